@@ -1,0 +1,27 @@
+# docs/configuration.md explains every key.
+defaults:
+  - _self_
+  - dataset: synthetic
+  - space: euclidean
+  - loss: tste
+  - regularizer: l2
+  - optimizer: auto
+  - experiment: null
+
+dim: 8
+dim_max: 16
+split:
+  ratio: 0.3
+  validation: 0.1
+  by: trial
+seed: 0
+repeats: 1
+restarts: 1
+bootstrap: 0
+device: auto
+out: results
+resume: false
+
+# Set by an experiment: its name, and the sweeps that make it up.
+experiment_name: null
+grids: []

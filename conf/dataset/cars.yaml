@@ -1,0 +1,3 @@
+name: cars
+_target_: qoe_cli.data.sets.cars.Cars
+sample: null

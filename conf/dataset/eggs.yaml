@@ -1,0 +1,3 @@
+name: eggs
+_target_: qoe_cli.data.sets.eggs.Eggs
+sample: null

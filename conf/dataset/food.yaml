@@ -1,0 +1,3 @@
+name: food
+_target_: qoe_cli.data.sets.food.Food
+sample: null

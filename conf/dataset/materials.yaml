@@ -1,0 +1,3 @@
+name: materials
+_target_: qoe_cli.data.sets.materials.Materials
+sample: null

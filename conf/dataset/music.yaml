@@ -1,0 +1,3 @@
+name: music
+_target_: qoe_cli.data.sets.music.Music
+sample: null

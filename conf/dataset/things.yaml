@@ -1,0 +1,3 @@
+name: things
+_target_: qoe_cli.data.sets.things.Things
+sample: null

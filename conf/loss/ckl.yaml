@@ -1,0 +1,3 @@
+name: ckl
+_target_: qoe_cli.losses.ckl.Ckl
+mu: 0.1

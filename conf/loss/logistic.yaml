@@ -1,0 +1,3 @@
+name: logistic
+_target_: qoe_cli.losses.logistic.Logistic
+margin: 1.0

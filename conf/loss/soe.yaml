@@ -1,0 +1,4 @@
+name: soe
+_target_: qoe_cli.losses.gnmds.Gnmds
+margin: 1.0
+power: 2  # another name for gnmds2

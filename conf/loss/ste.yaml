@@ -1,0 +1,2 @@
+name: ste
+_target_: qoe_cli.losses.ste.Ste

@@ -1,0 +1,7 @@
+name: adam
+_target_: qoe_cli.fitting.optimizers.AdamOptions
+batch_size: 1024
+learning_rate: 0.05
+epochs: 200
+patience: 10  # epochs without a better validation score
+refit: true

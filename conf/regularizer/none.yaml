@@ -1,0 +1,2 @@
+name: none
+_target_: qoe_cli.regularizers.l2.L2

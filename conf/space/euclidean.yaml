@@ -1,0 +1,2 @@
+name: euclidean
+_target_: qoe_cli.spaces.euclidean.Euclidean

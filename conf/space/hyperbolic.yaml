@@ -1,0 +1,2 @@
+name: hyperbolic
+_target_: qoe_cli.spaces.hyperbolic.Hyperbolic

@@ -1,0 +1,3 @@
+name: matrix
+_target_: qoe_cli.spaces.matrix.Matrix
+distance: flat  # flat or released

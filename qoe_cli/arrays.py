@@ -1,0 +1,29 @@
+"""Formulas that run on NumPy and on JAX alike, so that reading results never needs JAX."""
+
+from typing import Any, TypeAlias
+
+Array: TypeAlias = Any
+
+
+def namespace(x: Array) -> Any:
+    return x.__array_namespace__()
+
+
+def signed_root(square: Array) -> Array:
+    """A square root that keeps rising through negative squares, and has a finite slope at 0."""
+    xp = namespace(square)
+    return square / xp.sqrt(xp.abs(square) + 1e-6)
+
+
+def signed_log1p(x: Array) -> Array:
+    """log(1 + x), mirrored for negative x so that it keeps rising."""
+    xp = namespace(x)
+    sign = xp.where(x < 0, -1.0, 1.0)
+    return sign * xp.log1p(sign * x)
+
+
+def softplus(x: Array) -> Array:
+    """log(1 + exp(x)). Its gradient reuses the one exponential, which jax.nn.softplus does not."""
+    xp = namespace(x)
+    positive = x > 0
+    return xp.where(positive, x, 0.0) + xp.log1p(xp.exp(xp.where(positive, -x, x)))

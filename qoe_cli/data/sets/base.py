@@ -1,0 +1,90 @@
+"""What the data sets share."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+from zipfile import BadZipFile
+
+import numpy as np
+
+from qoe_cli.atomic import replacing
+from qoe_cli.data.download import Entry, fetch, registry
+from qoe_cli.data.judgments import PER_COMPARISON, Judgments
+from qoe_cli.options import Count, Seed
+from qoe_cli.paths import cache_folder, data_folder
+from qoe_cli.version import __version__
+
+
+@dataclass(frozen=True)
+class Dataset(ABC):
+    sample: Count | None
+
+    size: ClassVar[str]
+    credit: ClassVar[str]
+    # Whether the data's own test rows are another sample, which only split.by=given uses.
+    test_rows_apart: ClassVar[bool] = False
+
+    @abstractmethod
+    def load(self) -> Judgments: ...
+
+    def seeded(self, seed: int) -> "Dataset":
+        """The data set that a run with this seed reads."""
+        return self
+
+    def availability(self) -> str:
+        return "generated"
+
+
+@dataclass(frozen=True)
+class Generated(Dataset):
+    seed: Seed | None
+
+    def seeded(self, seed: int) -> Dataset:
+        return self if self.seed is not None else type(self)(**vars(self) | {"seed": seed})
+
+
+class Published(Dataset):
+    """Other people's files, from the registry."""
+
+    files: ClassVar[tuple[str, ...]]  # names in the registry, or their beginnings
+
+    @abstractmethod
+    def parse(self, folder: Path) -> Judgments: ...
+
+    def entries(self) -> list[Entry]:
+        return [entry for name, entry in registry().items() if name.startswith(self.files)]
+
+    def availability(self) -> str:
+        present = all((data_folder() / entry.name).exists() for entry in self.entries())
+        return "present" if present else "not downloaded"
+
+    def load(self) -> Judgments:
+        for entry in self.entries():
+            fetch(entry)
+        key = hashlib.sha256(repr([__version__, self.entries()]).encode()).hexdigest()[:16]
+        cached = cache_folder() / "parsed" / f"{key}.npz"
+        # The cache only saves time, so one that is missing, damaged or read-only is no error.
+        with suppress(OSError, ValueError, EOFError, BadZipFile):
+            return _read(cached)
+        data = self.parse(data_folder())
+        with suppress(OSError):
+            _write(data, cached)
+        return data
+
+
+def _write(data: Judgments, path: Path) -> None:
+    described = ("items", "task", "subjects", "labels", "notes")
+    text = json.dumps({name: getattr(data, name) for name in described})
+    with replacing(path) as file:
+        np.savez(file, text=text, **{name: getattr(data, name) for name in PER_COMPARISON})
+
+
+def _read(path: Path) -> Judgments:
+    with np.load(path) as arrays:
+        described = json.loads(arrays["text"].item())
+        described["notes"] = tuple(described["notes"])
+        return Judgments(**described, **{name: arrays[name] for name in PER_COMPARISON})

@@ -1,0 +1,97 @@
+"""Training, validation and test data. A split depends on the data, `split.*` and the seed alone."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.errors import InputError, counted
+from qoe_cli.options import Share
+from qoe_cli.randomness import stream
+
+
+@dataclass(frozen=True)
+class SplitOptions:
+    ratio: Share
+    validation: Share
+    by: Literal["trial", "subject", "given", "triplet", "row"]
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Everything that a fit may see: the training share, validation data included."""
+
+    data: Judgments
+    unit: np.ndarray  # each comparison's trial, subject or row, numbered from 0 in random order
+    n_validation_units: int
+
+    @property
+    def n_units(self) -> int:
+        return int(self.unit.max()) + 1
+
+    @property
+    def is_validation(self) -> np.ndarray:
+        return self.unit < self.n_validation_units
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    training: Training
+    test: Judgments
+    cuts_trials: bool
+
+
+def split(data: Judgments, options: SplitOptions, seed: int) -> Split:
+    data, unit = _units(data, options.by)
+    rng = stream(seed, "split")
+    if options.by == "given":
+        is_test = data.is_test
+        if is_test.all() or not is_test.any():
+            raise InputError("split.by=given needs data with its own training and test rows. Use split.by=trial.")
+    else:
+        unit = _shuffled(unit, rng)
+        is_test = unit < _share_of(unit, options.ratio, "split.ratio", options.by)
+
+    unit = _shuffled(unit[~is_test], rng)
+    n_validation = _share_of(unit, options.validation, "split.validation", options.by)
+    training = Training(data.take(~is_test), unit, n_validation)
+    test = data.take(is_test)
+    return Split(training, test, cuts_trials=training.data.n_trials + test.n_trials > data.n_trials)
+
+
+def sample(data: Judgments, size: int, seed: int) -> Judgments:
+    """`size` votes, drawn without replacement."""
+    if size > data.n_votes:
+        raise InputError(f"dataset.sample={size} is more than the data's {data.n_votes:,} rows.")
+    rows = data.one_vote_each()
+    return rows.take(np.sort(stream(seed, "sample").choice(len(rows), size, replace=False)))
+
+
+def _units(data: Judgments, by: str) -> tuple[Judgments, np.ndarray]:
+    if by == "subject":
+        if not data.subjects:
+            raise InputError("split.by=subject needs data that names its participants. Use split.by=trial.")
+        return data, data.subject
+    if by == "row":
+        return data.one_vote_each(), np.arange(data.n_votes)
+    if by == "triplet":
+        question, side = data.questions()
+        first = np.sort(np.unique(2 * question + side, return_index=True)[1])
+        return replace(data.take(first), votes=np.ones(len(first), np.int32)), np.arange(len(first))
+    return data, data.trial
+
+
+def _shuffled(unit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The units that occur, renumbered from 0 in random order."""
+    number = np.cumsum(np.bincount(unit) > 0) - 1
+    return rng.permutation(number[-1] + 1).astype(np.int32)[number[unit]]
+
+
+def _share_of(unit: np.ndarray, share: float, key: str, by: str) -> int:
+    n_units = int(unit.max()) + 1
+    held = max(1, round(share * n_units)) if share else 0
+    if held >= n_units:
+        units = counted(n_units, "trial" if by == "given" else by)
+        raise InputError(f"{key}={share} of {units} leaves nothing to train on.")
+    return held

@@ -1,0 +1,1 @@
+"""The engine: objective, solvers and searches. Nothing here is given test data."""

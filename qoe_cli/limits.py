@@ -1,0 +1,19 @@
+"""Sizes past which input is refused, before memory is taken. docs/data.md lists them."""
+
+from qoe_cli.errors import InputError
+
+ITEMS = 1_000_000
+COMPARISONS = 50_000_000
+COMPARISONS_PER_TRIAL = 10_000
+DIM = 1024
+COORDINATES = 100_000_000
+UNZIPPED_BYTES = 2_000_000_000
+CELLS = 250_000_000
+RUNS = 100_000
+# Tables with a row for each pair of items.
+ITEMS_IN_MATRIX = 5000
+
+
+def enforce(size: float, limit: int, what: str) -> None:
+    if size > limit:
+        raise InputError(f"{size:,.0f} {what} is past the limit of {limit:,}.")

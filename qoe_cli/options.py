@@ -1,0 +1,92 @@
+"""Typed options: a dataclass is its own schema, and its annotations say what users may type."""
+
+import importlib
+import types
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import yaml
+
+from qoe_cli import limits
+from qoe_cli.errors import InputError, suggestion
+from qoe_cli.paths import CONF
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Rule:
+    expects: str
+    accepts: Callable[[Any], bool]
+
+
+def whole(low: int, high: int) -> Rule:
+    return Rule(f"a whole number from {low} to {high:,}", lambda value: low <= value <= high)
+
+
+Auto = Literal["auto"]
+Count = Annotated[int, whole(1, 1_000_000_000)]
+Dim = Annotated[int, whole(1, limits.DIM)]
+Seed = Annotated[int, whole(0, 2**31 - 1)]
+# Fits run in float32, so a larger number would be infinite.
+Positive = Annotated[float, Rule("a number above 0", lambda value: 0 < value < 3e38)]
+NonNegative = Annotated[float, Rule("a number from 0 up", lambda value: 0 <= value < 3e38)]
+Share = Annotated[float, Rule("a share from 0 to below 1", lambda value: 0 <= value < 1)]
+
+PLAIN_TYPES = {bool: "true or false", str: "text", dict: "{role:column,...}", list: "[a,b,...]", type(None): "null"}
+
+
+def build(kind: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
+    """The dataclass `kind` from typed values, or an InputError that names the key."""
+    hints = get_type_hints(kind, include_extras=True)
+    known = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    for key in values:
+        if key not in known:
+            raise InputError(f"Unknown key {prefix}{key}. {suggestion(key, known)}")
+    return kind(**{key: checked(prefix + key, value, hints[key]) for key, value in values.items()})
+
+
+def checked(key: str, value: Any, hint: Any) -> Any:
+    alternatives = get_args(hint) if get_origin(hint) in (Union, types.UnionType) else (hint,)
+    expected = []
+    for alternative in alternatives:
+        if get_origin(alternative) is Annotated:
+            number, rule = get_args(alternative)
+            if type(value) in (int, float) and rule.accepts(value) and number(value) == value:
+                return number(value)
+            expected.append(rule.expects)
+        elif get_origin(alternative) is Literal:
+            if (type(value), value) in [(type(choice), choice) for choice in get_args(alternative)]:
+                return value
+            expected += map(str, get_args(alternative))
+        elif isinstance(value, alternative):
+            return value
+        else:
+            expected.append(PLAIN_TYPES[alternative])
+    choices = " or ".join(filter(None, [", ".join(expected[:-1]), expected[-1]]))
+    raise InputError(f"{key}={value}: expected {choices}.")
+
+
+def choices(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+@cache
+def defaults(group: str, name: str) -> dict[str, Any]:
+    if name not in choices(group):
+        raise InputError(f"Unknown {group} {name}. {suggestion(name, choices(group))}")
+    return dict(yaml.safe_load((CONF / group / f"{name}.yaml").read_bytes()))
+
+
+def component(group: str, name: str, **options: Any) -> Any:
+    """The data set, space, loss, regularizer or optimizer of conf/<group>/<name>.yaml.
+
+    The class is named by that file and never by a stored result, so a result outlives a move of the code
+    and cannot make qoe import anything else.
+    """
+    values = defaults(group, name) | options
+    module, _, kind = defaults(group, name)["_target_"].rpartition(".")
+    del values["_target_"], values["name"]
+    return build(getattr(importlib.import_module(module), kind), values, f"{group}.")

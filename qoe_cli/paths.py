@@ -1,0 +1,18 @@
+"""Where qoe keeps things that are not results."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+PACKAGE = Path(__file__).parent
+# A wheel carries conf/ inside the package; a checkout has it beside the package.
+CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("QOE_CACHE") or user_cache_path("qoe")).expanduser()
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("QOE_DATA") or cache_folder() / "data").expanduser()

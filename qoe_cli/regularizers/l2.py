@@ -1,0 +1,14 @@
+from dataclasses import dataclass
+from typing import ClassVar
+
+from qoe_cli.options import Auto, NonNegative
+
+
+@dataclass(frozen=True)
+class L2:
+    """strength · |Z|² / votes, a Gaussian prior. At strength 0 it is `regularizer=none`."""
+
+    strength: NonNegative | Auto = 0.0
+
+    # Strong to weak, so that each fit starts from a smoother one.
+    path: ClassVar[tuple[float, ...]] = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0001)

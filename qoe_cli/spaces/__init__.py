@@ -1,0 +1,1 @@
+"""Spaces: maps from free coordinates Z to points, with a squared distance."""

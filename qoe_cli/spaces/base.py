@@ -1,0 +1,68 @@
+"""What every space offers. Only `squared` has to be written."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from qoe_cli.arrays import Array
+from qoe_cli.spaces.pairs import AllPairs, ListedPairs, Pairs
+
+PAIRS_AT_ONCE = 100_000
+
+
+class Space(ABC):
+    dim_step: ClassVar[int] = 1
+    fixed_dim: ClassVar[int | None] = None
+
+    @abstractmethod
+    def squared(self, z: Array, pairs: Pairs) -> Array:
+        """The squared distance of each pair."""
+
+    def width(self, dim: int) -> int:
+        """How many columns Z has."""
+        return dim
+
+    def start(self, rng: np.random.Generator, n_items: int, dim: int) -> np.ndarray:
+        """Random coordinates to fit from. A small cloud unfolds along the data's main axes first."""
+        return rng.normal(scale=0.1, size=(n_items, self.width(dim)))
+
+    def canonical(self, z: np.ndarray) -> np.ndarray:
+        """Z in a standard pose, by a symmetry of the space."""
+        return z
+
+    def strongest_first(self, z: np.ndarray) -> np.ndarray:
+        """Z with the same distances, and its last columns the ones that matter least."""
+        return self.canonical(z)
+
+    def align(self, z: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        """Z moved near `reference` by a map that changes no comparison."""
+        return z
+
+    def points(self, z: np.ndarray) -> dict[str, np.ndarray]:
+        """The named coordinates that users are given."""
+        return {f"x{axis}": column for axis, column in enumerate(z.T)}
+
+    def picture(self, z: np.ndarray) -> np.ndarray:
+        """The items as Euclidean points, for drawing."""
+        return z
+
+    def between(self, z: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Squared distances of listed pairs, with memory that grows with the list and not with N²."""
+        if len(z) ** 2 <= 4 * len(first):
+            return self.squared(z, AllPairs())[first, second]
+        parts = len(first) // PAIRS_AT_ONCE + 1
+        chunks = map(ListedPairs, np.array_split(first, parts), np.array_split(second, parts))
+        return np.concatenate([self.squared(z, chunk) for chunk in chunks])
+
+
+def principal_axes(z: np.ndarray) -> np.ndarray:
+    """The rotation that puts Z's strongest axis first, each pointing towards its longer tail."""
+    axes = np.linalg.eigh(z.T @ z).eigenvectors[:, ::-1]
+    return axes * np.where(((z @ axes) ** 3).sum(axis=0) < 0, -1, 1)
+
+
+def rotated_onto(z: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The orthogonal Procrustes fit."""
+    left, _, right = np.linalg.svd(z.T @ reference)
+    return z @ left @ right

@@ -1,0 +1,24 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from qoe_cli.arrays import Array
+from qoe_cli.spaces.base import Space, principal_axes, rotated_onto
+from qoe_cli.spaces.pairs import Pairs
+
+
+@dataclass(frozen=True)
+class Euclidean(Space):
+    """d² = |x - y|²."""
+
+    def squared(self, z: Array, pairs: Pairs) -> Array:
+        return pairs.gap(z)
+
+    def canonical(self, z: np.ndarray) -> np.ndarray:
+        centred = z - z.mean(axis=0)
+        return centred @ principal_axes(centred)
+
+    def align(self, z: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        rotated = rotated_onto(z - z.mean(axis=0), reference)
+        # Comparisons fix no unit of length, so the size is matched too.
+        return rotated * np.linalg.norm(reference) / (np.linalg.norm(rotated) or 1)

@@ -1,0 +1,38 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from qoe_cli.arrays import Array, namespace
+from qoe_cli.spaces.base import Space, principal_axes, rotated_onto
+from qoe_cli.spaces.pairs import Pairs
+
+
+@dataclass(frozen=True)
+class Hyperbolic(Space):
+    """d = arccosh(-<x, y>) on the hyperboloid x = (sqrt(1 + |z|²), z) (Suzuki et al., ACML 2019).
+
+    The Lorentz product cancels badly in float32. The same distance is taken from the Poincaré ball's
+    p = z / (1 + x₀) instead: sinh²(d/2) = |p - q|² (1 + x₀)(1 + y₀) / 4.
+    """
+
+    def squared(self, z: Array, pairs: Pairs) -> Array:
+        xp = namespace(z)
+        shrink = _ball_shrink(z)
+        sinh_squared = pairs.gap(z / shrink) * pairs.dot(shrink, shrink) / 4
+        # The root has no slope at 0, where arcsinh²(sqrt(s)) is s.
+        apart = sinh_squared > 1e-8
+        half_distance = xp.arcsinh(xp.sqrt(xp.where(apart, sinh_squared, 1.0)))
+        return 4 * xp.where(apart, half_distance**2, sinh_squared)
+
+    def canonical(self, z: np.ndarray) -> np.ndarray:
+        return z @ principal_axes(z)
+
+    def align(self, z: np.ndarray, reference: np.ndarray) -> np.ndarray:
+        return rotated_onto(z, reference)
+
+    def picture(self, z: np.ndarray) -> np.ndarray:
+        return z / _ball_shrink(z)
+
+
+def _ball_shrink(z: Array) -> Array:
+    return 1 + namespace(z).sqrt(1 + (z**2).sum(axis=1, keepdims=True))

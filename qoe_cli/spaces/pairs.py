@@ -1,0 +1,35 @@
+"""Which pairs of items a distance is taken over. A space writes its formula once, for both kinds."""
+
+from typing import NamedTuple
+
+from qoe_cli.arrays import Array, namespace
+
+
+class AllPairs:
+    """Every pair, as an N x N table from one matrix product."""
+
+    def dot(self, a: Array, b: Array) -> Array:
+        return a @ b.T
+
+    def gap(self, x: Array) -> Array:
+        """The squared Euclidean distance."""
+        gram = x @ x.T
+        # Lengths from the same product round the same way, so that gap(x, x) is exactly 0.
+        lengths = namespace(x).diagonal(gram)
+        return lengths[:, None] + lengths[None, :] - 2 * gram
+
+
+class ListedPairs(NamedTuple):
+    """The pairs (first[m], second[m]), from gathered rows."""
+
+    first: Array
+    second: Array
+
+    def dot(self, a: Array, b: Array) -> Array:
+        return (a[self.first] * b[self.second]).sum(axis=-1)
+
+    def gap(self, x: Array) -> Array:
+        return ((x[self.first] - x[self.second]) ** 2).sum(axis=-1)
+
+
+Pairs = AllPairs | ListedPairs
