@@ -1,5 +1,5 @@
 name: lbfgs
 _target_: qoe_cli.fitting.optimizers.LbfgsOptions
 max_steps: 500
-patience: 10  # steps without a better validation score
+patience: 20  # steps without a better validation score
 refit: true

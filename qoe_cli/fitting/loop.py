@@ -9,7 +9,7 @@ import numpy as np
 
 from qoe_cli.arrays import Array
 from qoe_cli.fitting.compiled import compiled
-from qoe_cli.fitting.objective import Objective
+from qoe_cli.fitting.objective import Objective, Score
 
 NEVER = 2**30
 STOP_REASONS = ("running", "diverged", "early_stop", "converged", "max_steps")
@@ -60,8 +60,8 @@ class Descent(NamedTuple):
     rank: int | None  # from a solver that sets singular values to exactly 0
 
     @property
-    def kept(self) -> np.ndarray:
-        return self.curve[self.kept_step - 1]
+    def kept(self) -> Score:
+        return Score(*self.curve[self.kept_step - 1])
 
 
 def descend(

@@ -1,0 +1,98 @@
+"""What can be said of judgments without fitting them."""
+
+import numpy as np
+
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.errors import InputError, counted, listing
+
+FEWEST_TRIALS = 4
+RARE = 5  # an item in fewer judgments than this
+
+
+def require_fittable(data: Judgments) -> None:
+    if data.n_trials < FEWEST_TRIALS:
+        raise InputError(f"{counted(data.n_trials, 'judgment')}: too few to fit. It takes at least {FEWEST_TRIALS}.")
+    group = _groups(data)
+    roots = np.unique(group[data.pairs[:, 0]])
+    if len(roots) > 1:
+        members = sorted((np.flatnonzero(group == root) for root in roots[:100]), key=len, reverse=True)[:5]
+        lists = "".join(f"\n  {len(each)} items: {listing(data.items[item] for item in each)}" for each in members)
+        raise InputError(
+            f"{len(roots)} groups of items are never compared with each other, so they have no common map. "
+            f"Fit each alone, or add judgments that join them.{lists}"
+        )
+
+
+def too_few(data: Judgments) -> bool:
+    """Fewer votes than the N log₂ N that it takes just to sort the items along one line."""
+    return data.n_votes < data.n_items * np.log2(data.n_items)
+
+
+def warnings(data: Judgments) -> list[str]:
+    found = list(data.warnings)
+    counts = judgments_of_items(data)
+    if len(rare := np.flatnonzero(counts < RARE)):
+        names = listing(f"{data.items[item]} is in {counted(counts[item], 'judgment')}" for item in rare)
+        found.append(f"Rare items, whose positions are not determined: {names}.")
+    if too_few(data):
+        found.append(
+            f"{counted(data.n_trials, 'judgment')} are too few for {data.n_items:,} items, "
+            "so no dimension can be reported."
+        )
+    return found
+
+
+def judgments_of_items(data: Judgments) -> np.ndarray:
+    """In how many answers each item was shown, votes counted."""
+    _, first, answer = np.unique(data.answer, return_index=True, return_inverse=True)
+    counts = np.zeros(data.n_items)
+    # A slice of answers at a time keeps the sort small.
+    bounds = np.searchsorted(answer, np.arange(0, len(first) + 100_000, 100_000))
+    for start, stop in zip(bounds, bounds[1:], strict=False):
+        keys = np.sort(answer[start:stop, None] * data.n_items + data.pairs[start:stop], axis=None)
+        owner, item = np.divmod(keys[np.diff(keys, prepend=-1) > 0], data.n_items)
+        counts += np.bincount(item, data.votes[first[owner]], data.n_items)
+    return counts.astype(int)
+
+
+def overview(data: Judgments) -> str:
+    people = [counted(len(data.subjects), "participant")] if data.subjects else []
+    sizes = [counted(data.n_items, "item"), counted(data.n_trials, f"{data.task.replace('_', '-')} trial"), *people]
+    return f"{', '.join(sizes)}; {counted(data.n_votes, 'vote')}"
+
+
+def describe(data: Judgments) -> list[str]:
+    """The data check, in words."""
+    question, side = data.questions()
+    tally = np.bincount(2 * question + side, data.votes, 2 * (question.max() + 1)).reshape(-1, 2)
+    repeats = (
+        f"{counted(len(tally), 'distinct question')}: {np.count_nonzero(tally.sum(axis=1) > 1):,} asked again, "
+        f"{np.count_nonzero(tally.all(axis=1)):,} with conflicting answers. Every vote is kept."
+    )
+    own_split = [f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given)."]
+    first = f"The first judgment: {first_in_words(data)}."
+    return [f"{overview(data)}.", first, repeats, *own_split[: int(data.is_test.any())], *data.notes]
+
+
+def first_in_words(data: Judgments) -> str:
+    pairs = [[f"'{data.items[item]}'" for item in row] for row in data.pairs[data.answer == data.answer[0]]]
+    anchor, near, other, far = pairs[0]
+    if data.task == "quadruplet":
+        return f"{anchor} and {near} are more alike than {other} and {far}"
+    if data.task == "odd_one_out":
+        return f"of {anchor}, {near} and {far}, the odd one out is {far}"
+    if data.task == "most_central":
+        return f"of {anchor}, {near} and {far}, the most central is {near}"
+    chosen = dict.fromkeys(row[1] for row in pairs)
+    rest = dict.fromkeys(row[3] for row in pairs if row[3] not in chosen)
+    return f"{anchor} is more like {(', then ' if data.task == 'rank' else ' and ').join(chosen)} than like {listing(rest)}"
+
+
+def _groups(data: Judgments) -> np.ndarray:
+    """A number for each item, shared by those that a chain of comparisons joins."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    ends = (np.tile(data.pairs[:, 0], 3), data.pairs[:, 1:].T.ravel())
+    links = coo_array((np.ones(len(ends[0]), bool), ends), shape=(data.n_items, data.n_items))
+    return connected_components(links, directed=False)[1]

@@ -1,0 +1,1 @@
+"""Reading judgment files: container to grid, grid to roles, roles to comparisons."""

@@ -1,0 +1,99 @@
+"""What every container is read into: cells of text, with the header still among them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from qoe_cli import limits
+from qoe_cli.errors import InputError
+
+# The header, and any title above it, are looked for in this many rows.
+HEAD = 50
+ROWS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    cells: pd.DataFrame  # trimmed text in columns 0, 1, ...; no empty rows; indexed by line number
+    counts: np.ndarray | None = None  # of each row's cells, where rows can be ragged
+    extents: np.ndarray | None = None  # and without the empty ones at its end
+    row_word: str = "row"
+    # What the container itself says of its contents.
+    layout: str | None = None
+    first_id: int | None = None
+    names: list[str] = field(default_factory=list)
+
+
+def from_rows(rows: Iterable[Sequence[str]], row_word: str) -> Grid:
+    """Rows of any lengths. Arrow takes them in batches, so that no Python code runs for each row."""
+    remaining = iter(rows)
+    batches = iter(lambda: list(islice(remaining, ROWS_AT_ONCE)), [])
+    arrays = [pa.array(batch, pa.large_list(pa.large_string())) for batch in batches]
+    lists = pa.chunked_array(arrays, pa.large_list(pa.large_string()))
+    counts = pc.list_value_length(lists).to_numpy()
+    raw = pc.list_flatten(lists).combine_chunks()
+    cells, ends = pc.utf8_trim_whitespace(raw), np.cumsum(counts)
+    starts = ends - counts
+
+    filled = np.concatenate([[-1], np.flatnonzero(pc.binary_length(cells).to_numpy())])
+    extents = np.maximum(filled[np.searchsorted(filled, ends) - 1] + 1 - starts, 0)
+    # A quoted cell may hold line breaks, which push every later row down.
+    breaks = np.concatenate([[0], np.cumsum(pc.count_substring(raw, "\n").to_numpy())])
+    lines = 1 + np.arange(len(counts)) + (breaks[starts] if row_word == "line" else 0)
+
+    lines, starts, counts, extents = (values[extents > 0] for values in (lines, starts, counts, extents))
+    width = int(extents[:HEAD].max(initial=0))
+    limits.enforce(width * len(lines), limits.CELLS, "cells")
+    columns = {
+        column: pd.array(cells.take(pa.array(starts + column, mask=counts <= column)).fill_null(""), "str")
+        for column in range(width)
+    }
+    return Grid(pd.DataFrame(columns, index=lines), counts, extents, row_word)
+
+
+def from_frame(frame: pd.DataFrame, named: bool = True) -> Grid:
+    """A table whose columns have types. Their names, if they mean anything, become row 0."""
+    limits.enforce(frame.size, limits.CELLS, "cells")
+    cells = pd.DataFrame({number: _as_text(frame.iloc[:, number]) for number in range(frame.shape[1])})
+    cells = cells.set_axis(np.arange(1, len(cells) + 1))
+    if named:
+        header = pd.DataFrame([[str(name).strip() for name in frame.columns]], dtype="str")
+        cells = pd.concat([header, cells])
+    return Grid(cells[(cells != "").any(axis=1)])
+
+
+def from_array(array: np.ndarray, answers: np.ndarray | None = None) -> Grid:
+    if array.dtype.names:
+        return from_frame(pd.DataFrame(array.ravel()))
+    if array.ndim != 2:
+        raise InputError(f"it holds an array of shape {array.shape}, not a row for each judgment.")
+    rows, columns = array.shape
+    if max(rows, columns) < 4:
+        raise InputError(
+            f"it holds a {rows} x {columns} array. The judgments could be its rows or its columns, "
+            "and are too few to fit either way."
+        )
+    # Three or four rows of many columns can only be judgments stored sideways.
+    frame = pd.DataFrame(array.T if rows in (3, 4) and columns > 10 else array)
+    return from_frame(frame if answers is None else frame.assign(answer=answers), named=False)
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    if column.dtype == object:
+        column = column.map(_cell_text, na_action="ignore")
+    if column.dtype.kind == "f" and (column.dropna() % 1 == 0).all() and column.abs().max() < 2**53:
+        column = column.astype("Int64")
+    if column.dtype.kind in "iu":
+        column = pd.Series(pd.array(pa.array(column).cast(pa.large_string()), "str"))
+    return column.astype("str").fillna("").str.strip().reset_index(drop=True)
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return repr(value.tolist()) if isinstance(value, np.ndarray) else str(value)

@@ -1,0 +1,119 @@
+"""From roles to what each row asked and answered, for any task."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qoe_cli.data import tasks
+from qoe_cli.data.files import answers
+from qoe_cli.data.files.layouts import LIST_ROLES
+from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet, packed
+
+SINGLE_ITEM_ROLES = ("anchor", "near", "far", "a", "b", "c", "d", "near_a", "near_b", "far_a", "far_b")
+
+
+@dataclass(frozen=True, eq=False)
+class Questions:
+    """A row for each row of the sheet: the anchor, if there is one, then the options, chosen ones first."""
+
+    task: str
+    rows: np.ndarray
+    n_chosen: np.ndarray
+    ranked: np.ndarray
+    vocabulary: list[str]
+    words: dict[str, np.ndarray]
+
+    def implied(self, rows: np.ndarray, source: np.ndarray) -> tasks.Implied:
+        """The comparisons of `rows`, which are those at `source` with their items renumbered."""
+        if self.task == "choices":
+            return tasks.choices(rows, self.n_chosen[source], self.ranked[source])
+        return {"odd": tasks.odd_one_out, "central": tasks.most_central, "pairs": tasks.quadruplets}[self.task](rows)
+
+
+def read_questions(sheet: Sheet, coding: str | None) -> Questions:
+    task = next((role for role in ("odd", "central") if role in sheet), "choices" if "anchor" in sheet else "pairs")
+    # With only two other items, the odd or central column is the third item and not an answer about it.
+    in_order = [task] if task in sheet and "c" not in sheet else []
+    singles = in_order + [role for role in SINGLE_ITEM_ROLES if role in sheet]
+    lists = [role for role in LIST_ROLES if role in sheet]
+    answer_role = next((role for role in ("answer", task) if role in sheet and role not in singles), None)
+    others = [role for role in (answer_role, "loser") if role and role in sheet]
+    words, vocabulary = sheet.words(singles + lists + others, lists)
+    texts = np.array([*vocabulary, ""], object)
+    is_missing = np.isin(texts, MISSING)
+
+    shown = np.hstack([words[role] for role in singles + lists[:1]])
+    if "shown" in sheet and answer_role:
+        sheet.set_aside((words["shown"] != EMPTY).sum(axis=1) < 2, "row", " that offered no choice of items")
+    if reply := answer_role or next(iter(lists[1:]), None):
+        first = words[reply][:, :1]
+        names_an_item = ((shown == first) & (first != EMPTY)).any(axis=1)
+        sheet.set_aside(is_missing[first[:, 0]] & ~names_an_item, "unanswered trial")
+    for role in singles:
+        sheet.reject(words[role][:, 0] == EMPTY, lambda _, role=role: f"'{sheet.titles[role]}' is empty")  # type: ignore[misc]
+
+    anchor, options = np.hsplit(shown, [int(task == "choices")])
+    if task == "choices":
+        sheet.set_aside((options == anchor).any(axis=1), "catch trial", ", where the anchor is one of the options")
+    titles = [sheet.titles[role] for role in singles if role != "anchor"]
+    titles += [f"option {place + 1}" for place in range(len(titles), max(2, options.shape[1]))]
+    _reject_repeats(sheet, task, options, titles, texts)
+
+    n_chosen = np.ones(len(options), int)
+    if answer_role and task == "pairs":
+        # Each pair stands for itself by a number that is no item, so only positions can fit.
+        pairs = np.full((len(options), 2), len(texts))
+        names = [" and ".join(titles[:2]), " and ".join(titles[2:])]
+        position = answers.positions(sheet, answer_role, words[answer_role][:, 0], pairs, names, vocabulary, coding)
+        options = np.where(position[:, None] == 1, options[:, [2, 3, 0, 1]], options)
+    elif answer_role:
+        position = answers.positions(sheet, answer_role, words[answer_role][:, 0], options, titles, vocabulary, coding)
+        options = tasks.chosen_first(options, position)
+    elif len(lists) > 1:
+        options, n_chosen = _chosen_first(sheet, lists[1], options, words[lists[1]], texts)
+    if "loser" in sheet:
+        loser = words["loser"][:, 0]
+        wrong = (loser != options[:, -1]) & (loser != EMPTY)
+        sheet.reject(wrong, lambda row: f"the loser, '{texts[loser[row]]}', contradicts left, right and the winner")
+
+    ranked = np.full(len(options), "ranked" in sheet)
+    if "is_ranked" in sheet:
+        ranked = sheet.convert("is_ranked", lambda text: text.casefold() in answers.TRUE, bool)
+    return Questions(task, np.hstack([anchor, options]), n_chosen, ranked, vocabulary, words)
+
+
+def _reject_repeats(sheet: Sheet, task: str, options: np.ndarray, titles: list[str], texts: np.ndarray) -> None:
+    if task == "pairs":
+        first, second = np.sort(options[:, :2]), np.sort(options[:, 2:])
+        sheet.reject((first == second).all(axis=1), lambda _: "its two pairs are the same pair")
+        twins = (first[:, 0] == first[:, 1]) | (second[:, 0] == second[:, 1])
+        sheet.set_aside(twins, "catch trial", ", where an item is paired with itself")
+        return
+
+    def cause(row: int) -> str:
+        cells = options[row].tolist()
+        later = next(place for place, item in enumerate(cells) if item in cells[:place])
+        return f"{titles[cells.index(cells[later])]} and {titles[later]} are both '{texts[cells[later]]}'"
+
+    sheet.reject(_has_repeat(options), cause)
+
+
+def _chosen_first(
+    sheet: Sheet, role: str, shown: np.ndarray, chosen: np.ndarray, texts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    # An item and its row make one number, so that all rows are searched at once.
+    offset = np.arange(len(shown), dtype=np.int64)[:, None] * len(texts)
+    stray = ~np.isin(chosen + offset, shown + offset) & (chosen != EMPTY)
+    title = sheet.titles[role]
+    sheet.reject(stray.any(axis=1), lambda row: f"'{title}' has '{texts[chosen[row][stray[row]][0]]}', which was not shown")
+    sheet.reject(_has_repeat(chosen), lambda _: f"'{title}' has an item twice")
+    n_chosen, n_shown = ((matrix != EMPTY).sum(axis=1) for matrix in (chosen, shown))
+    silent = (n_shown < 2) | ((n_chosen == n_shown) & (role == "selected" and "is_ranked" not in sheet))
+    sheet.set_aside(silent, "trial", " in which everything shown was chosen")
+    rest = np.where(np.isin(shown + offset, chosen + offset), EMPTY, shown)
+    return packed(np.hstack([chosen, rest])), n_chosen
+
+
+def _has_repeat(matrix: np.ndarray) -> np.ndarray:
+    ordered = np.sort(matrix, axis=1)
+    return ((ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != EMPTY)).any(axis=1)

@@ -1,0 +1,123 @@
+"""The rows of all the files together, with a record of those that are set aside or broken, and why."""
+
+import ast
+import json
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli import limits
+from qoe_cli.errors import InputError, counted
+
+# A whole number as a spreadsheet, R or numpy.savetxt writes it: 7.0, 7,00 or 7.000e+00.
+DECIMAL = re.compile(r"-?\d+[.,]\d+([eE][+-]\d\d)?")
+MISSING = ("", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "<NA>", "undefined")
+EMPTY = -1
+
+
+@dataclass(eq=False)
+class Sheet:
+    cells: pd.DataFrame  # a column for each role
+    titles: dict[str, str]
+    file: np.ndarray
+    line: np.ndarray
+    places: list[str]  # for each file, what to put before a line number
+    skip_bad_rows: bool
+    notes: list[str] = field(default_factory=list)
+    first_broken: tuple[int, str] | None = None
+    n_broken: int = 0
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        return np.ones(len(self.cells), bool)
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.cells or f"{role}.0" in self.cells
+
+    def where(self, row: int) -> str:
+        return f"{self.places[self.file[row]]} {self.line[row]}"
+
+    def set_aside(self, rows: np.ndarray, noun: str, detail: str = "") -> None:
+        if count := np.count_nonzero(rows & self.kept):
+            self.notes.append(f"Set aside {counted(count, noun)}{detail}.")
+            self.kept[rows] = False
+
+    def reject(self, rows: np.ndarray, cause: Callable[[int], str]) -> None:
+        broken = np.flatnonzero(rows & self.kept)
+        if len(broken):
+            first = int(broken[0])
+            self.first_broken = min(filter(None, [self.first_broken, (first, cause(first))]))
+            self.n_broken += len(broken)
+            self.kept[broken] = False
+
+    def settle(self) -> list[str]:
+        """Refuse the first broken row, or return a warning of those skipped."""
+        if self.first_broken is None:
+            return []
+        first = f"{self.where(self.first_broken[0])}: {self.first_broken[1]}."
+        if not self.skip_bad_rows:
+            count = counted(self.n_broken, "broken row")
+            raise InputError(f"{first} Mend it, or drop the {count} with dataset.skip_bad_rows=true")
+        return [f"Skipped {counted(self.n_broken, 'broken row')}. The first is {first}"]
+
+    def convert(self, role: str, read: Callable[[str], object], dtype: type) -> np.ndarray:
+        """A column's values, reading each distinct text once."""
+        codes, texts = pd.factorize(self.cells[role])
+        return np.array([read(text) for text in texts], dtype)[codes]
+
+    def words(self, roles: list[str], list_roles: list[str]) -> tuple[dict[str, np.ndarray], list[str]]:
+        """Each role as a matrix of numbers into one shared list of texts, packed left and padded with EMPTY."""
+        columns = {name: pd.factorize(self.cells[name]) for name in self.cells if name.split(".")[0] in roles}
+        cells = {
+            name: [_split(text) if name in list_roles else [text] for text in texts]
+            for name, (_, texts) in columns.items()
+        }
+        spelled = {text for lists in cells.values() for texts in lists for text in texts}
+        limits.enforce(len(spelled), limits.ITEMS, "items")
+        tidy = tidy_ids(spelled)
+        vocabulary = sorted(set(tidy.values()) - {""})
+        number = {text: index for index, text in enumerate(vocabulary)} | {"": EMPTY}
+
+        parts: dict[str, list[np.ndarray]] = {role: [] for role in roles}
+        for name, lists in cells.items():
+            width = max(1, *map(len, lists))
+            limits.enforce(width * len(self.cells), limits.CELLS, "cells")
+            table = np.full((len(lists), width), EMPTY, np.int32)
+            for row, texts in zip(table, lists, strict=True):
+                row[: len(texts)] = [number[tidy[text]] for text in texts]
+            parts[name.split(".")[0]].append(table[columns[name][0]])
+        return {role: packed(np.hstack(matrices)) for role, matrices in parts.items()}, vocabulary
+
+
+def packed(matrix: np.ndarray) -> np.ndarray:
+    if matrix.shape[1] == 1:
+        return matrix
+    matrix = np.take_along_axis(matrix, np.argsort(matrix == EMPTY, axis=1, kind="stable"), axis=1)
+    return matrix[:, : max(1, (matrix != EMPTY).any(axis=0).sum())]
+
+
+def tidy_ids(texts: set[str]) -> dict[str, str]:
+    """One spelling for each id. 7.0 is 7, unless an id like 7.5 shows that decimals are meant."""
+    decimals = {text: float(text.replace(",", ".")) for text in texts if DECIMAL.fullmatch(text)}
+    whole = all(value.is_integer() and abs(value) < 2**53 for value in decimals.values())
+    return {
+        text: str(int(decimals[text])) if whole and text in decimals else unicodedata.normalize("NFC", text)
+        for text in texts
+    }
+
+
+def _split(text: str) -> list[str]:
+    """A cell that lists items: as JSON, as Python writes a list, or with a separator."""
+    if text.startswith("[") and text.endswith("]"):
+        try:
+            parts = json.loads(text) if text.startswith('["') else ast.literal_eval(text)
+        except (ValueError, SyntaxError):
+            parts = text[1:-1].split("," if "," in text else None)
+    else:
+        parts = text.split(next((mark for mark in "|;," if mark in text), "|"))
+    return [str(part).strip() for part in parts]

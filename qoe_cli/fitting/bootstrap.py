@@ -1,0 +1,28 @@
+"""Refits on resampled trials or participants."""
+
+import numpy as np
+
+from qoe_cli.data.splits import Training
+from qoe_cli.fitting.loop import Descent
+from qoe_cli.fitting.parallel import in_parallel
+from qoe_cli.fitting.search import Fit
+from qoe_cli.fitting.trainer import Trainer
+from qoe_cli.randomness import stream
+from qoe_cli.regularizers.schatten import Schatten
+
+
+def resample(trainer: Trainer, training: Training, fit: Fit, count: int) -> list[Descent]:
+    """Each replicate is the same list of comparisons under other weights, at the main fit's strength."""
+    n_units = training.n_units
+
+    def replicate(number: int) -> Descent:
+        rng = stream(trainer.seed, "bootstrap", number)
+        draws = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
+        weighted = trainer.weigh(training.data.votes * draws[training.unit])
+        z = fit.final.descent.z
+        if isinstance(trainer.regularizer, Schatten):
+            # From the main fit alone, the rank could only fall.
+            z = trainer.start(weighted, rng, near=z)
+        return trainer.descend(weighted, z, fit.final.strength, fit.refit_stopping)
+
+    return in_parallel(replicate, range(count), len(training.data))

@@ -1,0 +1,15 @@
+from typing import Any
+
+import jax
+
+from qoe_cli.errors import InputError
+
+
+def find_device(choice: str) -> Any:
+    try:
+        return jax.devices(None if choice == "auto" else choice)[0]
+    except RuntimeError as error:
+        raise InputError(
+            f"device={choice}: JAX finds no {choice.upper()} here. Use device=cpu, or for an NVIDIA card "
+            "install the extra in qoe's folder: pip install '.[cuda]'"
+        ) from error

@@ -1,0 +1,38 @@
+"""Independent fits on every core. Compiled code releases the interpreter's lock, so threads are enough."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import jax
+
+from qoe_cli.fitting.compiled import add_compile_seconds, compile_seconds
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Each thread holds a copy of its fit's data, so large fits go one at a time; XLA spreads each over the cores.
+MOST_THREADS = 8
+MOST_COMPARISONS_AT_ONCE = 4_000_000
+
+
+def thread_count(n_comparisons: int) -> int:
+    return max(1, min(os.cpu_count() or 1, MOST_THREADS, MOST_COMPARISONS_AT_ONCE // n_comparisons))
+
+
+def in_parallel(work: Callable[[T], R], inputs: Iterable[T], n_comparisons: int) -> list[R]:
+    device = jax.config.jax_default_device
+
+    def timed(value: T) -> tuple[R, float]:
+        with jax.default_device(device):
+            return work(value), compile_seconds()
+
+    pool = ThreadPoolExecutor(thread_count(n_comparisons))
+    try:
+        outcomes = list(pool.map(timed, inputs))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    # The threads wait for the same programs at the same time.
+    add_compile_seconds(max((seconds for _, seconds in outcomes), default=0))
+    return [result for result, _ in outcomes]
