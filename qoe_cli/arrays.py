@@ -9,6 +9,12 @@ def namespace(x: Array) -> Any:
     return x.__array_namespace__()
 
 
+def root(square: Array) -> Array:
+    """The distance that is reported: exact, and negative where the square is."""
+    xp = namespace(square)
+    return xp.sign(square) * xp.sqrt(xp.abs(square))
+
+
 def signed_root(square: Array) -> Array:
     """A square root that keeps rising through negative squares, and has a finite slope at 0."""
     xp = namespace(square)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from qoe_cli.arrays import signed_root
+from qoe_cli.arrays import root
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.losses.base import Loss
 from qoe_cli.randomness import stream
@@ -43,7 +43,7 @@ class Predictions:
         return loss.compare(loss.transform(self.near), loss.transform(self.far))
 
     def auc(self) -> float:
-        margin, votes = signed_root(self.far) - signed_root(self.near), self.data.votes
+        margin, votes = root(self.far) - root(self.near), self.data.votes
         return area_under_roc(margin, votes, -margin, votes)
 
     def beats_chance(self) -> bool:
@@ -105,7 +105,7 @@ def label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> f
 
 def distance_correlation(space: Space, z: np.ndarray, other: np.ndarray) -> float | None:
     """How well two fits agree, whatever their pose."""
-    distances = np.array([signed_root(space.between(each, *item_pairs(len(z)))) for each in (z, other)])
+    distances = np.array([root(space.between(each, *item_pairs(len(z)))) for each in (z, other)])
     return float(np.corrcoef(distances)[0, 1]) if distances.std(axis=1).all() else None
 
 

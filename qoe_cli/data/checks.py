@@ -1,6 +1,7 @@
 """What can be said of judgments without fitting them."""
 
 import numpy as np
+import pandas as pd
 
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import InputError, counted, listing
@@ -93,6 +94,8 @@ def _groups(data: Judgments) -> np.ndarray:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    ends = (np.tile(data.pairs[:, 0], 3), data.pairs[:, 1:].T.ravel())
+    # A name typed in another case has a warning of its own, which names the real cause.
+    node = pd.factorize(np.array([item.casefold() for item in data.items], object))[0].astype(np.int32)
+    ends = (np.tile(node[data.pairs[:, 0]], 3), node[data.pairs[:, 1:].T.ravel()])
     links = coo_array((np.ones(len(ends[0]), bool), ends), shape=(data.n_items, data.n_items))
-    return connected_components(links, directed=False)[1]
+    return connected_components(links, directed=False)[1][node]

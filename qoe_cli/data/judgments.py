@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qoe_cli import limits
+
 PER_COMPARISON = ("pairs", "votes", "answer", "chance", "trial", "subject", "is_test")
 
 
@@ -53,6 +55,7 @@ class Judgments:
         return replace(self, **taken)
 
     def one_vote_each(self) -> "Judgments":
+        limits.enforce(self.n_votes, limits.COMPARISONS, "votes, taken one by one,")
         rows = self.take(np.repeat(np.arange(len(self)), self.votes))
         return replace(rows, votes=np.ones_like(rows.votes))
 

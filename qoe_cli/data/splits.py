@@ -25,10 +25,12 @@ class Training:
     data: Judgments
     unit: np.ndarray  # each comparison's trial, subject or row, numbered from 0 in random order
     n_validation_units: int
+    by_subject: bool
 
-    @property
-    def n_units(self) -> int:
-        return int(self.unit.max()) + 1
+    def clusters(self, rng: np.random.Generator, fewest: int) -> np.ndarray:
+        """What folds and resamples keep whole, in random order: participants if the split does, else trials."""
+        enough = self.by_subject and self.unit.max() + 1 >= fewest
+        return _shuffled(self.data.subject if enough else self.data.trial, rng)
 
     @property
     def is_validation(self) -> np.ndarray:
@@ -55,9 +57,10 @@ def split(data: Judgments, options: SplitOptions, seed: int) -> Split:
 
     unit = _shuffled(unit[~is_test], rng)
     n_validation = _share_of(unit, options.validation, "split.validation", options.by)
-    training = Training(data.take(~is_test), unit, n_validation)
+    training = Training(data.take(~is_test), unit, n_validation, options.by == "subject")
     test = data.take(is_test)
-    return Split(training, test, cuts_trials=training.data.n_trials + test.n_trials > data.n_trials)
+    cuts_trials = training.data.n_trials + test.n_trials > data.n_trials
+    return Split(training, test, cuts_trials)
 
 
 def sample(data: Judgments, size: int, seed: int) -> Judgments:

@@ -13,12 +13,15 @@ from qoe_cli.regularizers.schatten import Schatten
 
 def resample(trainer: Trainer, training: Training, fit: Fit, count: int) -> list[Descent]:
     """Each replicate is the same list of comparisons under other weights, at the main fit's strength."""
-    n_units = training.n_units
+    if not count:
+        return []
+    cluster = training.clusters(stream(trainer.seed, "clusters"), fewest=2)
+    n_units = cluster.max() + 1
 
     def replicate(number: int) -> Descent:
         rng = stream(trainer.seed, "bootstrap", number)
         draws = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
-        weighted = trainer.weigh(training.data.votes * draws[training.unit])
+        weighted = trainer.weigh(training.data.votes * draws[cluster])
         z = fit.final.descent.z
         if isinstance(trainer.regularizer, Schatten):
             # From the main fit alone, the rank could only fall.

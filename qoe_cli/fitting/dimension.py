@@ -46,7 +46,7 @@ class Evidence:
     dim: int
     low: int
     high: int
-    best_is_top: bool
+    at_the_top: bool
     curve: pd.DataFrame
 
 
@@ -57,7 +57,8 @@ def find_dimension(training: Training, space: Space, dim_max: int, seed: int, wa
     dims = list(range(0, top + 1, step))
     method = Method(space, Likelihood(LAPSES[0]), L2(STRENGTH), LbfgsOptions(1, 1, refit=False))
     trainer = Trainer(data, method, top, seed, watch)
-    folds = in_parallel(lambda fold: _walk_down(trainer, training, dims, fold), range(FOLDS), len(data))
+    fold_of = training.clusters(stream(seed, "clusters"), fewest=FOLDS) % FOLDS
+    folds = in_parallel(lambda fold: _walk_down(trainer, dims, fold_of == fold, fold), range(FOLDS), len(data))
     losses, errors, votes = (np.concatenate(part, axis=-1) for part in zip(*folds, strict=True))
 
     best = int(losses.sum(axis=1).argmin())
@@ -72,13 +73,13 @@ def find_dimension(training: Training, space: Space, dim_max: int, seed: int, wa
 
 
 def _walk_down(
-    trainer: Trainer, training: Training, dims: list[int], fold: int
+    trainer: Trainer, dims: list[int], held_out: np.ndarray, fold: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each dimension and held-out unit, its total loss and errors; and each unit's votes."""
-    space, held_out = trainer.space, training.unit % FOLDS == fold
-    weighted = trainer.weigh(training.data.votes, held_out)
-    held, unit = training.data.take(held_out), training.unit[held_out] // FOLDS
-    seen = training.data.take(np.flatnonzero(~held_out)[:: 1 + len(held_out) // 5000])
+    space, data = trainer.space, trainer.data
+    weighted, held = trainer.weigh(data.votes, held_out), data.take(held_out)
+    unit = pd.factorize(held.trial)[0]
+    seen = data.take(np.flatnonzero(~held_out)[:: 1 + len(held_out) // 5000])
 
     z = trainer.start(weighted, stream(trainer.seed, "fold", fold))
     likelihood = Likelihood(L0)

@@ -15,6 +15,8 @@ class Hyperbolic(Space):
     p = z / (1 + x₀) instead: sinh²(d/2) = |p - q|² (1 + x₀)(1 + y₀) / 4.
     """
 
+    in_unit_ball = True
+
     def squared(self, z: Array, pairs: Pairs) -> Array:
         xp = namespace(z)
         shrink = _ball_shrink(z)

@@ -80,7 +80,7 @@ def _in_order(grid: Grid, layout: Layout, first: int, usual: int) -> Table:
         raise InputError(
             f"it has {counted(usual, 'column')}, but {layout.name} reads {len(layout.order)}: "
             f"{', '.join(layout.order)}. Give each column's role, and _ for one to ignore, "
-            "as in dataset.columns=[anchor,near,far,_]"
+            "as in 'dataset.columns=[anchor,near,far,_]'"
         )
     positions = {role: [place + shift for place in places] for role, places in layout.by_order().items()}
     start = first + _is_header(grid, first)
@@ -157,7 +157,7 @@ def _explain(grid: Grid, head: list[list[str]], first: int, usual: int) -> str:
     width = usual - _has_row_numbers(grid, usual, first + 1, consecutive=True)
     fitting = [layout for layout in presets().values() if len(layout.order) == width]
     readings = "".join(f"\n  dataset.layout={layout.name:<20} {layout.means}" for layout in fitting)
-    readings += "\n  dataset.columns=[anchor,near,far,_]  any roles in the columns' order; _ ignores a column"
+    readings += "\n  'dataset.columns=[anchor,near,far,_]'  any roles in the columns' order; _ ignores a column"
     names = [name for name in head[first] if name]
     if not has_header or all(PLACEHOLDER.fullmatch(plain_name(name)) for name in names):
         return f"it has {width} unnamed columns, which tools use in different ways. Say which this is:{readings}"
@@ -169,9 +169,9 @@ def _explain(grid: Grid, head: list[list[str]], first: int, usual: int) -> str:
             cause = "say what was shown where on the screen, and no column holds the answer"
     return (
         f"its columns ({listing(names, 30)}) {cause}. Say which column plays which role, as one of:"
-        "\n  dataset.columns={anchor:COLUMN,near:COLUMN,far:COLUMN}"
-        "\n  dataset.columns={anchor:COLUMN,a:COLUMN,b:COLUMN,answer:COLUMN}"
-        f"\n  dataset.columns={{a:COLUMN,b:COLUMN,c:COLUMN,odd:COLUMN}}{readings}"
+        "\n  'dataset.columns={anchor:COLUMN,near:COLUMN,far:COLUMN}'"
+        "\n  'dataset.columns={anchor:COLUMN,a:COLUMN,b:COLUMN,answer:COLUMN}'"
+        f"\n  'dataset.columns={{a:COLUMN,b:COLUMN,c:COLUMN,odd:COLUMN}}'{readings}"
     )
 
 

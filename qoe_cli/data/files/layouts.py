@@ -40,6 +40,7 @@ class Layout:
     order: list[str] = field(default_factory=list)
     answer: str | None = None
     first_id: int | None = None
+    stale_answers: bool = False
     means: str = ""
 
     def match(self, header: list[str]) -> Positions | None:

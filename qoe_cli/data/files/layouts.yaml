@@ -6,6 +6,7 @@
 #   order:    the roles of columns without names, in order; such a layout is only used when it is typed
 #   answer:   how the answer column is coded, if the tool fixes that
 #   first_id: the id of the first item, if the tool fixes that
+#   stale_answers: the tool is known to record a hasty click with the previous question's answer
 
 everywhere:
   subject: [subject, subject_id, participant, participant_id, participant_uid, puid, pid, worker, worker_id, prolific_pid]
@@ -39,6 +40,7 @@ layouts:
     columns: {anchor: head, a: left, b: right, answer: winner}
     optional: {loser: loser, anchor_name: head_filename, a_name: left_filename, b_name: right_filename}
     answer: item
+    stale_answers: true
     first_id: 0
   next:
     columns: {anchor: center_id, a: left_id, b: right_id, answer: winner_id}

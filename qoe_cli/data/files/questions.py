@@ -30,7 +30,7 @@ class Questions:
         return {"odd": tasks.odd_one_out, "central": tasks.most_central, "pairs": tasks.quadruplets}[self.task](rows)
 
 
-def read_questions(sheet: Sheet, coding: str | None) -> Questions:
+def read_questions(sheet: Sheet, coding: str | None, stale_answers: bool) -> Questions:
     task = next((role for role in ("odd", "central") if role in sheet), "choices" if "anchor" in sheet else "pairs")
     # With only two other items, the odd or central column is the third item and not an answer about it.
     in_order = [task] if task in sheet and "c" not in sheet else []
@@ -49,6 +49,8 @@ def read_questions(sheet: Sheet, coding: str | None) -> Questions:
         first = words[reply][:, :1]
         names_an_item = ((shown == first) & (first != EMPTY)).any(axis=1)
         sheet.set_aside(is_missing[first[:, 0]] & ~names_an_item, "unanswered trial")
+        if stale_answers:
+            sheet.set_aside(~names_an_item, "trial", " whose recorded winner was not on the screen")
     for role in singles:
         sheet.reject(words[role][:, 0] == EMPTY, lambda _, role=role: f"'{sheet.titles[role]}' is empty")  # type: ignore[misc]
 

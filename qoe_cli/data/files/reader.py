@@ -57,7 +57,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
 
     if "catch" in sheet:
         sheet.set_aside(sheet.convert("catch", _is_catch, bool), "catch trial")
-    questions = read_questions(sheet, reading.answer or layout.answer)
+    questions = read_questions(sheet, reading.answer or layout.answer, layout.stale_answers)
     listed = read_item_file(Path(reading.item_file).expanduser()) if reading.item_file else list(map(Item, grid.names))
     _reject_missing_codes(sheet, questions, listed)
     votes = _votes(sheet)

@@ -1,0 +1,55 @@
+"""The `qoe` command. Results go to stdout, and everything else to stderr."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from qoe_cli.errors import InputError
+from qoe_cli.version import __version__
+
+COMMANDS = {
+    "run": "fit one embedding, or a sweep of them",
+    "check": "read a file of judgments back in words, and warn of its faults",
+    "datasets": "list the built-in data sets",
+    "table": "tabulate a metric over stored runs",
+    "plot": "draw one run, or a metric against a swept key",
+    "neighbors": "list the items nearest to one",
+    "export": "write a run's coordinates, distances and diagnostics as CSV",
+    "report": "write a run as one HTML page",
+}
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    listed = "".join(f"\n  {name:<10} {summary}" for name, summary in COMMANDS.items())
+    parser = _parser("qoe", f"Ordinal embedding: where items lie, from similarity judgments.\n\ncommands:{listed}")
+    parser.add_argument("--version", action="version", version=f"qoe {__version__}")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see qoe COMMAND --help")
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    name = parser.parse_args(words[:1] or ["--help"]).command
+
+    try:
+        command = import_module(f"qoe_cli.cli.{name}")
+        parser = _parser(f"qoe {name}", command.__doc__)
+        command.add_arguments(parser)
+        status = command.main(parser.parse_intermixed_args(words[1:]))
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:
+        # The reader, such as head, has had enough.
+        os._exit(0)
+    except (InputError, OSError) as error:
+        cause = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else error
+        print(f"qoe: {cause}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        advice = " Finished runs are stored. Add resume=true to the same command to go on." * (name == "run")
+        print(f"\nqoe: Interrupted.{advice}", file=sys.stderr, flush=True)
+        # An ordinary exit would wait for the fits on other threads.
+        os._exit(INTERRUPTED)
+
+
+def _parser(name: str, description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(name, description=description, formatter_class=argparse.RawDescriptionHelpFormatter)

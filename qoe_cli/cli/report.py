@@ -1,0 +1,19 @@
+"""Write a run as one HTML page that opens offline."""
+
+import argparse
+from pathlib import Path
+
+from qoe_cli.cli import stored
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--to", type=stored.path, default=Path("report.html"), metavar="FILE", help="default: report.html")
+    stored.add_source(parser)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from qoe_cli.report import page
+
+    stored.ending(arguments.to, ["html", "htm"])
+    run = stored.run(arguments)
+    stored.write({arguments.to: page.render(run).encode()}, [run.row])

@@ -1,0 +1,120 @@
+"""Fit one embedding, or a sweep of them. A comma list sweeps a key.
+
+  qoe run dataset=food space=quatR loss=tste
+  qoe run dataset=file dataset.path=answers.csv dim=auto
+  qoe run dim=4,8,16 space=euclidean,quatR repeats=5
+
+keys (the default first):
+  dataset       synthetic, food, music, bird, materials, cars, things, eggs, semantic, file
+  space         euclidean, hyperbolic, quatQ, quatR, matrix
+  loss          tste, ste, ckl, gnmds1, gnmds2, soe, logistic
+  regularizer   l2, none, nuclear, lore
+  optimizer     auto, lbfgs, adam
+  dim           8, any count, or auto (up to dim_max=16)
+  split.ratio   0.3, the test share; split.by is trial, subject, given, triplet or row
+  experiment    lore, or a table of the papers
+  seed=0 repeats=1 restarts=1 bootstrap=0 device=auto out=results resume=false
+
+Add --cfg job to see every key of a choice.
+"""
+
+import argparse
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
+    parser.add_argument("-m", "--multirun", action="store_true", help="accepted, though a comma list is enough")
+    parser.add_argument("--cfg", choices=["job"], help="print each job's keys, and fit nothing")
+
+
+def main(arguments: argparse.Namespace) -> int:
+    from qoe_cli import config, keys
+
+    launching = [word for word in arguments.overrides if word.lstrip("+").startswith(("hydra/", "hydra."))]
+    configs = config.expand(config.parse([word for word in arguments.overrides if word not in launching]))
+    if arguments.cfg:
+        print("\n\n".join("\n".join(f"{key}={keys.spelled(job[key])}" for key in job) for job in configs))
+        return 0
+
+    from qoe_cli import settings, sweep
+
+    jobs = [settings.from_config(each) for each in configs]
+    total = sum(job.plan.repeats for job in jobs)
+    progress = Progress(total)
+    largest = sweep.check(jobs, progress.warn)
+    if launching:
+        from qoe_cli.cli.launch import launch
+
+        rows = launch(jobs, launching)
+        for row in rows:
+            progress.tell(row)
+    else:
+        with progress.start():
+            rows = sweep.run_all(jobs, largest, progress.done, progress.watch)
+    print(_summary(rows, Path(jobs[0].plan.out)))
+    return int(any(row["status"] != "ok" for row in rows))
+
+
+class Progress:
+    """One bar for a whole sweep. A single run shows it only if it turns out to be long."""
+
+    def __init__(self, total: int) -> None:
+        self.total, self.steps = total, 0
+        self.said: set[str] = set()
+        self.lock = threading.RLock()
+
+    def start(self) -> Any:
+        from tqdm import tqdm
+
+        single = {"delay": 3, "bar_format": "Fitting [{elapsed}{postfix}]", "leave": False} if self.total == 1 else {}
+        pace = 0.2 if sys.stderr.isatty() else 5
+        self.bar = tqdm(total=self.total, unit="run", mininterval=pace, miniters=0, smoothing=0, **single)
+        return self.bar
+
+    def watch(self, curve: Any) -> None:
+        with self.lock:
+            self.steps += len(curve)
+            _, validation_loss, validation_error = curve[-1]
+            held_out = f", validation error {validation_error:.4f}" if validation_loss else ""
+            self.bar.set_postfix_str(f"step {self.steps:,}{held_out}", refresh=False)
+            self.bar.update(0)
+
+    def done(self, row: dict[str, Any]) -> None:
+        with self.lock:
+            self.tell(row)
+            self.bar.update()
+
+    def tell(self, row: dict[str, Any]) -> None:
+        for warning in row["warnings"]:
+            self.warn(warning)
+        if row["status"] != "ok":
+            self._say(f"Run {row['run_id']} failed. {row['message']}")
+
+    def warn(self, warning: str) -> None:
+        self._say(f"Warning: {warning}")
+
+    def _say(self, line: str) -> None:
+        from tqdm import tqdm
+
+        if line not in self.said:
+            self.said.add(line)
+            tqdm.write(line, file=sys.stderr)
+
+
+def _summary(rows: list[dict[str, Any]], out: Path) -> str:
+    from qoe_cli import store
+    from qoe_cli.report import words
+
+    if len(rows) > 1:
+        from qoe_cli.report.formats import markdown
+        from qoe_cli.report.tables import overview
+
+        return f"{markdown(overview(rows))}\nThe rows are in {out / 'runs'}"
+    [row] = rows
+    kinds = ["runs", "embeddings"] if row["status"] == "ok" else ["runs"]
+    files = " and ".join(str(store.path_of(out, kind, row["run_id"])) for kind in kinds)
+    return "\n".join([*words.summary(row), f"Stored in {files}"])

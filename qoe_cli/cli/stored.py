@@ -1,0 +1,76 @@
+"""What the commands that read results share."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from qoe_cli.atomic import replacing
+from qoe_cli.errors import InputError, listing
+
+if TYPE_CHECKING:
+    from qoe_cli.report.records import Record
+    from qoe_cli.run import Run
+
+
+def path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def add_source(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=path, default=Path("results"), metavar="DIR", help="default: results")
+    parser.add_argument("--run", metavar="ID", help="a run's id, or its beginning (default: the latest)")
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--metric", default="test_error", help="a numeric column (default: test_error)")
+    parser.add_argument("--where", nargs="+", action="extend", default=[], metavar="KEY=A,B", help="keep only these runs")
+    parser.add_argument("--best-of", metavar="KEY", help="for each seed, the value with the lowest validation error")
+
+
+def run(arguments: argparse.Namespace) -> "Run":
+    from qoe_cli import store
+
+    loaded = store.load(arguments.out, arguments.run)
+    print("Run {run_id}: {dataset}, {space}, dim {dim}, {loss}, seed {seed}".format_map(loaded.row), file=sys.stderr)
+    if loaded.row["has_structure"] is False:
+        print("Warning: This run found no structure, so its positions mean nothing.", file=sys.stderr)
+    return loaded
+
+
+def selection(arguments: argparse.Namespace) -> "list[Record]":
+    from qoe_cli import store
+    from qoe_cli.report import records
+
+    rows = [row for row in store.read_rows(arguments.out) if row["run_id"].startswith(arguments.run or "")]
+    if not rows:
+        raise InputError(f"No runs in {arguments.out} begin with {arguments.run}.")
+    found = records.where(records.from_rows(rows), arguments.where)
+    records.key_names(found, filter(None, [arguments.best_of]))
+    return found
+
+
+def ending(target: Path, allowed: Sequence[str]) -> str:
+    kind = target.suffix.lower().lstrip(".")
+    if kind not in allowed:
+        raise InputError(f"--to {target}: expected a name that ends in {listing(f'.{each}' for each in allowed)}.")
+    return kind
+
+
+def write(files: dict[Path, bytes], rows: Iterable[dict[str, Any]]) -> None:
+    """Earlier output is replaced, but never a file that the runs were read from."""
+    keys = ("dataset.path", "dataset.item_file", "dataset.words")
+    inputs = {path(config[key]).resolve() for row in rows for config in [json.loads(row["config"])] for key in keys if config.get(key)}
+    for target in files:
+        if target.resolve() in inputs or target.resolve().parent in inputs:
+            raise InputError(f"{target} is among the run's own input, so nothing was written. Choose another --to.")
+    for target, content in files.items():
+        with replacing(target) as file:
+            file.write(content)
+        print(target)

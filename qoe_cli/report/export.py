@@ -1,0 +1,28 @@
+"""A run as tables for other tools."""
+
+import pandas as pd
+
+from qoe_cli import limits
+from qoe_cli.run import Run
+
+STORED = {
+    "item_errors": "items",
+    "participant_errors": "participants",
+    "restarts": "restarts",
+    "dimension_curve": "dimensions",
+    "learning_curve": "curves",
+}
+NAMES = ("embedding", "distances", "intervals", "item_intervals", "bootstrap_ranks", *STORED)
+
+
+def tables(run: Run) -> dict[str, pd.DataFrame]:
+    """By file name. Tables of all pairs are left out past the limit on their items."""
+    found = {"embedding": run.coordinates().reset_index()}
+    found |= {name: run.tables[kind] for name, kind in STORED.items() if kind in run.tables}
+    pairs_fit = len(run.z) <= limits.ITEMS_IN_MATRIX
+    if pairs_fit:
+        found["distances"] = run.distances().reset_index(allow_duplicates=True)
+    if "replicates" in run.tables:
+        found |= {"item_intervals": run.item_intervals().reset_index(), "bootstrap_ranks": run.ranks().reset_index()}
+        found |= {"intervals": run.intervals()} if pairs_fit else {}
+    return found

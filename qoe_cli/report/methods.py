@@ -1,0 +1,58 @@
+"""A run's methods paragraph, to start a paper's from."""
+
+from qoe_cli.options import component
+from qoe_cli.run import LEVEL, Run
+
+HOU, ANAND = "Hou et al., IJCAI 2022", "Anand et al., ICLR 2026"
+MAATEN = "van der Maaten and Weinberger, MLSP 2012"
+SOE = "the soft ordinal embedding loss (Terada and von Luxburg, ICML 2014)"
+PHRASES = {
+    "euclidean": "Euclidean space",
+    "hyperbolic": "hyperbolic space (Suzuki et al., ACML 2019)",
+    "quatQ": f"quaternions, compared through their 4 x 4 matrices ({HOU})",
+    "quatR": f"quaternions, compared through their rotation matrices ({HOU})",
+    "matrix": f"free 3 x 3 matrices ({HOU})",
+    "tste": f"the t-STE loss ({MAATEN})",
+    "ste": f"the STE loss ({MAATEN})",
+    "ckl": "the crowd kernel loss (Tamuz et al., ICML 2011)",
+    "gnmds1": "the GNMDS hinge loss (Agarwal et al., AISTATS 2007)",
+    "gnmds2": SOE,
+    "soe": SOE,
+    "logistic": f"the logistic loss ({ANAND})",
+    "l2": "an L2 penalty",
+    "nuclear": "a nuclear-norm penalty",
+    "lore": f"LORE's Schatten penalty ({ANAND})",
+    "lbfgs": "L-BFGS",
+    "adam": "Adam (Kingma and Ba, ICLR 2015)",
+    "proximal": "iteratively reweighted singular-value thresholding",
+}
+
+
+def paragraph(run: Run) -> str:
+    row, config = run.row, run.config
+    space, loss, regularizer, optimizer = (PHRASES.get(row[key], row[key]) for key in ("space", "loss", "regularizer", "optimizer"))
+    whole = "participants" if row["split_by"] == "subject" else "trials"
+    sentences = [f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."]
+    if row["dataset"] != "file":
+        sentences.append(f"Data: {component('dataset', row['dataset']).credit}.")
+    if row["split_by"] == "given":
+        sentences.append("The data's own test rows were held out.")
+    elif row["n_test"]:
+        sentences.append(f"We held out {row['split_ratio']:.0%} for testing, at random by {row['split_by']} (seed {row['seed']}).")
+    if "dimensions" in run.tables:
+        sentences.append(
+            f"The dimension, {row['dim']}, was chosen by cross-validation over whole {whole} of the training share: "
+            "the smallest whose held-out loss was within one standard error of the best, or 0 if it did not beat chance."
+        )
+    if row["dim"]:
+        distance = f", under the {row['space_distance']} distance," if row["space_distance"] else ""
+        penalty = "" if row["strength"] is None else f" with {regularizer} of strength {row['strength']:g}"
+        sentences.append(f"Items were embedded with D = {row['dim']} in {space}{distance} by minimising {loss}{penalty}, using {optimizer}.")
+    if row["dim"] and config.get("regularizer.strength") == "auto":
+        refit = ", and the model was then refitted on the whole share" * config["optimizer.refit"]
+        sentences.append(f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}.")
+    if "restarts" in run.tables:
+        sentences.append(f"The best of {config['restarts']} random starts was kept, without regard to test data.")
+    if "replicates" in run.tables:
+        sentences.append(f"The {LEVEL:.0%} regions come from {config['bootstrap']} bootstrap resamples of whole {whole}.")
+    return " ".join(sentences)

@@ -1,0 +1,90 @@
+"""Curves: of one run, or of a metric over a sweep."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+
+from qoe_cli.errors import InputError
+from qoe_cli.report.figures import COLOURS, canvas, look
+from qoe_cli.report.records import order
+from qoe_cli.report.tables import Cell, Place
+from qoe_cli.run import Run
+
+
+def spectrum(run: Run) -> Figure:
+    run.require_structure()
+    figure, values = canvas(), np.linalg.svd(run.z, compute_uv=False)
+    axes, rank = figure.subplots(), run.row["rank"]
+    axes.bar(np.arange(1, len(values) + 1), values, color=[COLOURS[0]] * rank + [COLOURS[-1]] * (len(values) - rank))
+    axes.set(xlabel="axis", ylabel="singular value of Z", title=f"Rank {rank} of {run.z.shape[1]}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return figure
+
+
+def dimension(run: Run) -> Figure:
+    if "dimensions" not in run.tables:
+        raise InputError("This run has no dimension curve. Fit it with dim=auto.")
+    # Dimension 0 is chance. Beside real structure it would flatten the part that decides.
+    curve = run.tables["dimensions"].iloc[int(run.row["dim"] > 0) :]
+    figure = canvas(9, 3.8)
+    for axes, name, title in zip(figure.subplots(1, 2), ("excess", "error"), ("held-out loss above the best", "held-out error"), strict=True):
+        _band(axes, curve.dim, curve[name], curve[f"{name}_se"], 0, "mean ± standard error")
+        axes.axvspan(run.row["dim_low"] - 0.3, run.row["dim_high"] + 0.3, color="0.92", zorder=0, label="cannot be told apart")
+        axes.axvline(run.row["dim"], color=COLOURS[3], linestyle="--", label=f"chosen: {run.row['dim']}")
+        axes.set(xlabel="dimension", ylabel=title)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure.axes[0].legend()
+    return figure
+
+
+def learning(run: Run) -> Figure:
+    if "curves" not in run.tables:
+        raise InputError("This run has dimension 0, so nothing was fitted.")
+    curve, figure = run.tables["curves"], canvas(9, 3.8)
+    objective, error = figure.subplots(1, 2, sharex=True)
+    for series, (phase, steps) in enumerate(curve.groupby("phase", sort=False)):
+        objective.plot(steps.step, steps.objective, color=COLOURS[series], linestyle="-" if series == 0 else "--", label=phase)
+    error.plot(curve.step, curve.validation_error, color=COLOURS[0])
+    for axes, title in ((objective, "training objective"), (error, "validation error")):
+        axes.set(xlabel="epoch" if run.row["optimizer"] == "adam" else "step", ylabel=title)
+        for start in curve.step[curve.strength.diff().fillna(0) != 0]:
+            axes.axvline(start, color="0.9", zorder=0)
+    objective.legend(title="grey lines: a new strength" if curve.strength.nunique() > 1 else None)
+    return figure
+
+
+def draw_sweep(axes: Axes, cells: dict[Place, Cell], keys: Sequence[str], metric: str) -> None:
+    """The last key runs along x, and the others make the series. Bands are one standard deviation."""
+    values = sorted({place[-1] for place in cells}, key=order)
+    is_numeric = all(order(value)[0] == 0 for value in values)
+    position = {value: float(value) if is_numeric else number for number, value in enumerate(values)}
+    lines = defaultdict(list)
+    for place, cell in cells.items():
+        lines[place[:-1]].append((position[place[-1]], cell.mean, cell.sd))
+
+    handles = []
+    for series, points in enumerate(lines.values()):
+        x, mean, sd = np.array(sorted(points)).T
+        if is_numeric and len(x) > 1:
+            handles.append(_band(axes, x, mean, sd, series))
+        else:
+            nudge = 0 if is_numeric else (series - (len(lines) - 1) / 2) * 0.5 / len(lines)
+            handles.append(axes.errorbar(x + nudge, mean, sd, linestyle="", capsize=3, **look(series)))
+    if is_numeric and 0 < 30 * position[values[0]] < position[values[-1]]:
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_locator(NullLocator())
+    if len(values) <= 12 or not is_numeric:
+        axes.set_xticks(list(position.values()), [value or "-" for value in values])
+    axes.set(xlabel=keys[-1], ylabel=metric.replace("_", " "))
+    if len(keys) > 1:
+        names = [", ".join(filter(None, place)) or "-" for place in lines]
+        axes.legend(handles, names, title=", ".join(keys[:-1]), loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
+
+
+def _band(axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, series: int, label: str = "") -> object:
+    axes.fill_between(x, mean - spread, mean + spread, color=look(series)["color"], alpha=0.18, linewidth=0)
+    return axes.plot(x, mean, markersize=4, label=label, **look(series))[0]

@@ -1,0 +1,73 @@
+"""A run's items on a plane."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qoe_cli.run import ENDS, LEVEL, Run
+from qoe_cli.spaces.base import principal_axes
+
+
+@dataclass(frozen=True)
+class Plane:
+    points: np.ndarray
+    titles: tuple[str, str]
+    regions: list[np.ndarray]  # the outline of each item's confidence region, if there are replicates
+    is_disk: bool = False
+    is_line: bool = False
+
+
+def on_axes(run: Run, z: np.ndarray) -> np.ndarray:
+    """`z`, or each of a stack of them, on the principal axes of the run's own picture."""
+    own = run.space.picture(run.z)
+    # The disk has a centre of its own.
+    centre = 0 if run.space.in_unit_ball else own.mean(axis=0)
+    pictures = run.space.picture(z.reshape(-1, z.shape[-1])) - centre
+    return (pictures @ principal_axes(own - centre)).reshape(*z.shape[:-1], -1)
+
+
+def principal_plane(run: Run) -> Plane:
+    run.require_structure()
+    points = on_axes(run, run.z)
+    copies = on_axes(run, run.replicates)[..., :2] if "replicates" in run.tables else None
+    shares = (points**2).sum(axis=0) / (points**2).sum()
+    first, second, *_ = [f"axis {axis + 1} ({share:.0%} of the spread)" for axis, share in enumerate(shares)] + [""]
+    if run.row["rank"] > 1:
+        regions = [] if copies is None else [_ellipse(cloud) for cloud in copies.swapaxes(0, 1)]
+        return Plane(points[:, :2], (first, second), regions, is_disk=run.space.in_unit_ball)
+
+    # On one line the names would pile up, so each item gets a height of its own.
+    height = points[:, 0].argsort().argsort() + 1
+    ends = [] if copies is None else np.quantile(copies[..., 0], ENDS, axis=0).T
+    regions = [np.column_stack([pair, [level] * 2]) for pair, level in zip(ends, height, strict=False)]
+    return Plane(np.column_stack([points[:, 0], height]), (first, "order along axis 1"), regions, is_line=True)
+
+
+def tsne_plane(run: Run) -> Plane:
+    from sklearn.manifold import TSNE
+
+    run.require_structure()
+    distances = run.distances().to_numpy(copy=True)
+    # The two distances that are no metrics can be negative, and need not be 0 from an item to itself.
+    distances -= min(distances.min(), 0)
+    np.fill_diagonal(distances, 0)
+    perplexity = min(30, max(1, (len(distances) - 1) / 5))
+    tsne = TSNE(metric="precomputed", init="random", perplexity=perplexity, random_state=0)
+    return Plane(tsne.fit_transform(distances), ("t-SNE 1", "t-SNE 2"), [])
+
+
+def axis_ends(run: Run, n_axes: int, n_items: int) -> list[tuple[list[str], list[str]]]:
+    """For each of the strongest axes, the items at its low end and at its high end, outermost first."""
+    n_items, names = min(n_items, len(run.z) // 2), np.array(run.items, object)
+    orders = on_axes(run, run.z)[:, : min(n_axes, run.row["rank"])].argsort(axis=0).T
+    return [(list(names[order[:n_items]]), list(names[order[::-1][:n_items]])) for order in orders]
+
+
+def _ellipse(cloud: np.ndarray) -> np.ndarray:
+    """Shaped by the replicates' covariance, and just wide enough to hold the share LEVEL of them."""
+    centre = cloud.mean(axis=0)
+    whitened, spreads, axes = np.linalg.svd(cloud - centre, full_matrices=False)
+    radius = np.quantile(np.linalg.norm(whitened, axis=1), LEVEL)
+    angles = np.linspace(0, 2 * np.pi, 33)
+    circle = np.column_stack([np.cos(angles), np.sin(angles)])[:, : len(spreads)]
+    return centre + radius * (circle * spreads) @ axes

@@ -1,0 +1,96 @@
+"""Stored rows, each with the typed keys that tell it from others."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from qoe_cli.errors import InputError, suggestion
+from qoe_cli.keys import COMPONENTS, LOGISTICS, spelled
+
+Row = dict[str, Any]
+
+# A row's column, and the key that it was typed as.
+ALIASES = {
+    "split_ratio": "split.ratio",
+    "split_by": "split.by",
+    "space_distance": "space.distance",
+    "strength": "regularizer.strength",
+    "experiment_name": "experiment",
+}
+# Runs that differ only in these are repeats of one another. `data` stands in for the paths.
+INCIDENTAL = ("seed", "dataset.path", "dataset.item_file", *LOGISTICS)
+
+
+class Record(NamedTuple):
+    keys: dict[str, str]
+    row: Row
+
+    def at(self, names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(self.keys.get(name, "") for name in names)
+
+
+def from_rows(rows: Iterable[Row]) -> list[Record]:
+    records = []
+    for row in rows:
+        config = json.loads(row["config"])
+        keys = {key: spelled(value) for key, value in config.items() if value is not None}
+        # Generated data is drawn anew by each seed, and its options say all there is to say.
+        data = {} if "dataset.seed" in config else {"data": row["data_hash"][:8]}
+        keys["experiment"] = keys.pop("experiment_name", "")
+        records.append(Record(keys | data | {"version": row["qoe_version"]}, row))
+    return records
+
+
+def key_names(records: Sequence[Record], typed: Iterable[str]) -> list[str]:
+    known = list(dict.fromkeys(key for record in records for key in record.keys))
+    names = [ALIASES.get(name, name) for name in typed]
+    for name in names:
+        if name not in known:
+            raise InputError(f"No run has the key {name}. {suggestion(name, known)}")
+    return names
+
+
+def conditions(records: Sequence[Record], words: Iterable[str]) -> dict[str, list[str]]:
+    """From KEY=A,B words, the values that each key may take, as the records spell them."""
+    found = {}
+    for word in words:
+        typed, equals, text = word.partition("=")
+        if not equals:
+            raise InputError(f"'{word}' is not KEY=VALUE.")
+        [key] = key_names(records, [typed])
+        present = {order(value): value for record in records for value in record.at([key])}
+        values = [text] if order(text) in present else text.split(",")
+        for value in values:
+            if order(value) not in present:
+                raise InputError(f"No run has {key}={value}. {suggestion(value, present.values())}")
+        found[key] = [present[order(value)] for value in values]
+    return found
+
+
+def where(records: Sequence[Record], words: Iterable[str]) -> list[Record]:
+    wanted = conditions(records, words)
+    kept = [record for record in records if all(record.keys.get(key, "") in wanted[key] for key in wanted)]
+    if not kept:
+        raise InputError("No run meets all those conditions.")
+    return kept
+
+
+def distinguishing(records: Sequence[Record], given: Sequence[str] = (), apart_from: str | None = None) -> list[str]:
+    """The fewest further keys, in their usual order, that leave only repeats together."""
+    every = dict.fromkeys([*COMPONENTS, "dim", *(key for record in records for key in record.keys)])
+    names = list(given)
+    for key in every:
+        if key not in INCIDENTAL and apart_from not in (key, key.partition(".")[0]):
+            before, after = ({record.at(each) for record in records} for each in (names, [*names, key]))
+            names += [key] * (len(after) > len(before))
+    further = names[len(given) :]
+    paths_differ = len({record.at(["dataset.path"]) for record in records}) > 1
+    return further + ["dataset.path"] * ("data" in further and paths_differ)
+
+
+def order(value: str) -> tuple[int, float, str]:
+    """Numbers by size, then words."""
+    try:
+        return 0, float(value), ""
+    except ValueError:
+        return 1, 0, value

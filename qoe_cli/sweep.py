@@ -1,0 +1,68 @@
+"""Many runs: all are checked before any is fitted, and each is stored as it ends."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from qoe_cli import experiment, limits, source, store
+from qoe_cli.data.splits import split
+from qoe_cli.errors import InputError
+from qoe_cli.experiment import Row
+from qoe_cli.fitting.parallel import in_parallel
+from qoe_cli.fitting.trainer import Watch
+from qoe_cli.settings import Settings
+from qoe_cli.version import __version__
+
+
+def check(jobs: list[Settings], warn: Callable[[str], None]) -> int:
+    """Refuse bad input, pass on the data's warnings, and return the most comparisons that a job has."""
+    limits.enforce(sum(job.plan.repeats for job in jobs), limits.RUNS, "runs")
+    source.forget()
+    largest, tried = 0, set()
+    for job in sorted(jobs, key=lambda job: repr(job.dataset)):
+        read = _source(job)
+        experiment.require_feasible(job, read)
+        largest = max(largest, len(read.data))
+        if (key := repr([job.dataset, job.split])) not in tried and len(jobs) > 1:
+            tried.add(key)
+            split(read.data, job.split, job.plan.seed)
+        for warning in read.warnings:
+            warn(warning)
+    for out in {_out(job) for job in jobs}:
+        store.require_writable(out)
+    return largest
+
+
+def run_all(
+    jobs: list[Settings],
+    largest: int,
+    done: Callable[[Row], None] = lambda row: None,
+    watch: Watch = lambda curve: None,
+) -> list[Row]:
+    def one(settings: Settings) -> Row:
+        read, out = _source(settings), _out(settings)
+        row = store.stored_row(out, settings.run_id(read.digest)) if settings.plan.resume else None
+        if not (row and _is_current(row, out)):
+            run = experiment.run(settings, read, watch)
+            try:
+                store.save(run, out)
+            except OSError as error:
+                advice = "Finished runs are safe: mend that, and add resume=true."
+                raise InputError(f"Could not store a run in {out}: {error.strerror}. {advice}") from error
+            row = run.row
+        done(row)
+        return row
+
+    return in_parallel(one, [repeat for job in jobs for repeat in job.repeats()], largest)
+
+
+def _is_current(row: Row, out: Path) -> bool:
+    is_whole = store.path_of(out, "embeddings", row["run_id"]).exists()
+    return row["status"] == "ok" and row["qoe_version"] == __version__ and is_whole
+
+
+def _source(settings: Settings) -> source.Source:
+    return source.read(settings.dataset, settings.plan.seed, own_split=settings.split.by == "given")
+
+
+def _out(settings: Settings) -> Path:
+    return Path(settings.plan.out).expanduser()
