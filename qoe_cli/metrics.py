@@ -15,6 +15,7 @@ from qoe_cli.uncertainty import beats_chance
 
 # Without a penalty that makes exact zeros, a singular value counts if it is this share of the largest.
 RANK_TOLERANCE = 0.01
+SOFTNESS = 0.2  # of the root mean square margin
 MOST_PAIRS = 1_000_000
 NO_CLASS = (None, "other")
 
@@ -38,6 +39,12 @@ class Predictions:
 
     def error(self) -> float | None:
         return self.mean(self.errors)
+
+    def soft_error(self) -> float:
+        """The error with near ties counted in part. On a small sample it ranks fits more steadily."""
+        margin = root(self.far) - root(self.near)
+        width = SOFTNESS * np.sqrt(self.mean(margin**2) or 1)
+        return self.mean((1 - np.tanh(margin / width)) / 2) or 0.0
 
     def losses(self, loss: Loss) -> np.ndarray:
         return loss.compare(loss.transform(self.near), loss.transform(self.far))

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import Training
 from qoe_cli.fitting.loop import NEVER, Descent, Stopping
 from qoe_cli.fitting.parallel import in_parallel
 from qoe_cli.fitting.trainer import Trainer, Weighted
+from qoe_cli.metrics import predict
 from qoe_cli.randomness import stream
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.regularizers.schatten import Schatten
@@ -22,6 +24,7 @@ class Stage(NamedTuple):
     phase: str
     strength: float
     descent: Descent
+    soft_error: float = 0.0  # on validation data, where there was something to choose
 
     @property
     def validation_error(self) -> float:
@@ -53,8 +56,14 @@ def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
     validated = training.n_validation_units > 0 and (regularizer.strength == "auto" or not counted_steps)
     weighted = trainer.weigh(votes, held_out=training.is_validation & validated)
 
-    starts = in_parallel(lambda start: _search(trainer, weighted, validated, start), range(restarts), len(votes))
-    chosen = min(starts, key=lambda each: (each.best.validation_error, each.best.descent.kept.objective))
+    has_choice = validated and (restarts > 1 or regularizer.strength == "auto")
+    held_out = training.data.take(training.is_validation) if has_choice else None
+
+    def search(start: int) -> Search:
+        return _search(trainer, weighted, validated, held_out, start)
+
+    starts = in_parallel(search, range(restarts), len(votes))
+    chosen = min(starts, key=lambda each: (each.best.soft_error, each.best.descent.kept.objective))
     final, stopping = chosen.best, _refit_stopping(trainer, chosen.best)
     if validated and trainer.optimizer.refit:
         descent = trainer.descend(trainer.weigh(votes), final.descent.z, final.strength, stopping)
@@ -62,7 +71,7 @@ def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
     return Fit(starts, chosen, final, validated, stopping)
 
 
-def _search(trainer: Trainer, weighted: Weighted, validated: bool, start: int) -> Search:
+def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Judgments | None, start: int) -> Search:
     regularizer, rng = trainer.regularizer, stream(trainer.seed, "start", start)
     on_path = regularizer.strength == "auto"
     stopping = trainer.optimizer.stopping(on_path)
@@ -73,18 +82,19 @@ def _search(trainer: Trainer, weighted: Weighted, validated: bool, start: int) -
     stages: list[Stage] = []
     for strength in regularizer.path if regularizer.strength == "auto" else [regularizer.strength]:
         descent = trainer.descend(weighted, z, strength, stopping)
-        stages.append(Stage("search" if on_path else "fit", strength, descent))
-        errors = [stage.validation_error for stage in stages]
+        soft_error = predict(trainer.space, descent.z, held_out).soft_error() if held_out else 0.0
+        stages.append(Stage("search" if on_path else "fit", strength, descent, soft_error))
+        errors = [stage.soft_error for stage in stages]
         if len(errors) > PATH_PATIENCE and min(errors[-PATH_PATIENCE:]) > min(errors) and _unfolded(stages):
             break
         # Strong L2 flattens directions to a saddle at 0, which a weaker one leaves only if nudged.
         z = descent.z + (rng.normal(scale=0.01, size=z.shape) if isinstance(regularizer, L2) else 0)
-    return Search(stages, min(reversed(stages), key=lambda stage: stage.validation_error))
+    return Search(stages, min(reversed(stages), key=lambda stage: stage.soft_error))
 
 
 def _unfolded(stages: list[Stage]) -> bool:
     """Whether the best stage is more than a speck. Among specks, the path has not yet begun."""
-    return bool(min(stages, key=lambda stage: stage.validation_error).descent.z.std(axis=0).max() > 0.01)
+    return bool(min(stages, key=lambda stage: stage.soft_error).descent.z.std(axis=0).max() > 0.01)
 
 
 def _refit_stopping(trainer: Trainer, best: Stage) -> Stopping:
