@@ -52,7 +52,7 @@ class ProximalOptions:
     name: ClassVar[str] = "proximal"
 
     def stopping(self, on_path: bool) -> Stopping:
-        return Stopping(1000, window=10, tolerance=1e-6) if self.plain else Stopping(5000, window=10, tolerance=1e-4)
+        return Stopping(1000, window=10, tolerance=1e-6) if self.plain else Stopping(5000, window=5, tolerance=1e-3)
 
 
 Optimizer = LbfgsOptions | AdamOptions | ProximalOptions

@@ -10,6 +10,7 @@ from qoe_cli.fitting.objective import Objective, Score
 from qoe_cli.regularizers.schatten import Schatten
 
 PAPER_MU = 0.1
+LARGEST_MU = 1e12
 
 
 class State(NamedTuple):
@@ -47,17 +48,21 @@ class Accelerated(Plain):
     def step(self, objective: Objective, state: State) -> State:
         ahead = state.z + state.run / (state.run + 3) * (state.z - state.last_z)
         here, gradient = objective.gradient(ahead)
-        z, spectrum = self.regularizer.shrink(ahead - gradient / state.mu, state.spectrum, self.weight / state.mu)
-        smooth = objective.score(z)
-        score = self.penalised(smooth, spectrum)
 
-        # The step is safe if the loss lies under the parabola that it assumed, up to float32's rounding.
-        move = z - ahead
-        bound = here.objective + jnp.vdot(gradient, move) + state.mu / 2 * jnp.vdot(move, move)
-        safe = smooth.objective <= bound + 1e-6 * here.objective
-        overshot = score.objective > state.score.objective
-        forward = State(z, score, spectrum, state.z, jnp.where(overshot, 0, state.run + 1), state.mu * 0.8)
-        # Until a step is taken the score is unknown, and the loop would read that as divergence.
-        first = jnp.isinf(state.score.objective)
-        known = jax.tree.map(lambda a, b: jnp.where(first, a, b), self.penalised(here, state.spectrum), state.score)
-        return jax.lax.cond(safe, lambda: forward, lambda: state._replace(score=known, mu=state.mu * 3))
+        def attempt(last: State) -> State:
+            mu = 3 * last.mu
+            z, spectrum = self.regularizer.shrink(ahead - gradient / mu, state.spectrum, self.weight / mu)
+            return last._replace(z=z, score=objective.score(z), spectrum=spectrum, mu=mu)
+
+        def unsafe(tried: State) -> Array:
+            """A step is safe if the loss lies under the parabola that it assumed, up to float32's rounding."""
+            move = tried.z - ahead
+            bound = here.objective + jnp.vdot(gradient, move) + tried.mu / 2 * jnp.vdot(move, move)
+            return ~(tried.score.objective <= bound + 1e-6 * here.objective) & (tried.mu < LARGEST_MU)
+
+        # The first attempt is a little longer than the last step.
+        untried = state._replace(score=here._replace(objective=jnp.float32(jnp.nan)), mu=0.8 * state.mu / 3)
+        taken = jax.lax.while_loop(unsafe, attempt, untried)
+        score = self.penalised(taken.score, taken.spectrum)
+        run = jnp.where(score.objective > state.score.objective, 0, state.run + 1)
+        return taken._replace(score=score, last_z=state.z, run=run)

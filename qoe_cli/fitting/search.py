@@ -77,6 +77,8 @@ def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Jud
     stopping = trainer.optimizer.stopping(on_path)
     if not validated:
         stopping = stopping._replace(patience=NEVER)
+    if not (validated and trainer.optimizer.refit):
+        stopping = _final(stopping)
 
     z = trainer.start(weighted, rng)
     stages: list[Stage] = []
@@ -102,4 +104,9 @@ def _refit_stopping(trainer: Trainer, best: Stage) -> Stopping:
     stopping = trainer.optimizer.stopping(on_path=best.phase == "search")
     if stopping.patience != NEVER:
         return stopping._replace(max_steps=best.descent.kept_step, patience=NEVER)
+    return _final(stopping)
+
+
+def _final(stopping: Stopping) -> Stopping:
+    """A fit that only informs a choice can be rougher than the one that is kept."""
     return stopping._replace(tolerance=min(stopping.tolerance, FINAL_TOLERANCE))
