@@ -44,9 +44,13 @@ class Rival(NamedTuple):
     cost: Cost
 
 
+def jobs(words: str) -> list[settings.Settings]:
+    return [settings.from_config(each) for each in config.expand(config.parse(words.split()))]
+
+
 def job(words: str) -> settings.Settings:
-    [one] = config.expand(config.parse(words.split()))
-    return settings.from_config(one)
+    [one] = jobs(words)
+    return one
 
 
 def read(chosen: settings.Settings) -> source.Source:
@@ -65,7 +69,9 @@ def fitted(words: str) -> Run:
 
 def timed(python: str, module: str, *arguments: object, limit: float | None = None) -> Cost:
     started = time.perf_counter()
-    done = subprocess.run([python, "-c", WITH_PEAK, module, *map(str, arguments)], capture_output=True, text=True, timeout=limit)
+    done = subprocess.run(
+        [python, "-c", WITH_PEAK, module, *map(str, arguments)], capture_output=True, text=True, timeout=limit
+    )
     if done.returncode:
         raise RuntimeError(done.stderr)
     return Cost(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1000)
@@ -87,7 +93,9 @@ def cblearn(method: str, dim: int, chosen: settings.Settings, limit: float | Non
         given, result = Path(folder, "triplets.npy"), Path(folder, "result.npz")
         np.save(given, triplets)
         python = os.environ.get("CBLEARN_PYTHON", ".venv-cblearn/bin/python")
-        cost = timed(python, "benchmarks.cblearn_fit", method, dim, chosen.plan.seed, given, result, limit=limit)
+        cost = timed(
+            python, "benchmarks.cblearn_fit", method, dim, chosen.plan.seed, given, result, limit=limit
+        )
         with np.load(result) as arrays:
             z, seconds = arrays["z"].astype(float), float(arrays["seconds"])
     z = np.pad(z, [(0, sides.test.n_items - len(z)), (0, 0)])
@@ -108,5 +116,7 @@ def hardware() -> str:
     import jax
 
     lines = Path("/proc/cpuinfo").read_text().splitlines()
-    cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
+    cpu = next(
+        (line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine()
+    )
     return f"{os.cpu_count()} cores of {cpu}, Python {platform.python_version()}, JAX {jax.__version__}"

@@ -22,6 +22,7 @@ device: auto
 out: results
 resume: false
 
-# Set by an experiment: its name, and the sweeps that make it up.
+# Set by an experiment: its name, and its sweep. Each entry of `sweep` lists alternatives, written as they
+# would be typed, and every combination of them is run.
 experiment_name: null
-grids: []
+sweep: {}

@@ -47,12 +47,14 @@ def parse(words: Sequence[str]) -> Sweep:
 def expand(typed: Sweep) -> list[Config]:
     """A config for each combination of values. An option applies to the choices that have it."""
     sweeps = [
-        parse(grid.split()) | typed | {"experiment": [experiment]}
+        parse(" ".join(words).split()) | typed | {"experiment": [experiment]}
         for experiment in typed.get("experiment", [None])
-        for grid in _composed(experiment=experiment)["grids"] or [""]
+        for words in product(*_composed(experiment=experiment)["sweep"].values())
     ]
     limits.enforce(sum(prod(map(len, sweep.values())) for sweep in sweeps), limits.RUNS, "runs")
-    jobs = [_job(dict(zip(sweep, values, strict=True))) for sweep in sweeps for values in product(*sweep.values())]
+    jobs = [
+        _job(dict(zip(sweep, values, strict=True))) for sweep in sweeps for values in product(*sweep.values())
+    ]
     known = dict.fromkeys([*GROUPS, *(key for job in jobs for key in job)])
     for key in (key for sweep in sweeps for key in sweep if key not in known):
         group = key.partition(".")[0]
@@ -65,7 +67,7 @@ def expand(typed: Sweep) -> list[Config]:
 
 def _job(values: Mapping[str, Any]) -> Config:
     config = dict(_composed(**{group: _name(group, values[group]) for group in GROUPS if group in values}))
-    del config["grids"]
+    del config["sweep"]
     config["dim"] = component("space", config["space"]).fixed_dim or config["dim"]
     return config | {key: value for key, value in values.items() if key in config and key not in GROUPS}
 

@@ -35,7 +35,13 @@ Positive = Annotated[float, Rule("a number above 0", lambda value: 0 < value < 3
 NonNegative = Annotated[float, Rule("a number from 0 up", lambda value: 0 <= value < 3e38)]
 Share = Annotated[float, Rule("a share from 0 to below 1", lambda value: 0 <= value < 1)]
 
-PLAIN_TYPES = {bool: "true or false", str: "text", dict: "{role:column,...}", list: "[a,b,...]", type(None): "null"}
+PLAIN_TYPES = {
+    bool: "true or false",
+    str: "text",
+    dict: "{role:column,...}",
+    list: "[a,b,...]",
+    type(None): "null",
+}
 
 
 def build(kind: type[T], values: Mapping[str, Any], prefix: str = "") -> T:

@@ -55,7 +55,9 @@ def from_config(config: Config) -> Settings:
     plan = build(Plan, {field.name: config[field.name] for field in fields(Plan)})
     # Built values have one spelling, so that a strength of 1 and one of 1.0 are the same run.
     built = vars(plan) | {
-        f"{group}.{key}": value for group, part in (parts | {"split": split}).items() for key, value in vars(part).items()
+        f"{group}.{key}": value
+        for group, part in (parts | {"split": split}).items()
+        for key, value in vars(part).items()
     }
     config = {key: built.get(key, value) for key, value in config.items()}
     settings = Settings(config, parts.pop("dataset"), Method(**parts), split, plan)
@@ -70,7 +72,9 @@ def _refuse_clashes(settings: Settings) -> None:
     if fixed and plan.dim != fixed:
         raise InputError(f"dim={plan.dim}: {space} always has dim={fixed}.")
     if plan.dim != "auto" and plan.dim % step:
-        raise InputError(f"dim={plan.dim}: {space} needs a multiple of {step}, such as {plan.dim // step * step + step}.")
+        raise InputError(
+            f"dim={plan.dim}: {space} needs a multiple of {step}, such as {plan.dim // step * step + step}."
+        )
     if plan.dim == "auto" and plan.dim_max < step:
         raise InputError(f"dim_max={plan.dim_max}: {space} needs at least {step}.")
     if isinstance(method.regularizer, Schatten):

@@ -14,7 +14,16 @@ from qoe_cli.errors import InputError, listing
 from qoe_cli.run import Run
 from qoe_cli.schema import SCHEMA, SCHEMA_VERSION
 
-KINDS = ("embeddings", "curves", "dimensions", "items", "participants", "restarts", "replicates", "thumbnails")
+KINDS = (
+    "embeddings",
+    "curves",
+    "dimensions",
+    "items",
+    "participants",
+    "restarts",
+    "replicates",
+    "thumbnails",
+)
 
 
 def path_of(out: Path, kind: str, run_id: str) -> Path:
@@ -53,7 +62,9 @@ def read_rows(out: Path) -> list[dict[str, Any]]:
     paths = [out] if out.is_file() else sorted((out / "runs").glob("[!.]*.parquet"))
     rows = [row for path in paths for row in _rows(path)]
     if not rows:
-        raise InputError(f"There are no results in {out}. Make some with qoe run, or name their folder with --out.")
+        raise InputError(
+            f"There are no results in {out}. Make some with qoe run, or name their folder with --out."
+        )
     return sorted(rows, key=lambda row: row["finished_at"])
 
 
@@ -61,12 +72,16 @@ def load(out: Path, run_id: str | None) -> Run:
     """The run whose id begins with `run_id`, or else the latest that did not fail."""
     rows = [row for row in read_rows(out) if row["run_id"].startswith(run_id or "")]
     if run_id and len(rows) != 1:
-        raise InputError(f"{len(rows) or 'No'} runs in {out} begin with {run_id}. {listing(row['run_id'] for row in rows)}".strip())
+        raise InputError(
+            f"{len(rows) or 'No'} runs in {out} begin with {run_id}. {listing(row['run_id'] for row in rows)}".strip()
+        )
     row = next((row for row in reversed(rows) if row["status"] == "ok"), None)
     if row is None:
         raise InputError(f"Run {rows[-1]['run_id']} failed, so it has no embedding. {rows[-1]['message']}")
     paths = {kind: path_of(out, kind, row["run_id"]) for kind in KINDS}
-    return Run(row, {kind: _frame(path) for kind, path in paths.items() if kind == "embeddings" or path.exists()})
+    return Run(
+        row, {kind: _frame(path) for kind, path in paths.items() if kind == "embeddings" or path.exists()}
+    )
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
@@ -87,4 +102,6 @@ def _table(path: Path) -> pa.Table:
         with path.open("rb") as file:
             return pq.ParquetFile(file).read()
     except (OSError, pa.ArrowException) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or 'it is damaged'}.") from error
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', None) or 'it is damaged'}."
+        ) from error

@@ -52,7 +52,12 @@ def run_all(
         done(row)
         return row
 
-    return in_parallel(one, [repeat for job in jobs for repeat in job.repeats()], largest)
+    # Threads share out jobs before repeats, so that one can compile while another fits.
+    return [
+        row
+        for rows in in_parallel(lambda job: in_parallel(one, job.repeats(), largest), jobs, largest)
+        for row in rows
+    ]
 
 
 def _is_current(row: Row, out: Path) -> bool:

@@ -20,6 +20,9 @@ def main(arguments: argparse.Namespace) -> None:
     tables = export.tables(run)
     stored.write({paths[name]: formats.csv(table).encode() for name, table in tables.items()}, [run.row])
     if "distances" not in tables:
-        print(f"Warning: Past {limits.ITEMS_IN_MATRIX:,} items, tables of all pairs are left out.", file=sys.stderr)
+        print(
+            f"Warning: Past {limits.ITEMS_IN_MATRIX:,} items, tables of all pairs are left out.",
+            file=sys.stderr,
+        )
     if stale := [path for name, path in paths.items() if name not in tables and path.exists()]:
         print(f"Warning: These were there before, and are not of this run: {listing(stale)}", file=sys.stderr)

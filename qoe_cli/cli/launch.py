@@ -20,7 +20,12 @@ from qoe_cli.experiment import Row
 from qoe_cli.paths import CONF
 from qoe_cli.settings import Settings
 
-QUIET = ["hydra/job_logging=none", "hydra/hydra_logging=none", "hydra.output_subdir=null", "hydra.job.name=qoe"]
+QUIET = [
+    "hydra/job_logging=none",
+    "hydra/hydra_logging=none",
+    "hydra.output_subdir=null",
+    "hydra.job.name=qoe",
+]
 
 
 def launch(jobs: list[Settings], overrides: list[str]) -> list[Row]:
@@ -44,7 +49,9 @@ def launch(jobs: list[Settings], overrides: list[str]) -> list[Row]:
         try:
             returns = launcher.launch([[f"+job={number}"] for number in range(len(jobs))], initial_job_idx=0)
         except RuntimeError as error:
-            raise InputError(f"The launcher failed: {str(error).splitlines()[0]} Its logs are in {logs}") from error
+            raise InputError(
+                f"The launcher failed: {str(error).splitlines()[0]} Its logs are in {logs}"
+            ) from error
     return [row for each in returns for row in each.return_value]
 
 

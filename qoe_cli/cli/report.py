@@ -7,7 +7,9 @@ from qoe_cli.cli import stored
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--to", type=stored.path, default=Path("report.html"), metavar="FILE", help="default: report.html")
+    parser.add_argument(
+        "--to", type=stored.path, default=Path("report.html"), metavar="FILE", help="default: report.html"
+    )
     stored.add_source(parser)
 
 

@@ -30,15 +30,22 @@ def add_source(parser: argparse.ArgumentParser) -> None:
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--metric", default="test_error", help="a numeric column (default: test_error)")
-    parser.add_argument("--where", nargs="+", action="extend", default=[], metavar="KEY=A,B", help="keep only these runs")
-    parser.add_argument("--best-of", metavar="KEY", help="for each seed, the value with the lowest validation error")
+    parser.add_argument(
+        "--where", nargs="+", action="extend", default=[], metavar="KEY=A,B", help="keep only these runs"
+    )
+    parser.add_argument(
+        "--best-of", metavar="KEY", help="for each seed, the value with the lowest validation error"
+    )
 
 
 def run(arguments: argparse.Namespace) -> "Run":
     from qoe_cli import store
 
     loaded = store.load(arguments.out, arguments.run)
-    print("Run {run_id}: {dataset}, {space}, dim {dim}, {loss}, seed {seed}".format_map(loaded.row), file=sys.stderr)
+    print(
+        "Run {run_id}: {dataset}, {space}, dim {dim}, {loss}, seed {seed}".format_map(loaded.row),
+        file=sys.stderr,
+    )
     if loaded.row["has_structure"] is False:
         print("Warning: This run found no structure, so its positions mean nothing.", file=sys.stderr)
     return loaded
@@ -59,17 +66,27 @@ def selection(arguments: argparse.Namespace) -> "list[Record]":
 def ending(target: Path, allowed: Sequence[str]) -> str:
     kind = target.suffix.lower().lstrip(".")
     if kind not in allowed:
-        raise InputError(f"--to {target}: expected a name that ends in {listing(f'.{each}' for each in allowed)}.")
+        raise InputError(
+            f"--to {target}: expected a name that ends in {listing(f'.{each}' for each in allowed)}."
+        )
     return kind
 
 
 def write(files: dict[Path, bytes], rows: Iterable[dict[str, Any]]) -> None:
     """Earlier output is replaced, but never a file that the runs were read from."""
     keys = ("dataset.path", "dataset.item_file", "dataset.words")
-    inputs = {path(config[key]).resolve() for row in rows for config in [json.loads(row["config"])] for key in keys if config.get(key)}
+    inputs = {
+        path(config[key]).resolve()
+        for row in rows
+        for config in [json.loads(row["config"])]
+        for key in keys
+        if config.get(key)
+    }
     for target in files:
         if target.resolve() in inputs or target.resolve().parent in inputs:
-            raise InputError(f"{target} is among the run's own input, so nothing was written. Choose another --to.")
+            raise InputError(
+                f"{target} is among the run's own input, so nothing was written. Choose another --to."
+            )
     for target, content in files.items():
         with replacing(target) as file:
             file.write(content)

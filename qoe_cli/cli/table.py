@@ -16,8 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rows", type=stored.names, metavar="KEYS", help="default: all that vary")
     parser.add_argument("--columns", type=stored.names, default=[], metavar="KEYS")
     stored.add_selection(parser)
-    parser.add_argument("--baseline", nargs="+", metavar="KEY=VALUE", help="add paired differences, with 95%% intervals")
-    parser.add_argument("--format", choices=ENDINGS.values(), help="default: by the ending of --to, or markdown")
+    parser.add_argument(
+        "--baseline", nargs="+", metavar="KEY=VALUE", help="add paired differences, with 95%% intervals"
+    )
+    parser.add_argument(
+        "--format", choices=ENDINGS.values(), help="default: by the ending of --to, or markdown"
+    )
     parser.add_argument("--to", type=stored.path, metavar="FILE", help="default: standard output")
     stored.add_source(parser)
 
@@ -27,7 +31,9 @@ def main(arguments: argparse.Namespace) -> None:
     from qoe_cli.report import formats, tables
     from qoe_cli.report.records import conditions, distinguishing, key_names
 
-    kind = arguments.format or (ENDINGS[stored.ending(arguments.to, list(ENDINGS))] if arguments.to else "markdown")
+    kind = arguments.format or (
+        ENDINGS[stored.ending(arguments.to, list(ENDINGS))] if arguments.to else "markdown"
+    )
     records, metric = stored.selection(arguments), arguments.metric
     columns = key_names(records, arguments.columns)
     rows = key_names(records, arguments.rows or distinguishing(records, columns, arguments.best_of))
@@ -36,7 +42,9 @@ def main(arguments: argparse.Namespace) -> None:
     if len(set(keys)) < len(keys):
         raise InputError("A key can stand only once in --rows and --columns.")
 
-    cells = tables.mark_best(tables.in_order(tables.tabulate(records, keys, metric, arguments.best_of)), len(rows), metric)
+    cells = tables.mark_best(
+        tables.in_order(tables.tabulate(records, keys, metric, arguments.best_of)), len(rows), metric
+    )
     if arguments.baseline:
         cells = tables.against(cells, keys, conditions(records, arguments.baseline))
     if kind == "csv":

@@ -12,12 +12,16 @@ RARE = 5  # an item in fewer judgments than this
 
 def require_fittable(data: Judgments) -> None:
     if data.n_trials < FEWEST_TRIALS:
-        raise InputError(f"{counted(data.n_trials, 'judgment')}: too few to fit. It takes at least {FEWEST_TRIALS}.")
+        raise InputError(
+            f"{counted(data.n_trials, 'judgment')}: too few to fit. It takes at least {FEWEST_TRIALS}."
+        )
     group = _groups(data)
     roots = np.unique(group[data.pairs[:, 0]])
     if len(roots) > 1:
         members = sorted((np.flatnonzero(group == root) for root in roots[:100]), key=len, reverse=True)[:5]
-        lists = "".join(f"\n  {len(each)} items: {listing(data.items[item] for item in each)}" for each in members)
+        lists = "".join(
+            f"\n  {len(each)} items: {listing(data.items[item] for item in each)}" for each in members
+        )
         raise InputError(
             f"{len(roots)} groups of items are never compared with each other, so they have no common map. "
             f"Fit each alone, or add judgments that join them.{lists}"
@@ -58,7 +62,11 @@ def judgments_of_items(data: Judgments) -> np.ndarray:
 
 def overview(data: Judgments) -> str:
     people = [counted(len(data.subjects), "participant")] if data.subjects else []
-    sizes = [counted(data.n_items, "item"), counted(data.n_trials, f"{data.task.replace('_', '-')} trial"), *people]
+    sizes = [
+        counted(data.n_items, "item"),
+        counted(data.n_trials, f"{data.task.replace('_', '-')} trial"),
+        *people,
+    ]
     return f"{', '.join(sizes)}; {counted(data.n_votes, 'vote')}"
 
 
@@ -70,7 +78,9 @@ def describe(data: Judgments) -> list[str]:
         f"{counted(len(tally), 'distinct question')}: {np.count_nonzero(tally.sum(axis=1) > 1):,} asked again, "
         f"{np.count_nonzero(tally.all(axis=1)):,} with conflicting answers. Every vote is kept."
     )
-    own_split = [f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given)."]
+    own_split = [
+        f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given)."
+    ]
     first = f"The first judgment: {first_in_words(data)}."
     return [f"{overview(data)}.", first, repeats, *own_split[: int(data.is_test.any())], *data.notes]
 

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable
 from dataclasses import fields
-from functools import wraps
+from functools import lru_cache, partial, wraps
 from typing import Any, TypeVar
 
 import jax
@@ -14,6 +14,9 @@ import numpy as np
 from qoe_cli.paths import cache_folder
 
 T = TypeVar("T")
+
+# Each holds memory mappings, of which a process has a limited number.
+PROGRAMS_KEPT = 48
 
 if jax.config.jax_compilation_cache_dir is None:
     jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
@@ -42,21 +45,24 @@ def traceable(component: T) -> T:
 
 def compiled(function: Callable[..., T]) -> Callable[..., T]:
     """Like jax.jit, but it times compilation, and threads that need the same program compile it once."""
-    programs: dict[Any, Any] = {}
-    compiling = threading.Lock()
+
+    @lru_cache(PROGRAMS_KEPT)
+    def slot(key: Any) -> tuple[threading.Lock, list[Any]]:
+        return threading.Lock(), []
 
     @wraps(function)
     def call(*arguments: Any) -> T:
         leaves, structure = jax.tree.flatten(arguments)
-        key = structure, jax.config.jax_default_device, tuple(np.shape(leaf) for leaf in leaves)
-        if key not in programs:
+        with _lock:
+            compiling, program = slot((structure, jax.config.jax_default_device, *map(np.shape, leaves)))
+        if not program:
             started = time.perf_counter()
             # A GPU's default product keeps 10 bits of its inputs, which flips near ties.
             with compiling, jax.default_matmul_precision("highest"):
-                if key not in programs:
-                    programs[key] = jax.jit(function).lower(*arguments).compile()
+                # A new function each time, or JAX would keep its own reference to every program.
+                program[:] = program or [jax.jit(partial(function)).lower(*arguments).compile()]
             add_compile_seconds(time.perf_counter() - started)
-        return programs[key](*arguments)
+        return program[0](*arguments)
 
     return call
 

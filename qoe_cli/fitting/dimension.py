@@ -41,7 +41,9 @@ def find_dimension(training: Training, space: Space, dim_max: int, seed: int, wa
     method = Method(space, LIKELIHOOD, L2(STRENGTH), component("optimizer", "lbfgs"))
     trainer = Trainer(data, method, top, seed, watch)
     fold_of = training.clusters(stream(seed, "clusters"), fewest=FOLDS) % FOLDS
-    folds = in_parallel(lambda fold: _walk_down(trainer, dims, fold_of == fold, fold), range(fold_of.max() + 1), len(data))
+    folds = in_parallel(
+        lambda fold: _walk_down(trainer, dims, fold_of == fold, fold), range(fold_of.max() + 1), len(data)
+    )
     losses, errors, votes = (np.concatenate(part, axis=-1) for part in zip(*folds, strict=True))
 
     best = int(losses.sum(axis=1).argmin())

@@ -41,7 +41,9 @@ class AdamOptions:
     name: ClassVar[str] = "adam"
 
     def stopping(self, on_path: bool) -> Stopping:
-        return Stopping(self.epochs, self.patience, window=self.patience if on_path else NEVER, tolerance=1e-2)
+        return Stopping(
+            self.epochs, self.patience, window=self.patience if on_path else NEVER, tolerance=1e-2
+        )
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,11 @@ class ProximalOptions:
     name: ClassVar[str] = "proximal"
 
     def stopping(self, on_path: bool) -> Stopping:
-        return Stopping(1000, window=10, tolerance=1e-6) if self.plain else Stopping(5000, window=5, tolerance=1e-3)
+        return (
+            Stopping(1000, window=10, tolerance=1e-6)
+            if self.plain
+            else Stopping(5000, window=5, tolerance=1e-3)
+        )
 
 
 Optimizer = LbfgsOptions | AdamOptions | ProximalOptions
@@ -67,4 +73,4 @@ def resolve(
         return ProximalOptions(regularizer.solver == "plain", options.refit)
     if prefers_table(n_items, n_comparisons, width) or n_comparisons <= MOST_COMPARISONS_FOR_FULL_GRADIENTS:
         return component("optimizer", "lbfgs", refit=options.refit)
-    return AdamOptions(batch_size=65_536, learning_rate=0.1, epochs=100, patience=3, refit=options.refit)
+    return AdamOptions(batch_size=65_536, learning_rate=0.1, epochs=100, patience=2, refit=options.refit)

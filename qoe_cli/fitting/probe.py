@@ -26,11 +26,17 @@ def probe(data: Judgments) -> tuple[str, list[str]]:
         f"and on {swapped.error():.3f} with near and far swapped."
     )
     trial, votes = as_read.data.trial, as_read.data.votes
-    gain, error = mean_and_error(np.bincount(trial, (as_read.errors - swapped.errors) * votes), np.bincount(trial, votes))
+    gain, error = mean_and_error(
+        np.bincount(trial, (as_read.errors - swapped.errors) * votes), np.bincount(trial, votes)
+    )
     if swapped.beats_chance() and gain > max(3 * error, 0.02):
-        return finding, ["The reversed reading fits far better: near and far may be swapped. Check the columns."]
+        return finding, [
+            "The reversed reading fits far better: near and far may be swapped. Check the columns."
+        ]
     if not as_read.beats_chance():
-        return finding, ["Held-out accuracy is at chance, so there is no structure and no dimension to report."]
+        return finding, [
+            "Held-out accuracy is at chance, so there is no structure and no dimension to report."
+        ]
     return finding, []
 
 

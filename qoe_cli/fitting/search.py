@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import Training
 from qoe_cli.fitting.loop import NEVER, Descent, Stopping
@@ -71,7 +69,9 @@ def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
     return Fit(starts, chosen, final, validated, stopping)
 
 
-def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Judgments | None, start: int) -> Search:
+def _search(
+    trainer: Trainer, weighted: Weighted, validated: bool, held_out: Judgments | None, start: int
+) -> Search:
     regularizer, rng = trainer.regularizer, stream(trainer.seed, "start", start)
     on_path = regularizer.strength == "auto"
     stopping = trainer.optimizer.stopping(on_path)

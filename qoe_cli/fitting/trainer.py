@@ -12,7 +12,7 @@ from qoe_cli.fitting.compiled import traceable
 from qoe_cli.fitting.lbfgs import Lbfgs
 from qoe_cli.fitting.loop import Descent, Stopping, descend
 from qoe_cli.fitting.objective import Chunk, Objective
-from qoe_cli.fitting.optimizers import AdamOptions, AutoOptions, Optimizer, resolve
+from qoe_cli.fitting.optimizers import AdamOptions, AutoOptions, LbfgsOptions, Optimizer, resolve
 from qoe_cli.fitting.proximal import Accelerated, Plain
 from qoe_cli.losses.base import Loss
 from qoe_cli.randomness import stream
@@ -23,6 +23,7 @@ from qoe_cli.spaces.base import Space
 Watch = Callable[[np.ndarray], None]
 
 PAPER_START_VARIANCE = 5
+NARROW, WIDE = 8, 12
 UNFOLDING = Stopping(max_steps=15)
 UNFOLDING_RIDGE = 1e-3  # times 1/N
 
@@ -47,7 +48,9 @@ class Trainer:
         self.width = self.space.width(dim)
         self.optimizer = resolve(method.optimizer, self.regularizer, data.n_items, len(data), self.width)
         if isinstance(self.optimizer, AdamOptions):
-            self.comparisons = engines.batches(data, self.width, self.optimizer.batch_size, stream(seed, "batches"))
+            self.comparisons = engines.batches(
+                data, self.width, self.optimizer.batch_size, stream(seed, "batches")
+            )
         else:
             self.comparisons = engines.whole(data, self.width)
 
@@ -56,10 +59,17 @@ class Trainer:
         trained = votes * np.logical_not(held_out)
         weights = map(self.comparisons.weights, (trained, votes - trained))
         chunks = Chunk(self.comparisons.chunks, *weights)
-        return Weighted(Objective(self.space, self.loss, chunks, 0.0, np.ones(self.width, np.float32)), trained.sum())
+        return Weighted(
+            Objective(self.space, self.loss, chunks, 0.0, np.ones(self.width, np.float32)), trained.sum()
+        )
 
-    def start(self, weighted: "Weighted", rng: np.random.Generator, near: np.ndarray | None = None) -> np.ndarray:
+    def start(
+        self, weighted: "Weighted", rng: np.random.Generator, near: np.ndarray | None = None
+    ) -> np.ndarray:
         """Random coordinates of full rank, round `near` if it is given."""
+        is_one_descent = isinstance(self.optimizer, LbfgsOptions) and self.regularizer.strength != "auto"
+        if is_one_descent and self.dim < NARROW:
+            return self._pruned_start(weighted, rng)
         z = self.space.start(rng, self.data.n_items, self.dim)
         if near is not None:
             z = near + z - z.mean(axis=0)
@@ -70,6 +80,13 @@ class Trainer:
         # A direction at zero never returns, so each gets the chance to grow before any is cut.
         ridge = UNFOLDING_RIDGE / self.data.n_items
         return descend(Lbfgs(), weighted.objective._replace(ridge=ridge), z, UNFOLDING, self.watch).z
+
+    def _pruned_start(self, weighted: "Weighted", rng: np.random.Generator) -> np.ndarray:
+        """In few dimensions items get stuck behind one another. A path of strengths untangles them too."""
+        z = self.space.start(rng, self.data.n_items, WIDE)
+        objective = weighted.objective._replace(mask=np.ones(z.shape[1], np.float32))
+        z = descend(Lbfgs(), objective, z, Stopping(max_steps=10), self.watch).z
+        return self.space.strongest_first(np.nan_to_num(z))[:, : self.width]
 
     def descend(self, weighted: "Weighted", z: np.ndarray, strength: float, stopping: Stopping) -> Descent:
         objective, regularizer = weighted.objective, self.regularizer
@@ -85,7 +102,11 @@ class Trainer:
 
         descent = descend(solver, objective, z, stopping, self.watch)
         if descent.stop_reason == "diverged":
-            advice = "a lower optimizer.learning_rate" if isinstance(solver, Adam) else "other loss or penalty options"
+            advice = (
+                "a lower optimizer.learning_rate"
+                if isinstance(solver, Adam)
+                else "other loss or penalty options"
+            )
             raise DivergedError(f"The fit diverged at step {len(descent.curve)}. Try {advice}.")
         return descent
 

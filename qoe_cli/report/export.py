@@ -23,6 +23,9 @@ def tables(run: Run) -> dict[str, pd.DataFrame]:
     if pairs_fit:
         found["distances"] = run.distances().reset_index(allow_duplicates=True)
     if "replicates" in run.tables:
-        found |= {"item_intervals": run.item_intervals().reset_index(), "bootstrap_ranks": run.ranks().reset_index()}
+        found |= {
+            "item_intervals": run.item_intervals().reset_index(),
+            "bootstrap_ranks": run.ranks().reset_index(),
+        }
         found |= {"intervals": run.intervals()} if pairs_fit else {}
     return found

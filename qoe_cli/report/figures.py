@@ -14,7 +14,14 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#0
 MARKERS = "osD^v<>PX"
 FORMATS = ("png", "svg", "pdf")
 # Tried for each character that the first lacks.
-FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS", "WenQuanYi Zen Hei")
+FONTS = (
+    "DejaVu Sans",
+    "Noto Sans CJK JP",
+    "Hiragino Sans",
+    "Microsoft YaHei",
+    "Arial Unicode MS",
+    "WenQuanYi Zen Hei",
+)
 
 
 def style() -> Any:
@@ -45,7 +52,12 @@ def rendered(figure: Figure, kind: str) -> bytes:
     """Without a date, so that the same figure is the same file."""
     file = io.BytesIO()
     with warnings.catch_warnings(record=True) as caught:
-        figure.savefig(file, format=kind, metadata={"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind))
+        figure.savefig(
+            file, format=kind, metadata={"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+        )
     if kind != "svg" and any("missing from font" in str(warning.message) for warning in caught):
-        print("Warning: No installed font has all of these names' characters. SVG keeps them as text.", file=sys.stderr)
+        print(
+            "Warning: No installed font has all of these names' characters. SVG keeps them as text.",
+            file=sys.stderr,
+        )
     return file.getvalue()

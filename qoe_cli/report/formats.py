@@ -43,7 +43,9 @@ def latex(grid: Grid) -> str:
 
 
 def csv(frame: pd.DataFrame) -> str:
-    frame = frame.rename(columns=_inert).apply(lambda column: column if column.dtype.kind != "O" else column.map(_inert))
+    frame = frame.rename(columns=_inert).apply(
+        lambda column: column if column.dtype.kind != "O" else column.map(_inert)
+    )
     return frame.to_csv(index=False, lineterminator="\n")
 
 

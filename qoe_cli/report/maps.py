@@ -17,7 +17,12 @@ MOST_NAMES = 300
 MOST_CLASSES = 24
 LONGEST_NAME = 28
 # Where a name may go: its offset in points, and its alignment.
-PLACES = ((4, 0, "left", "center"), (-4, 0, "right", "center"), (0, 4, "center", "bottom"), (0, -4, "center", "top"))
+PLACES = (
+    (4, 0, "left", "center"),
+    (-4, 0, "right", "center"),
+    (0, 4, "center", "bottom"),
+    (0, -4, "center", "top"),
+)
 
 
 def classes(run: Run) -> dict[str, np.ndarray]:
@@ -28,18 +33,32 @@ def classes(run: Run) -> dict[str, np.ndarray]:
     common = labels.value_counts().index[:MOST_CLASSES]
     members = {name: np.flatnonzero(labels == name) for name in common}
     rest = np.flatnonzero(~labels.isin(common))
-    return members | ({"(no label)" if labels[rest].isna().all() else "(the rest)": rest} if len(rest) else {})
+    return members | (
+        {"(no label)" if labels[rest].isna().all() else "(the rest)": rest} if len(rest) else {}
+    )
 
 
 def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
     groups, dots = classes(run), []
     for series, members in enumerate(groups.values()):
-        dots.append(axes.scatter(*plane.points[members].T, s=18 if len(run.z) < 1000 else 3, linewidths=0, **look(series)))
+        dots.append(
+            axes.scatter(
+                *plane.points[members].T, s=18 if len(run.z) < 1000 else 3, linewidths=0, **look(series)
+            )
+        )
         if plane.regions:
             colour, outlines = look(series)["color"], [plane.regions[item] for item in members]
-            axes.add_collection(PolyCollection(outlines, facecolors=[(colour, 0.12)], edgecolors=[(colour, 0.5)], zorder=0))
+            axes.add_collection(
+                PolyCollection(outlines, facecolors=[(colour, 0.12)], edgecolors=[(colour, 0.5)], zorder=0)
+            )
     if "" not in groups:
-        axes.legend(dots, [name[:LONGEST_NAME] for name in groups], loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+        axes.legend(
+            dots,
+            [name[:LONGEST_NAME] for name in groups],
+            loc="upper left",
+            bbox_to_anchor=(1, 1),
+            fontsize=8,
+        )
     if plane.is_disk:
         axes.add_patch(Circle((0, 0), 1, fill=False, color="grey"))
     notes = ["Poincaré disk"] * plane.is_disk + [f"{LEVEL:.0%} bootstrap regions"] * bool(plane.regions)
@@ -64,7 +83,9 @@ def add_names(axes: Axes, names: list[str], points: np.ndarray) -> None:
             name = name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
             for x, y, across, up in PLACES:
                 size = 9 if len(names) <= 40 else 7
-                text = axes.annotate(name, points[item], (x, y), textcoords="offset points", ha=across, va=up, size=size)
+                text = axes.annotate(
+                    name, points[item], (x, y), textcoords="offset points", ha=across, va=up, size=size
+                )
                 text.set_in_layout(False)
                 box = text.get_window_extent(renderer)
                 if not box.count_overlaps(taken) and frame.containsx(box.x0) and frame.containsx(box.x1):

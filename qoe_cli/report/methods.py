@@ -30,15 +30,21 @@ PHRASES = {
 
 def paragraph(run: Run) -> str:
     row, config = run.row, run.config
-    space, loss, regularizer, optimizer = (PHRASES.get(row[key], row[key]) for key in ("space", "loss", "regularizer", "optimizer"))
+    space, loss, regularizer, optimizer = (
+        PHRASES.get(row[key], row[key]) for key in ("space", "loss", "regularizer", "optimizer")
+    )
     whole = "participants" if row["split_by"] == "subject" else "trials"
-    sentences = [f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."]
+    sentences = [
+        f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."
+    ]
     if row["dataset"] != "file":
         sentences.append(f"Data: {component('dataset', row['dataset']).credit}.")
     if row["split_by"] == "given":
         sentences.append("The data's own test rows were held out.")
     elif row["n_test"]:
-        sentences.append(f"We held out {row['split_ratio']:.0%} for testing, at random by {row['split_by']} (seed {row['seed']}).")
+        sentences.append(
+            f"We held out {row['split_ratio']:.0%} for testing, at random by {row['split_by']} (seed {row['seed']})."
+        )
     if "dimensions" in run.tables:
         sentences.append(
             f"The dimension, {row['dim']}, was chosen by cross-validation over whole {whole} of the training share: "
@@ -47,12 +53,20 @@ def paragraph(run: Run) -> str:
     if row["dim"]:
         distance = f", under the {row['space_distance']} distance," if row["space_distance"] else ""
         penalty = "" if row["strength"] is None else f" with {regularizer} of strength {row['strength']:g}"
-        sentences.append(f"Items were embedded with D = {row['dim']} in {space}{distance} by minimising {loss}{penalty}, using {optimizer}.")
+        sentences.append(
+            f"Items were embedded with D = {row['dim']} in {space}{distance} by minimising {loss}{penalty}, using {optimizer}."
+        )
     if row["dim"] and config.get("regularizer.strength") == "auto":
         refit = ", and the model was then refitted on the whole share" * config["optimizer.refit"]
-        sentences.append(f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}.")
+        sentences.append(
+            f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}."
+        )
     if "restarts" in run.tables:
-        sentences.append(f"The best of {config['restarts']} random starts was kept, without regard to test data.")
+        sentences.append(
+            f"The best of {config['restarts']} random starts was kept, without regard to test data."
+        )
     if "replicates" in run.tables:
-        sentences.append(f"The {LEVEL:.0%} regions come from {config['bootstrap']} bootstrap resamples of whole {whole}.")
+        sentences.append(
+            f"The {LEVEL:.0%} regions come from {config['bootstrap']} bootstrap resamples of whole {whole}."
+        )
     return " ".join(sentences)

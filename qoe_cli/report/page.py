@@ -16,7 +16,17 @@ from qoe_cli.report.maps import classes
 from qoe_cli.report.projection import Plane, axis_ends, principal_plane
 from qoe_cli.run import Run
 
-SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "triangle-left", "triangle-right", "cross", "x")
+SYMBOLS = (
+    "circle",
+    "square",
+    "diamond",
+    "triangle-up",
+    "triangle-down",
+    "triangle-left",
+    "triangle-right",
+    "cross",
+    "x",
+)
 MOST_NAMES_ON_MAP = 40
 WORST_SHOWN = 15
 AXES_SHOWN = 6
@@ -27,13 +37,23 @@ def render(run: Run) -> str:
     row, tables = run.row, run.tables
     has_map = bool(row["rank"])
     thumbnails = tables.get("thumbnails", pd.DataFrame({"item": [], "png": []}))
-    images = {name: _address(png, "png") for name, png in zip(thumbnails["item"], thumbnails.png, strict=True) if png}
+    images = {
+        name: _address(png, "png")
+        for name, png in zip(thumbnails["item"], thumbnails.png, strict=True)
+        if png
+    }
     wanted = {"dimension": "dimensions" in tables, "spectrum": has_map, "learning": "curves" in tables}
     with style():
-        figures = {name: _address(rendered(getattr(plots, name)(run), "svg"), "svg+xml") for name in wanted if wanted[name]}
+        figures = {
+            name: _address(rendered(getattr(plots, name)(run), "svg"), "svg+xml")
+            for name in wanted
+            if wanted[name]
+        }
 
     templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
     )
     return templates.get_template("page.html").render(
         row=row,
@@ -47,7 +67,9 @@ def render(run: Run) -> str:
         images=[images.get(name) for name in run.items],
         place={name: number for number, name in enumerate(run.items)},
         ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END) if has_map else [],
-        worst={kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and has_map},
+        worst={
+            kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and has_map
+        },
         restarts=tables["restarts"].to_dict("records") if "restarts" in tables else [],
         methods=methods.paragraph(run),
         plotly=get_plotlyjs() if has_map else "",
@@ -60,9 +82,22 @@ def _map(run: Run, plane: Plane) -> dict[str, Any]:
     for series, (label, members) in enumerate(groups.items()):
         colour, shared = COLOURS[series % len(COLOURS)], {"legendgroup": str(series), "type": "scatter"}
         if plane.regions:
-            x, y = ([value for item in members for value in [*plane.regions[item][:, axis].round(4).tolist(), None]] for axis in (0, 1))
-            shading = {"fill": "toself", "opacity": 0.25, "line": {"color": colour, "width": 1 + 2 * plane.is_line}}
-            traces.append(shared | shading | {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip", "showlegend": False})
+            x, y = (
+                [
+                    value
+                    for item in members
+                    for value in [*plane.regions[item][:, axis].round(4).tolist(), None]
+                ]
+                for axis in (0, 1)
+            )
+            shading = {
+                "fill": "toself",
+                "opacity": 0.25,
+                "line": {"color": colour, "width": 1 + 2 * plane.is_line},
+            }
+            traces.append(
+                shared | shading | {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip", "showlegend": False}
+            )
         traces.append(
             shared
             | {
@@ -75,22 +110,37 @@ def _map(run: Run, plane: Plane) -> dict[str, Any]:
                 "textposition": "top center",
                 "cliponaxis": False,
                 "hoverinfo": "text",
-                "marker": {"color": colour, "symbol": SYMBOLS[series % len(SYMBOLS)], "size": 9 if len(run.z) < 1000 else 4},
+                "marker": {
+                    "color": colour,
+                    "symbol": SYMBOLS[series % len(SYMBOLS)],
+                    "size": 9 if len(run.z) < 1000 else 4,
+                },
             }
         )
     layout = {
         "xaxis": {"title": {"text": plane.titles[0]}, "zeroline": False},
-        "yaxis": {"title": {"text": plane.titles[1]}, "zeroline": False, "scaleanchor": False if plane.is_line else "x"},
-        "shapes": [{"type": "circle", "x0": -1, "x1": 1, "y0": -1, "y1": 1, "line": {"color": "grey"}}] * plane.is_disk,
+        "yaxis": {
+            "title": {"text": plane.titles[1]},
+            "zeroline": False,
+            "scaleanchor": False if plane.is_line else "x",
+        },
+        "shapes": [{"type": "circle", "x0": -1, "x1": 1, "y0": -1, "y1": 1, "line": {"color": "grey"}}]
+        * plane.is_disk,
         "showlegend": "" not in groups,
         "hovermode": "closest",
         "margin": {"t": 30, "r": 30, "b": 50, "l": 60},
     }
-    return {"data": traces, "layout": layout, "config": {"displaylogo": False, "showSendToCloud": False, "responsive": True}}
+    return {
+        "data": traces,
+        "layout": layout,
+        "config": {"displaylogo": False, "showSendToCloud": False, "responsive": True},
+    }
 
 
 def _worst(errors: pd.DataFrame) -> dict[str, Any]:
-    ordered = errors.set_axis(["name", *errors.columns[1:]], axis=1).sort_values(["stands_out", "error"], ascending=False)
+    ordered = errors.set_axis(["name", *errors.columns[1:]], axis=1).sort_values(
+        ["stands_out", "error"], ascending=False
+    )
     shown = ordered.head(WORST_SHOWN).replace({np.nan: None})
     return {"count": len(errors), "median": errors.error.median(), "rows": shown.to_dict("records")}
 

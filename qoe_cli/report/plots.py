@@ -19,7 +19,11 @@ def spectrum(run: Run) -> Figure:
     run.require_structure()
     figure, values = canvas(), np.linalg.svd(run.z, compute_uv=False)
     axes, rank = figure.subplots(), run.row["rank"]
-    axes.bar(np.arange(1, len(values) + 1), values, color=[COLOURS[0]] * rank + [COLOURS[-1]] * (len(values) - rank))
+    axes.bar(
+        np.arange(1, len(values) + 1),
+        values,
+        color=[COLOURS[0]] * rank + [COLOURS[-1]] * (len(values) - rank),
+    )
     axes.set(xlabel="axis", ylabel="singular value of Z", title=f"Rank {rank} of {run.z.shape[1]}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     return figure
@@ -31,9 +35,20 @@ def dimension(run: Run) -> Figure:
     # Dimension 0 is chance. Beside real structure it would flatten the part that decides.
     curve = run.tables["dimensions"].iloc[int(run.row["dim"] > 0) :]
     figure = canvas(9, 3.8)
-    for axes, name, title in zip(figure.subplots(1, 2), ("excess", "error"), ("held-out loss above the best", "held-out error"), strict=True):
+    for axes, name, title in zip(
+        figure.subplots(1, 2),
+        ("excess", "error"),
+        ("held-out loss above the best", "held-out error"),
+        strict=True,
+    ):
         _band(axes, curve.dim, curve[name], curve[f"{name}_se"], 0, "mean ± standard error")
-        axes.axvspan(run.row["dim_low"] - 0.3, run.row["dim_high"] + 0.3, color="0.92", zorder=0, label="cannot be told apart")
+        axes.axvspan(
+            run.row["dim_low"] - 0.3,
+            run.row["dim_high"] + 0.3,
+            color="0.92",
+            zorder=0,
+            label="cannot be told apart",
+        )
         axes.axvline(run.row["dim"], color=COLOURS[3], linestyle="--", label=f"chosen: {run.row['dim']}")
         axes.set(xlabel="dimension", ylabel=title)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -47,7 +62,13 @@ def learning(run: Run) -> Figure:
     curve, figure = run.tables["curves"], canvas(9, 3.8)
     objective, error = figure.subplots(1, 2, sharex=True)
     for series, (phase, steps) in enumerate(curve.groupby("phase", sort=False)):
-        objective.plot(steps.step, steps.objective, color=COLOURS[series], linestyle="-" if series == 0 else "--", label=phase)
+        objective.plot(
+            steps.step,
+            steps.objective,
+            color=COLOURS[series],
+            linestyle="-" if series == 0 else "--",
+            label=phase,
+        )
     error.plot(curve.step, curve.validation_error, color=COLOURS[0])
     for axes, title in ((objective, "training objective"), (error, "validation error")):
         axes.set(xlabel="epoch" if run.row["optimizer"] == "adam" else "step", ylabel=title)
@@ -82,9 +103,13 @@ def draw_sweep(axes: Axes, cells: dict[Place, Cell], keys: Sequence[str], metric
     axes.set(xlabel=keys[-1], ylabel=metric.replace("_", " "))
     if len(keys) > 1:
         names = [", ".join(filter(None, place)) or "-" for place in lines]
-        axes.legend(handles, names, title=", ".join(keys[:-1]), loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
+        axes.legend(
+            handles, names, title=", ".join(keys[:-1]), loc="upper left", bbox_to_anchor=(1, 1), fontsize=9
+        )
 
 
-def _band(axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, series: int, label: str = "") -> object:
+def _band(
+    axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, series: int, label: str = ""
+) -> object:
     axes.fill_between(x, mean - spread, mean + spread, color=look(series)["color"], alpha=0.18, linewidth=0)
     return axes.plot(x, mean, markersize=4, label=label, **look(series))[0]

@@ -15,7 +15,15 @@ from qoe_cli.schema import SCHEMA
 
 METRICS = [field.name for field in SCHEMA if field.type in (pa.float64(), pa.int64())]
 HIGHER_IS_BETTER = ("auc", "label_auc", "restart_agreement")
-LOWER_IS_BETTER = ("test_error", "validation_error", "train_error", "majority_error", "choice_error", "repeated_error", "fit_seconds")
+LOWER_IS_BETTER = (
+    "test_error",
+    "validation_error",
+    "train_error",
+    "majority_error",
+    "choice_error",
+    "repeated_error",
+    "fit_seconds",
+)
 # What two runs of one seed must share to have the same test data.
 PAIRING = ("split.ratio", "split.by", "dataset.sample")
 
@@ -39,7 +47,9 @@ class Cell:
         return float(self.values.std(ddof=1)) if len(self.values) > 1 else np.nan
 
     def text(self, digits: int) -> str:
-        parts = [f"{self.mean:.{digits}f}"] * (len(self.values) > 0) + [f"± {self.sd:.{digits}f}"] * (len(self.values) > 1)
+        parts = [f"{self.mean:.{digits}f}"] * (len(self.values) > 0) + [f"± {self.sd:.{digits}f}"] * (
+            len(self.values) > 1
+        )
         if self.difference:
             mean, low, high = (f"{value:+.{digits}f}" for value in self.difference)
             parts.append(f"({mean})" if np.isnan(self.difference[1]) else f"({mean} [{low}, {high}])")
@@ -47,7 +57,9 @@ class Cell:
         return Best(text) if self.best else text
 
 
-def tabulate(records: Sequence[Record], keys: Sequence[str], metric: str, best_of: str | None = None) -> dict[Place, Cell]:
+def tabulate(
+    records: Sequence[Record], keys: Sequence[str], metric: str, best_of: str | None = None
+) -> dict[Place, Cell]:
     """With `best_of`, each seed takes the value of that key with the lowest validation error."""
     if metric not in METRICS:
         raise InputError(f"Unknown metric {metric}. {suggestion(metric, METRICS)}")
@@ -64,7 +76,9 @@ def tabulate(records: Sequence[Record], keys: Sequence[str], metric: str, best_o
         finished = [record for record in group if record.row["status"] == "ok"]
         counted = _best_of_each_seed(finished) if best_of else finished
         counted = [record for record in counted if record.row[metric] is not None]
-        cells[place] = Cell(counted, np.array([each.row[metric] for each in counted], float), len(group) - len(finished))
+        cells[place] = Cell(
+            counted, np.array([each.row[metric] for each in counted], float), len(group) - len(finished)
+        )
     return cells
 
 
@@ -82,11 +96,15 @@ def mark_best(cells: dict[Place, Cell], n_row_keys: int, metric: str) -> dict[Pl
     marked = dict(cells)
     for places in (places for places in rivals.values() if len(places) > 1):
         best = min(sign * cells[place].mean for place in places)
-        marked |= {place: replace(cells[place], best=True) for place in places if sign * cells[place].mean == best}
+        marked |= {
+            place: replace(cells[place], best=True) for place in places if sign * cells[place].mean == best
+        }
     return marked
 
 
-def against(cells: dict[Place, Cell], keys: Sequence[str], baseline: dict[str, list[str]]) -> dict[Place, Cell]:
+def against(
+    cells: dict[Place, Cell], keys: Sequence[str], baseline: dict[str, list[str]]
+) -> dict[Place, Cell]:
     """Each cell with its paired difference from the cell that has the baseline's values."""
     for key, values in baseline.items():
         if key not in keys or len(values) > 1:
@@ -99,7 +117,9 @@ def against(cells: dict[Place, Cell], keys: Sequence[str], baseline: dict[str, l
             if other != place and all(value in each for value, each in zip(other, allowed, strict=True)):
                 compared[place] = replace(cell, difference=paired_difference(cell, cells[other]))
     if not any(cell.difference for cell in compared.values()):
-        raise InputError("No run shares its data, split and seed with a run of the baseline, so none can be paired.")
+        raise InputError(
+            "No run shares its data, split and seed with a run of the baseline, so none can be paired."
+        )
     return compared
 
 
@@ -111,7 +131,10 @@ def paired_difference(cell: Cell, baseline: Cell) -> tuple[float, float, float] 
     from scipy.special import stdtrit
 
     ours, theirs = (
-        {(record.row["data_hash"], *record.at(["seed", *PAIRING])): value for record, value in zip(each.records, each.values, strict=True)}
+        {
+            (record.row["data_hash"], *record.at(["seed", *PAIRING])): value
+            for record, value in zip(each.records, each.values, strict=True)
+        }
         for each in (cell, baseline)
     )
     differences = np.array([ours[pair] - theirs[pair] for pair in ours if pair in theirs])
@@ -126,9 +149,18 @@ def paired_difference(cell: Cell, baseline: Cell) -> tuple[float, float, float] 
 def pivot(cells: dict[Place, Cell], rows: Sequence[str], columns: Sequence[str], metric: str) -> Grid:
     row_places = dict.fromkeys(place[: len(rows)] for place in cells)
     column_places = sorted({place[len(rows) :] for place in cells}, key=lambda place: [*map(order, place)])
-    titles = [", ".join(f"{key}={value}" for key, value in zip(columns, place, strict=True) if value) for place in column_places]
+    titles = [
+        ", ".join(f"{key}={value}" for key, value in zip(columns, place, strict=True) if value)
+        for place in column_places
+    ]
     body = [
-        [*row, *(cells[row + column].text(digits(metric)) if row + column in cells else "" for column in column_places)]
+        [
+            *row,
+            *(
+                cells[row + column].text(digits(metric)) if row + column in cells else ""
+                for column in column_places
+            ),
+        ]
         for row in row_places
     ]
     return [[*rows, *(title or metric for title in titles)], *body]
@@ -138,7 +170,13 @@ def tidy(cells: dict[Place, Cell], keys: Sequence[str], metric: str) -> pd.DataF
     """A row a cell, with numbers as numbers."""
     rows = []
     for place, cell in cells.items():
-        row = {"metric": metric, "mean": cell.mean, "sd": cell.sd, "runs": len(cell.values), "failed": cell.failed}
+        row = {
+            "metric": metric,
+            "mean": cell.mean,
+            "sd": cell.sd,
+            "runs": len(cell.values),
+            "failed": cell.failed,
+        }
         paired = dict(zip(["difference", "low", "high"], cell.difference or (), strict=False))
         rows.append(dict(zip(keys, place, strict=True)) | row | {"best": cell.best} | paired)
     return pd.DataFrame(rows)
@@ -152,10 +190,18 @@ def overview(rows: list[Row]) -> Grid:
     metrics += ["dim"] * any(row["dim_auto"] for row in rows) + ["rank"]
     columns = {metric: tabulate(records, keys, metric) for metric in metrics}
     body = [
-        [*place, *(replace(columns[metric][place], failed=0).text(digits(metric)) for metric in metrics), str(len(cell.values)), str(cell.failed)]
+        [
+            *place,
+            *(replace(columns[metric][place], failed=0).text(digits(metric)) for metric in metrics),
+            str(len(cell.values)),
+            str(cell.failed),
+        ]
         for place, cell in columns["rank"].items()
     ]
-    return [[*keys, *("dim found" if metric == "dim" else metric for metric in metrics), "runs", "failed"], *body]
+    return [
+        [*keys, *("dim found" if metric == "dim" else metric for metric in metrics), "runs", "failed"],
+        *body,
+    ]
 
 
 def digits(metric: str) -> int:
@@ -166,5 +212,7 @@ def _best_of_each_seed(records: list[Record]) -> list[Record]:
     # One choice for all seeds would see test data, since one seed's test trials are another's validation.
     if any(record.row["validation_error"] is None for record in records):
         raise InputError("--best-of chooses on validation error, which some of these runs lack.")
-    worst_first = sorted(records, key=lambda record: (record.row["validation_error"], record.row["run_id"]), reverse=True)
+    worst_first = sorted(
+        records, key=lambda record: (record.row["validation_error"], record.row["run_id"]), reverse=True
+    )
     return list({record.row["seed"]: record for record in worst_first}.values())

@@ -7,7 +7,11 @@ Row = dict[str, Any]
 
 
 def summary(row: Row) -> list[str]:
-    set_aside = [note for note in row["data_check"] if note.startswith(("Set aside", "Passed", "Took")) or "no human" in note]
+    set_aside = [
+        note
+        for note in row["data_check"]
+        if note.startswith(("Set aside", "Passed", "Took")) or "no human" in note
+    ]
     read = [f"Read {row['dataset']}: {row['data_check'][0]}", *set_aside]
     if row["status"] != "ok":
         return [*read, f"Failed: {row['message']}"]
@@ -19,21 +23,33 @@ def fitted(row: Row) -> list[str]:
         return []
     space = row["space"] + (f" ({row['space_distance']})" if row["space_distance"] else "")
     penalty = "no regularizer" if row["strength"] is None else f"{row['regularizer']} at {row['strength']:g}"
-    chosen = " (chosen on validation data)" * (json.loads(row["config"]).get("regularizer.strength") == "auto")
-    lines = [f"Fitted {space} at dim {row['dim']} with {row['loss']} and {penalty}{chosen} in {row['fit_seconds']:.2f} s."]
+    chosen = " (chosen on validation data)" * (
+        json.loads(row["config"]).get("regularizer.strength") == "auto"
+    )
+    lines = [
+        f"Fitted {space} at dim {row['dim']} with {row['loss']} and {penalty}{chosen} in {row['fit_seconds']:.2f} s."
+    ]
     if row["restart_agreement"] is not None:
-        lines.append(f"Every start's distances correlate at least {row['restart_agreement']:.3f} with the chosen one's.")
+        lines.append(
+            f"Every start's distances correlate at least {row['restart_agreement']:.3f} with the chosen one's."
+        )
     return lines
 
 
 def errors(row: Row) -> list[str]:
     if row["test_error"] is None:
-        validation = "" if row["validation_error"] is None else f", validation error {row['validation_error']:.4f}"
+        validation = (
+            "" if row["validation_error"] is None else f", validation error {row['validation_error']:.4f}"
+        )
         return [f"No test data. Training error {row['train_error']:.4f}{validation} (chance 0.5)."]
     labels = "" if row["label_auc"] is None else f", label AUC {row['label_auc']:.4f}"
-    lines = [f"Test error {row['test_error']:.4f} (chance 0.5) on {row['n_test']:,} votes. AUC {row['auc']:.4f}{labels}."]
+    lines = [
+        f"Test error {row['test_error']:.4f} (chance 0.5) on {row['n_test']:,} votes. AUC {row['auc']:.4f}{labels}."
+    ]
     if row["choice_chance_error"] not in (None, 0.5):
-        lines.append(f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f}).")
+        lines.append(
+            f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f})."
+        )
     if row["repeated_error"] is not None:
         lines.append(
             f"On repeated questions the model errs {row['repeated_error']:.4f}; people's own disagreement "
@@ -44,7 +60,10 @@ def errors(row: Row) -> list[str]:
 
 def dimension(row: Row) -> list[str]:
     if row["has_structure"] is False:
-        return [f"No structure was found, so there is no dimension to report: rank {row['rank']}" + (" means nothing." if row["rank"] else ".")]
+        return [
+            f"No structure was found, so there is no dimension to report: rank {row['rank']}"
+            + (" means nothing." if row["rank"] else ".")
+        ]
     if row["dim_auto"]:
         low, high = row["dim_low"], row["dim_high"]
         alike = f"the data cannot tell {low} to {high} apart" if low < high else "no other fits as well"

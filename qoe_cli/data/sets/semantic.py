@@ -35,7 +35,9 @@ class Semantic(Generated):
         words = list(dict.fromkeys(read_lines(path)))[: self.n_items]
         needed = self.n_items or 0, self.true_rank + 1, 3
         if len(words) < max(needed):
-            raise InputError(f"These settings need {max(needed)} different words, and there are {len(words)}.")
+            raise InputError(
+                f"These settings need {max(needed)} different words, and there are {len(words)}."
+            )
         vectors = sentence_vectors(tuple(words))
         if self.true_rank > vectors.shape[1]:
             raise InputError(f"dataset.true_rank={self.true_rank} is above the model's {vectors.shape[1]}.")
@@ -52,20 +54,21 @@ def sentence_vectors(words: tuple[str, ...]) -> np.ndarray:
     try:
         from huggingface_hub import hf_hub_download
         from onnxruntime import InferenceSession
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
     except ImportError as error:
-        raise InputError("dataset=semantic needs an extra. In qoe's folder: pip install '.[semantic]'") from error
+        raise InputError(
+            "dataset=semantic needs an extra. In qoe's folder: pip install '.[semantic]'"
+        ) from error
     try:
         tokenizer = Tokenizer.from_file(hf_hub_download(ONNX_EXPORT, "tokenizer.json"))
         model = InferenceSession(hf_hub_download(ONNX_EXPORT, "onnx/model.onnx"))
     except OSError as error:
         raise InputError(f"Could not download {ONNX_EXPORT} from huggingface.co. Run once online.") from error
 
-    vectors = []
+    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=LONGEST_PHRASE)
+    encoder, vectors = tokenizer.compile(), []
     for word in words:
-        encoding = tokenizer.encode(word)
-        ids = np.array(encoding.ids)[None, np.array(encoding.attention_mask) > 0][:, :LONGEST_PHRASE]
-        ids = ids.astype(np.int64)
+        ids = np.array([encoder.encode(word).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vectors.append(model.run(None, inputs)[0][0].mean(axis=0, dtype=np.float64))
     return np.array(vectors) / np.linalg.norm(vectors, axis=1, keepdims=True)
