@@ -19,6 +19,7 @@ from qoe_cli.metrics import Predictions, predict
 from qoe_cli.report.formats import markdown
 from qoe_cli.run import Run
 from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.sweep import check, run_all
 
 RESULTS = Path("results/benchmarks")
 # It runs the command, and then reports its own peak memory. What the system reports of a child process
@@ -67,6 +68,13 @@ def fitted(words: str) -> Run:
     return experiment.run(chosen, read(chosen))
 
 
+def sweep(words: str) -> pd.DataFrame:
+    """The rows of a sweep in this process, in the order of its keys."""
+    with tempfile.TemporaryDirectory() as out:
+        planned = jobs(f"{words} out={out}")
+        return pd.DataFrame(run_all(planned, check(planned, warn=lambda warning: None)))
+
+
 def timed(python: str, module: str, *arguments: object, limit: float | None = None) -> Cost:
     started = time.perf_counter()
     done = subprocess.run(
@@ -93,9 +101,7 @@ def cblearn(method: str, dim: int, chosen: settings.Settings, limit: float | Non
         given, result = Path(folder, "triplets.npy"), Path(folder, "result.npz")
         np.save(given, triplets)
         python = os.environ.get("CBLEARN_PYTHON", ".venv-cblearn/bin/python")
-        cost = timed(
-            python, "benchmarks.cblearn_fit", method, dim, chosen.plan.seed, given, result, limit=limit
-        )
+        cost = timed(python, "benchmarks.cblearn_fit", method, dim, chosen.plan.seed, given, result, limit=limit)
         with np.load(result) as arrays:
             z, seconds = arrays["z"].astype(float), float(arrays["seconds"])
     z = np.pad(z, [(0, sides.test.n_items - len(z)), (0, 0)])
@@ -116,7 +122,5 @@ def hardware() -> str:
     import jax
 
     lines = Path("/proc/cpuinfo").read_text().splitlines()
-    cpu = next(
-        (line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine()
-    )
+    cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
     return f"{os.cpu_count()} cores of {cpu}, Python {platform.python_version()}, JAX {jax.__version__}"

@@ -32,16 +32,12 @@ class WeightedQuatR(QuatR):
 
 
 def default(training: Training, method: Method, dim: int, seed: int) -> float:
-    return fit(
-        Trainer(training.data, method, dim, seed, lambda curve: None), training, 1
-    ).final.validation_error
+    return fit(Trainer(training.data, method, dim, seed, lambda curve: None), training, 1).final.validation_error
 
 
 def free_weights(training: Training, method: Method, dim: int, seed: int, normalised: bool = False) -> float:
     data = replace(training.data, items=[*training.data.items, "weights"])
-    return default(
-        replace(training, data=data), replace(method, space=WeightedQuatR("chordal", normalised)), dim, seed
-    )
+    return default(replace(training, data=data), replace(method, space=WeightedQuatR("chordal", normalised)), dim, seed)
 
 
 def weights_of_mean_one(training: Training, method: Method, dim: int, seed: int) -> float:
@@ -55,16 +51,12 @@ def wide_then_pruned(training: Training, method: Method, dim: int, seed: int) ->
     z = method.space.strongest_first(wide.descent.z)[:, : trainer.width]
     weighted = trainer.weigh(training.data.votes, training.is_validation)
     return float(
-        trainer.descend(
-            weighted, z, wide.strength, trainer.optimizer.stopping(on_path=True)
-        ).kept.validation_error
+        trainer.descend(weighted, z, wide.strength, trainer.optimizer.stopping(on_path=True)).kept.validation_error
     )
 
 
 class PlainStart(Trainer):
-    def start(
-        self, weighted: Weighted, rng: np.random.Generator, near: np.ndarray | None = None
-    ) -> np.ndarray:
+    def start(self, weighted: Weighted, rng: np.random.Generator, near: np.ndarray | None = None) -> np.ndarray:
         return self.space.start(rng, self.data.n_items, self.dim)
 
 

@@ -26,11 +26,7 @@ def main() -> None:
         parser.error("--tiny would replace the real rows. Name another folder in PAPER.")
     work = rows.FOLDER / "work" / (name + "-tiny" * arguments.tiny)
 
-    tiny = (
-        TINY + ["dim=4"] * (name.startswith("table") and not name.startswith("table5"))
-        if arguments.tiny
-        else []
-    )
+    tiny = TINY + ["dim=4"] * (name.startswith("table") and not name.startswith("table5")) if arguments.tiny else []
     words = [f"experiment={name}", f"out={work}", "resume=true", *tiny]
     # Status 1 with a summary is a fit that diverged, which the tables count.
     done = subprocess.run([sys.executable, "-m", "qoe_cli", "run", *words], stdout=subprocess.PIPE)

@@ -15,12 +15,8 @@ from qoe_cli.schema import SCHEMA
 METHODS = ("FORTE", "OENN", "Dim-CV")
 LIMIT_SECONDS = 120
 # They take up to a thousand times as long as qoe's own methods, so they get fewer seeds.
-SEEDS = {"lore_real": 3} | dict.fromkeys(
-    ["lore_share", "lore_rank", "lore_items", "lore_noise", "lore_semantic"], 1
-)
-SHARED = (
-    "experiment dataset split_ratio split_by seed n_items n_train n_test data_hash qoe_version schema_version"
-)
+SEEDS = {"lore_real": 3} | dict.fromkeys(["lore_share", "lore_rank", "lore_items", "lore_noise", "lore_semantic"], 1)
+SHARED = "experiment dataset split_ratio split_by seed n_items n_train n_test data_hash qoe_version schema_version"
 
 
 def rows_beside(name: str, rows: list[Row], work: Path, limit: float) -> list[Row]:

@@ -52,9 +52,7 @@ def fit(
         raise InputError("judgments: the table is empty.")
     grid = from_frame(frame, named=not isinstance(frame.columns, pd.RangeIndex))
     reading: Any = chosen.dataset
-    read = source.sampled(
-        source.checked(from_grids({"judgments": grid}, reading)), reading.sample, chosen.plan.seed
-    )
+    read = source.sampled(source.checked(from_grids({"judgments": grid}, reading)), reading.sample, chosen.plan.seed)
     experiment.require_feasible(chosen, read)
     if out is not None:
         store.require_writable(Path(out).expanduser())

@@ -52,9 +52,7 @@ def expand(typed: Sweep) -> list[Config]:
         for words in product(*_composed(experiment=experiment)["sweep"].values())
     ]
     limits.enforce(sum(prod(map(len, sweep.values())) for sweep in sweeps), limits.RUNS, "runs")
-    jobs = [
-        _job(dict(zip(sweep, values, strict=True))) for sweep in sweeps for values in product(*sweep.values())
-    ]
+    jobs = [_job(dict(zip(sweep, values, strict=True))) for sweep in sweeps for values in product(*sweep.values())]
     known = dict.fromkeys([*GROUPS, *(key for job in jobs for key in job)])
     for key in (key for sweep in sweeps for key in sweep if key not in known):
         group = key.partition(".")[0]

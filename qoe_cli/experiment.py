@@ -86,9 +86,7 @@ def _train(settings: Settings, training: Training, too_few_judgments: bool, watc
         return Outcome(0, evidence, None, None, [])
     trainer = Trainer(training.data, settings.method, dim, plan.seed, watch)
     fitted = fit(trainer, training, plan.restarts)
-    return Outcome(
-        dim, evidence, trainer.optimizer.name, fitted, resample(trainer, training, fitted, plan.bootstrap)
-    )
+    return Outcome(dim, evidence, trainer.optimizer.name, fitted, resample(trainer, training, fitted, plan.bootstrap))
 
 
 def _score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict[str, pd.DataFrame]]:
@@ -97,9 +95,7 @@ def _score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dic
     z = _posed(space, fitted.final.descent) if fitted else np.zeros((training.data.n_items, 0))
     train, test = predict(space, z, training.data), predict(space, z, parts.test)
     if not all(np.isfinite(side.near + side.far).all() for side in (train, test)):
-        raise DivergedError(
-            "The fit gave distances that are not finite. Try other loss or optimizer options."
-        )
+        raise DivergedError("The fit gave distances that are not finite. Try other loss or optimizer options.")
 
     singular_values = spectrum(z, fitted.final.descent.rank if fitted else 0)
     row: Row = {
@@ -126,9 +122,7 @@ def _score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dic
         row["strength"] = None if settings.config["regularizer"] == "none" else fitted.final.strength
         if fitted.validated:
             # From before the refit, which has seen these trials.
-            held_out = predict(
-                space, fitted.chosen.best.descent.z, training.data.take(training.is_validation)
-            )
+            held_out = predict(space, fitted.chosen.best.descent.z, training.data.take(training.is_validation))
             row |= {
                 "validation_error": held_out.error(),
                 "validation_loss": held_out.mean(held_out.losses(loss)),
@@ -137,9 +131,7 @@ def _score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dic
             row["train_error"] = train.mean(train.errors, ~training.is_validation)
         if len(fitted.starts) > 1:
             starts = tables["restarts"] = diagnostics.restarts(space, fitted)
-            row["restart_agreement"] = (
-                None if starts.agreement.isna().any() else float(starts.agreement.min())
-            )
+            row["restart_agreement"] = None if starts.agreement.isna().any() else float(starts.agreement.min())
     if outcome.replicates:
         tables["replicates"] = diagnostics.replicates(space, training.data.items, z, outcome.replicates)
     if len(parts.test):
@@ -175,15 +167,11 @@ def _doubts(settings: Settings, row: Row, evidence: Evidence | None) -> list[str
         return [f"Found no structure: held-out judgments are predicted no better than chance, so {outcome}."]
     if evidence and evidence.at_the_top:
         top = settings.plan.dim_max
-        return [
-            f"The best fit is at the top of the range, so the dimension may be higher. Try dim_max={2 * top}."
-        ]
+        return [f"The best fit is at the top of the range, so the dimension may be higher. Try dim_max={2 * top}."]
     if finds_rank and row["has_structure"] is None:
         return ["No judgments were held out, so nothing shows that the rank is more than a fit to noise."]
     if finds_rank and row["rank"] == settings.method.space.width(row["dim"]):
-        return [
-            f"The rank is full, so the dimension may be higher. Try dim={2 * row['dim']} or a higher strength."
-        ]
+        return [f"The rank is full, so the dimension may be higher. Try dim={2 * row['dim']} or a higher strength."]
     return []
 
 

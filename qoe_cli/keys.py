@@ -20,9 +20,7 @@ def flatten(tree: Any) -> Config:
     config = {}
     for key, value in tree.items():
         if key in (*COMPONENTS, "split"):
-            options = {
-                f"{key}.{name}": each for name, each in value.items() if name not in ("name", "_target_")
-            }
+            options = {f"{key}.{name}": each for name, each in value.items() if name not in ("name", "_target_")}
             config |= ({key: value["name"]} if key in COMPONENTS else {}) | options
         else:
             config[key] = value
@@ -30,9 +28,7 @@ def flatten(tree: Any) -> Config:
 
 
 def section(config: Config, group: str) -> dict[str, Any]:
-    return {
-        key.removeprefix(f"{group}."): value for key, value in config.items() if key.startswith(f"{group}.")
-    }
+    return {key.removeprefix(f"{group}."): value for key, value in config.items() if key.startswith(f"{group}.")}
 
 
 def chosen(config: Config, group: str) -> Any:
@@ -44,9 +40,7 @@ def command(config: Config) -> str:
     tree = yaml.safe_load((CONF / "config.yaml").read_bytes())
     usual = flatten(tree | {group: defaults(group, config[group]) for group in COMPONENTS})
     keys = [key for key in config if key in (*COMPONENTS, "dim", "seed") or config[key] != usual[key]]
-    return shlex.join(
-        ["qoe", "run", *(f"{key}={spelled(config[key])}" for key in keys if key not in LOGISTICS)]
-    )
+    return shlex.join(["qoe", "run", *(f"{key}={spelled(config[key])}" for key in keys if key not in LOGISTICS)])
 
 
 def spelled(value: Any, nested: bool = False) -> str:

@@ -94,17 +94,13 @@ def area_under_roc(
     """The chance that a positive scores above a negative, a tie counting half."""
     order, rising = np.argsort(negatives), np.argsort(positives)
     below = np.concatenate([[0], np.cumsum(negative_weights[order])])
-    beaten = sum(
-        below[np.searchsorted(negatives[order], positives[rising], side)] for side in ("left", "right")
-    )
+    beaten = sum(below[np.searchsorted(negatives[order], positives[rising], side)] for side in ("left", "right"))
     return float(np.average(beaten, weights=positive_weights[rising]) / (2 * below[-1]))
 
 
 def label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
     """How well nearness tells pairs of one class from other pairs."""
-    classes = pd.factorize(
-        np.array([None if label in NO_CLASS else label for label in labels or []], object)
-    )[0]
+    classes = pd.factorize(np.array([None if label in NO_CLASS else label for label in labels or []], object))[0]
     members = np.flatnonzero(classes >= 0)
     first, second = (members[end] for end in item_pairs(len(members)))
     same = classes[first] == classes[second]

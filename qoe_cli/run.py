@@ -76,9 +76,7 @@ class Run:
         units = [np.sqrt(np.abs(self.space.between(z, first, second)).mean()) or 1 for z in fits]
         columns = []
         for pairs in np.array_split(np.arange(len(first)), len(first) * len(fits) // 10_000_000 + 1):
-            each = (
-                np.array([root(self.space.between(z, first[pairs], second[pairs])) for z in fits]).T / units
-            )
+            each = np.array([root(self.space.between(z, first[pairs], second[pairs])) for z in fits]).T / units
             columns.append([each[:, 0], *np.quantile(each[:, 1:], ENDS, axis=1)])
         distance, low, high = np.concatenate(columns, axis=1)
         names = np.array(self.items, object)
@@ -106,9 +104,7 @@ class Run:
 
         rows = np.asarray(triplets, object)
         if rows.ndim != 2 or rows.shape[1] != 3:
-            raise InputError(
-                f"Triplets are rows of three items (anchor, a, b), not an array of shape {rows.shape}."
-            )
+            raise InputError(f"Triplets are rows of three items (anchor, a, b), not an array of shape {rows.shape}.")
         codes, names = pd.factorize(rows.astype(str).ravel())
         tidy, place = tidy_ids(set(names)), {name: number for number, name in enumerate(self.items)}
         found = np.array([place.get(name, place.get(tidy[name], -1)) for name in names], int)
@@ -128,14 +124,11 @@ class Run:
             if len(matches) == 1:
                 return matches[0]
             if matches:
-                raise InputError(
-                    f"'{name}' is part of {len(matches)} names: {listing(map(repr, matches), 20)}."
-                )
+                raise InputError(f"'{name}' is part of {len(matches)} names: {listing(map(repr, matches), 20)}.")
         close = get_close_matches(typed, folded.values(), n=5, cutoff=0.4)
         near = [item for text in dict.fromkeys(close) for item in folded if folded[item] == text]
-        raise InputError(
-            f"No item is called '{name}'. {'Near matches' if near else 'There are'}: {listing(map(repr, near or self.items))}."
-        )
+        hint = f"{'Near matches' if near else 'There are'}: {listing(map(repr, near or self.items))}"
+        raise InputError(f"No item is called '{name}'. {hint}.")
 
     def neighbors(self, name: str, k: int = 5) -> pd.Series:
         """The distances of the k items nearest to one, nearest first."""

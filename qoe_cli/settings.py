@@ -69,6 +69,8 @@ def _refuse_clashes(settings: Settings) -> None:
     method, plan = settings.method, settings.plan
     space, regularizer = (f"{group}={settings.config[group]}" for group in ("space", "regularizer"))
     step, fixed = method.space.dim_step, method.space.fixed_dim
+    if not plan.out:
+        raise InputError("out needs the name of a folder.")
     if fixed and plan.dim != fixed:
         raise InputError(f"dim={plan.dim}: {space} always has dim={fixed}.")
     if plan.dim != "auto" and plan.dim % step:

@@ -55,9 +55,7 @@ def read(dataset: Dataset, seed: int, own_split: bool) -> Source:
     with _loading:
         if key not in _kept:
             data = dataset.load()
-            _kept[key] = checked(
-                _without_test_rows(data) if dataset.test_rows_apart and not own_split else data
-            )
+            _kept[key] = checked(_without_test_rows(data) if dataset.test_rows_apart and not own_split else data)
             for old in list(_kept)[: -1 if len(data) > 1_000_000 else -SOURCES_KEPT]:
                 del _kept[old]
         source = _kept[key]
@@ -76,9 +74,7 @@ def forget() -> None:
 def _without_test_rows(data: Judgments) -> Judgments:
     data = data.take(~data.is_test)
     present, subject = np.unique(data.subject, return_inverse=True)
-    return replace(
-        data, subject=subject.astype(np.int32), subjects=[data.subjects[number] for number in present]
-    )
+    return replace(data, subject=subject.astype(np.int32), subjects=[data.subjects[number] for number in present])
 
 
 def _thumbnail(path: str) -> bytes:
@@ -87,9 +83,7 @@ def _thumbnail(path: str) -> bytes:
     png = io.BytesIO()
     try:
         with Image.open(path) as image:
-            ImageOps.contain(ImageOps.exif_transpose(image).convert("RGBA"), (THUMBNAIL_PIXELS,) * 2).save(
-                png, "PNG"
-            )
+            ImageOps.contain(ImageOps.exif_transpose(image).convert("RGBA"), (THUMBNAIL_PIXELS,) * 2).save(png, "PNG")
     except (OSError, ValueError, Image.DecompressionBombError):
         return b""
     return png.getvalue()

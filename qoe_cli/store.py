@@ -62,9 +62,7 @@ def read_rows(out: Path) -> list[dict[str, Any]]:
     paths = [out] if out.is_file() else sorted((out / "runs").glob("[!.]*.parquet"))
     rows = [row for path in paths for row in _rows(path)]
     if not rows:
-        raise InputError(
-            f"There are no results in {out}. Make some with qoe run, or name their folder with --out."
-        )
+        raise InputError(f"There are no results in {out}. Make some with qoe run, or name their folder with --out.")
     return sorted(rows, key=lambda row: row["finished_at"])
 
 
@@ -79,9 +77,7 @@ def load(out: Path, run_id: str | None) -> Run:
     if row is None:
         raise InputError(f"Run {rows[-1]['run_id']} failed, so it has no embedding. {rows[-1]['message']}")
     paths = {kind: path_of(out, kind, row["run_id"]) for kind in KINDS}
-    return Run(
-        row, {kind: _frame(path) for kind, path in paths.items() if kind == "embeddings" or path.exists()}
-    )
+    return Run(row, {kind: _frame(path) for kind, path in paths.items() if kind == "embeddings" or path.exists()})
 
 
 def _rows(path: Path) -> list[dict[str, Any]]:
@@ -102,6 +98,4 @@ def _table(path: Path) -> pa.Table:
         with path.open("rb") as file:
             return pq.ParquetFile(file).read()
     except (OSError, pa.ArrowException) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', None) or 'it is damaged'}."
-        ) from error
+        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or 'it is damaged'}.") from error

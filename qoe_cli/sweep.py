@@ -54,9 +54,7 @@ def run_all(
 
     # Threads share out jobs before repeats, so that one can compile while another fits.
     return [
-        row
-        for rows in in_parallel(lambda job: in_parallel(one, job.repeats(), largest), jobs, largest)
-        for row in rows
+        row for rows in in_parallel(lambda job: in_parallel(one, job.repeats(), largest), jobs, largest) for row in rows
     ]
 
 

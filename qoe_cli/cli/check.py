@@ -20,9 +20,7 @@ def main(arguments: argparse.Namespace) -> None:
     from qoe_cli import config, keys, source
     from qoe_cli.errors import InputError
 
-    configs = config.expand(
-        config.parse(arguments.overrides) | {"dataset": ["file"], "dataset.path": [arguments.file]}
-    )
+    configs = config.expand(config.parse(arguments.overrides) | {"dataset": ["file"], "dataset.path": [arguments.file]})
     if len(configs) > 1:
         raise InputError("qoe check reads a file one way, so it takes no comma lists.")
     source.forget()

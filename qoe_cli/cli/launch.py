@@ -49,9 +49,7 @@ def launch(jobs: list[Settings], overrides: list[str]) -> list[Row]:
         try:
             returns = launcher.launch([[f"+job={number}"] for number in range(len(jobs))], initial_job_idx=0)
         except RuntimeError as error:
-            raise InputError(
-                f"The launcher failed: {str(error).splitlines()[0]} Its logs are in {logs}"
-            ) from error
+            raise InputError(f"The launcher failed: {str(error).splitlines()[0]} Its logs are in {logs}") from error
     return [row for each in returns for row in each.return_value]
 
 

@@ -24,9 +24,7 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     listed = "".join(f"\n  {name:<10} {summary}" for name, summary in COMMANDS.items())
-    parser = _parser(
-        "qoe", f"Ordinal embedding: where items lie, from similarity judgments.\n\ncommands:{listed}"
-    )
+    parser = _parser("qoe", f"Ordinal embedding: where items lie, from similarity judgments.\n\ncommands:{listed}")
     parser.add_argument("--version", action="version", version=f"qoe {__version__}")
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see qoe COMMAND --help")
     words = list(sys.argv[1:] if arguments is None else arguments)
@@ -43,9 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader, such as head, has had enough.
         os._exit(0)
     except (InputError, OSError) as error:
-        cause = (
-            f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else error
-        )
+        cause = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else error
         print(f"qoe: {cause}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
@@ -56,6 +52,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser(name: str, description: str | None) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(
-        name, description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    return argparse.ArgumentParser(name, description=description, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -16,9 +16,7 @@ KINDS = ("map", "tsne", "spectrum", "dimension", "learning")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("kind", nargs="?", choices=KINDS, help="what to draw of one run (default: map)")
     parser.add_argument("--x", metavar="KEY", help="the swept key")
-    parser.add_argument(
-        "--by", type=stored.names, metavar="KEYS", help="a line for each (default: all that vary)"
-    )
+    parser.add_argument("--by", type=stored.names, metavar="KEYS", help="a line for each (default: all that vary)")
     stored.add_selection(parser)
     parser.add_argument("--to", type=stored.path, metavar="FILE", help="default: a PNG in <out>/plots")
     stored.add_source(parser)
@@ -29,15 +27,11 @@ def main(arguments: argparse.Namespace) -> None:
 
     of_a_sweep = arguments.by or arguments.where or arguments.best_of or arguments.metric != "test_error"
     if arguments.kind if arguments.x else of_a_sweep:
-        raise InputError(
-            "Draw either one run (map, spectrum, ...) or a sweep (--x KEY, with --by, --metric, --where)."
-        )
+        raise InputError("Draw either one run (map, spectrum, ...) or a sweep (--x KEY, with --by, --metric, --where).")
     kind = stored.ending(arguments.to, figures.FORMATS) if arguments.to else "png"
     with figures.style():
         figure, name = _sweep(arguments) if arguments.x else _one_run(arguments)
-        stored.write(
-            {arguments.to or arguments.out / "plots" / f"{name}.png": figures.rendered(figure, kind)}, []
-        )
+        stored.write({arguments.to or arguments.out / "plots" / f"{name}.png": figures.rendered(figure, kind)}, [])
 
 
 def _sweep(arguments: argparse.Namespace) -> tuple[Any, str]:
@@ -52,9 +46,7 @@ def _sweep(arguments: argparse.Namespace) -> tuple[Any, str]:
         raise InputError(f"None of these runs has a {metric}.")
     figure, failed = figures.canvas(7.2), sum(cell.failed for cell in cells.values())
     plots.draw_sweep(figure.subplots(), cells, keys, metric)
-    figure.axes[0].set_title(
-        "mean ± standard deviation" + f"; {failed} failed runs left out" * (failed > 0), size=10
-    )
+    figure.axes[0].set_title("mean ± standard deviation" + f"; {failed} failed runs left out" * (failed > 0), size=10)
     return figure, f"{metric}-by-{x[0]}"
 
 

@@ -27,9 +27,7 @@ from typing import Any
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
-    parser.add_argument(
-        "-m", "--multirun", action="store_true", help="accepted, though a comma list is enough"
-    )
+    parser.add_argument("-m", "--multirun", action="store_true", help="accepted, though a comma list is enough")
     parser.add_argument("--cfg", choices=["job"], help="print each job's keys, and fit nothing")
 
 
@@ -72,11 +70,7 @@ class Progress:
     def start(self) -> Any:
         from tqdm import tqdm
 
-        single = (
-            {"delay": 3, "bar_format": "Fitting [{elapsed}{postfix}]", "leave": False}
-            if self.total == 1
-            else {}
-        )
+        single = {"delay": 3, "bar_format": "Fitting [{elapsed}{postfix}]", "leave": False} if self.total == 1 else {}
         pace = 0.2 if sys.stderr.isatty() else 5
         self.bar = tqdm(total=self.total, unit="run", mininterval=pace, miniters=0, smoothing=0, **single)
         return self.bar

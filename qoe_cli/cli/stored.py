@@ -33,9 +33,7 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--where", nargs="+", action="extend", default=[], metavar="KEY=A,B", help="keep only these runs"
     )
-    parser.add_argument(
-        "--best-of", metavar="KEY", help="for each seed, the value with the lowest validation error"
-    )
+    parser.add_argument("--best-of", metavar="KEY", help="for each seed, the value with the lowest validation error")
 
 
 def run(arguments: argparse.Namespace) -> "Run":
@@ -66,9 +64,7 @@ def selection(arguments: argparse.Namespace) -> "list[Record]":
 def ending(target: Path, allowed: Sequence[str]) -> str:
     kind = target.suffix.lower().lstrip(".")
     if kind not in allowed:
-        raise InputError(
-            f"--to {target}: expected a name that ends in {listing(f'.{each}' for each in allowed)}."
-        )
+        raise InputError(f"--to {target}: expected a name that ends in {listing(f'.{each}' for each in allowed)}.")
     return kind
 
 
@@ -84,9 +80,7 @@ def write(files: dict[Path, bytes], rows: Iterable[dict[str, Any]]) -> None:
     }
     for target in files:
         if target.resolve() in inputs or target.resolve().parent in inputs:
-            raise InputError(
-                f"{target} is among the run's own input, so nothing was written. Choose another --to."
-            )
+            raise InputError(f"{target} is among the run's own input, so nothing was written. Choose another --to.")
     for target, content in files.items():
         with replacing(target) as file:
             file.write(content)

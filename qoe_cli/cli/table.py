@@ -19,9 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline", nargs="+", metavar="KEY=VALUE", help="add paired differences, with 95%% intervals"
     )
-    parser.add_argument(
-        "--format", choices=ENDINGS.values(), help="default: by the ending of --to, or markdown"
-    )
+    parser.add_argument("--format", choices=ENDINGS.values(), help="default: by the ending of --to, or markdown")
     parser.add_argument("--to", type=stored.path, metavar="FILE", help="default: standard output")
     stored.add_source(parser)
 
@@ -31,9 +29,7 @@ def main(arguments: argparse.Namespace) -> None:
     from qoe_cli.report import formats, tables
     from qoe_cli.report.records import conditions, distinguishing, key_names
 
-    kind = arguments.format or (
-        ENDINGS[stored.ending(arguments.to, list(ENDINGS))] if arguments.to else "markdown"
-    )
+    kind = arguments.format or (ENDINGS[stored.ending(arguments.to, list(ENDINGS))] if arguments.to else "markdown")
     records, metric = stored.selection(arguments), arguments.metric
     columns = key_names(records, arguments.columns)
     rows = key_names(records, arguments.rows or distinguishing(records, columns, arguments.best_of))

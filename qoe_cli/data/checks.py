@@ -1,5 +1,7 @@
 """What can be said of judgments without fitting them."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -12,16 +14,12 @@ RARE = 5  # an item in fewer judgments than this
 
 def require_fittable(data: Judgments) -> None:
     if data.n_trials < FEWEST_TRIALS:
-        raise InputError(
-            f"{counted(data.n_trials, 'judgment')}: too few to fit. It takes at least {FEWEST_TRIALS}."
-        )
+        raise InputError(f"{counted(data.n_trials, 'judgment')}: too few to fit. It takes at least {FEWEST_TRIALS}.")
     group = _groups(data)
     roots = np.unique(group[data.pairs[:, 0]])
     if len(roots) > 1:
         members = sorted((np.flatnonzero(group == root) for root in roots[:100]), key=len, reverse=True)[:5]
-        lists = "".join(
-            f"\n  {len(each)} items: {listing(data.items[item] for item in each)}" for each in members
-        )
+        lists = "".join(f"\n  {len(each)} items: {listing(data.items[item] for item in each)}" for each in members)
         raise InputError(
             f"{len(roots)} groups of items are never compared with each other, so they have no common map. "
             f"Fit each alone, or add judgments that join them.{lists}"
@@ -53,7 +51,7 @@ def judgments_of_items(data: Judgments) -> np.ndarray:
     counts = np.zeros(data.n_items)
     # A slice of answers at a time keeps the sort small.
     bounds = np.searchsorted(answer, np.arange(0, len(first) + 100_000, 100_000))
-    for start, stop in zip(bounds, bounds[1:], strict=False):
+    for start, stop in pairwise(bounds):
         keys = np.sort(answer[start:stop, None] * data.n_items + data.pairs[start:stop], axis=None)
         owner, item = np.divmod(keys[np.diff(keys, prepend=-1) > 0], data.n_items)
         counts += np.bincount(item, data.votes[first[owner]], data.n_items)
@@ -78,9 +76,7 @@ def describe(data: Judgments) -> list[str]:
         f"{counted(len(tally), 'distinct question')}: {np.count_nonzero(tally.sum(axis=1) > 1):,} asked again, "
         f"{np.count_nonzero(tally.all(axis=1)):,} with conflicting answers. Every vote is kept."
     )
-    own_split = [
-        f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given)."
-    ]
+    own_split = [f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given)."]
     first = f"The first judgment: {first_in_words(data)}."
     return [f"{overview(data)}.", first, repeats, *own_split[: int(data.is_test.any())], *data.notes]
 
@@ -96,7 +92,8 @@ def first_in_words(data: Judgments) -> str:
         return f"of {anchor}, {near} and {far}, the most central is {near}"
     chosen = dict.fromkeys(row[1] for row in pairs)
     rest = dict.fromkeys(row[3] for row in pairs if row[3] not in chosen)
-    return f"{anchor} is more like {(', then ' if data.task == 'rank' else ' and ').join(chosen)} than like {listing(rest)}"
+    picks = (", then " if data.task == "rank" else " and ").join(chosen)
+    return f"{anchor} is more like {picks} than like {listing(rest)}"
 
 
 def _groups(data: Judgments) -> np.ndarray:

@@ -48,6 +48,4 @@ def _download(entry: Entry, path: Path) -> None:
         cause = error.strerror or type(error).__name__
         raise InputError(f"Could not download {entry.name} ({cause}). {by_hand}") from error
     except ValueError as error:
-        raise InputError(
-            f"The download of {entry.name} is corrupt: its SHA-256 differs. {by_hand}"
-        ) from error
+        raise InputError(f"The download of {entry.name} is corrupt: its SHA-256 differs. {by_hand}") from error

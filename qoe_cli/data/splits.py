@@ -50,9 +50,7 @@ def split(data: Judgments, options: SplitOptions, seed: int) -> Split:
     if options.by == "given":
         is_test = data.is_test
         if is_test.all() or not is_test.any():
-            raise InputError(
-                "split.by=given needs data with its own training and test rows. Use split.by=trial."
-            )
+            raise InputError("split.by=given needs data with its own training and test rows. Use split.by=trial.")
     else:
         unit = _shuffled(unit, rng)
         is_test = unit < _share_of(unit, options.ratio, "split.ratio", options.by)

@@ -50,11 +50,7 @@ def choices(rows: np.ndarray, n_chosen: np.ndarray, ranked: np.ndarray) -> Impli
     parts = []
     for shape, (n, k, in_order) in enumerate(shapes.tolist()):
         members = np.flatnonzero(shape_of_row == shape)
-        columns = [
-            (0, near, 0, far)
-            for near in range(1, k + 1)
-            for far in range((near if in_order else k) + 1, n + 1)
-        ]
+        columns = [(0, near, 0, far) for near in range(1, k + 1) for far in range((near if in_order else k) + 1, n + 1)]
         part = _implied(task, rows[members], columns, 1 / (perm if in_order else comb)(n, k))
         parts.append((part.pairs, members[part.answer], part.chance))
     pairs, answer, chance = map(np.concatenate, zip(*parts, strict=True))
@@ -82,9 +78,7 @@ def judgments(
         per_comparison = default if values is None else values[implied.answer]
         return np.broadcast_to(np.asarray(per_comparison, dtype), implied.answer.shape)
 
-    subjects, subject_index = (
-        (np.array([]), None) if subject is None else np.unique(subject, return_inverse=True)
-    )
+    subjects, subject_index = (np.array([]), None) if subject is None else np.unique(subject, return_inverse=True)
     return Judgments(
         items=items,
         **implied._asdict(),

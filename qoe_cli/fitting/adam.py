@@ -29,15 +29,11 @@ class Adam(NamedTuple):
         def update(carry: tuple[Array, Any], batch: Array) -> tuple[tuple[Array, Any], None]:
             z, moments = carry
             _, gradient = objective.data_gradient(z, jax.tree.map(lambda part: part[batch], objective.chunks))
-            change, moments = self._optimizer().update(
-                n_batches * gradient + objective.ridge_gradient(z), moments
-            )
+            change, moments = self._optimizer().update(n_batches * gradient + objective.ridge_gradient(z), moments)
             return (z + change, moments), None
 
         key, shuffle = jax.random.split(state.key)
-        (z, moments), _ = jax.lax.scan(
-            update, (state.z, state.moments), jax.random.permutation(shuffle, n_batches)
-        )
+        (z, moments), _ = jax.lax.scan(update, (state.z, state.moments), jax.random.permutation(shuffle, n_batches))
         return State(z, objective.score(z), moments, key)
 
     def _optimizer(self) -> Any:

@@ -25,9 +25,7 @@ class PairTable(NamedTuple):
 
     def distances(self, space: Space, loss: Loss, z: Array) -> tuple[Array, Array]:
         table = loss.transform(space.squared(z, AllPairs())).ravel()
-        near, far = (
-            table.at[cells].get(mode="promise_in_bounds", wrap_negative_indices=False) for cells in self
-        )
+        near, far = (table.at[cells].get(mode="promise_in_bounds", wrap_negative_indices=False) for cells in self)
         return near, far
 
 

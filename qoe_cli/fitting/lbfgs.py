@@ -30,9 +30,7 @@ class Lbfgs(NamedTuple):
     def start(self, objective: Objective, z: Array) -> State:
         # An infinite score makes the first step, which goes nowhere, evaluate z itself.
         zeros, memory = jnp.zeros_like(z), jnp.zeros((MEMORY, *z.shape))
-        return State(
-            z, Score(*jnp.full(3, jnp.inf, jnp.float32)), zeros, zeros, memory, memory, jnp.float32(0)
-        )
+        return State(z, Score(*jnp.full(3, jnp.inf, jnp.float32)), zeros, zeros, memory, memory, jnp.float32(0))
 
     def step(self, objective: Objective, state: State) -> State:
         score, gradient = objective.gradient(state.z + state.direction)

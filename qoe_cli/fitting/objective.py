@@ -38,9 +38,7 @@ class Objective(NamedTuple):
         near, far = jax.lax.optimization_barrier(chunk.engine.distances(self.space, self.loss, z * self.mask))
         losses = self.loss.compare(near, far)
         errors = (1 + jnp.sign(near - far)) / 2
-        return Score(
-            *map(jnp.vdot, (chunk.training, chunk.validation, chunk.validation), (losses, losses, errors))
-        )
+        return Score(*map(jnp.vdot, (chunk.training, chunk.validation, chunk.validation), (losses, losses, errors)))
 
     def data_gradient(self, z: Array, chunk: Chunk) -> tuple[Score, Array]:
         def value(z: Array) -> tuple[Array, Score]:

@@ -41,9 +41,7 @@ class AdamOptions:
     name: ClassVar[str] = "adam"
 
     def stopping(self, on_path: bool) -> Stopping:
-        return Stopping(
-            self.epochs, self.patience, window=self.patience if on_path else NEVER, tolerance=1e-2
-        )
+        return Stopping(self.epochs, self.patience, window=self.patience if on_path else NEVER, tolerance=1e-2)
 
 
 @dataclass(frozen=True)
@@ -54,11 +52,7 @@ class ProximalOptions:
     name: ClassVar[str] = "proximal"
 
     def stopping(self, on_path: bool) -> Stopping:
-        return (
-            Stopping(1000, window=10, tolerance=1e-6)
-            if self.plain
-            else Stopping(5000, window=5, tolerance=1e-3)
-        )
+        return Stopping(1000, window=10, tolerance=1e-6) if self.plain else Stopping(5000, window=5, tolerance=1e-3)
 
 
 Optimizer = LbfgsOptions | AdamOptions | ProximalOptions

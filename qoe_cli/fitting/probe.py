@@ -30,13 +30,9 @@ def probe(data: Judgments) -> tuple[str, list[str]]:
         np.bincount(trial, (as_read.errors - swapped.errors) * votes), np.bincount(trial, votes)
     )
     if swapped.beats_chance() and gain > max(3 * error, 0.02):
-        return finding, [
-            "The reversed reading fits far better: near and far may be swapped. Check the columns."
-        ]
+        return finding, ["The reversed reading fits far better: near and far may be swapped. Check the columns."]
     if not as_read.beats_chance():
-        return finding, [
-            "Held-out accuracy is at chance, so there is no structure and no dimension to report."
-        ]
+        return finding, ["Held-out accuracy is at chance, so there is no structure and no dimension to report."]
     return finding, []
 
 

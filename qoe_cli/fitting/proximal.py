@@ -35,9 +35,7 @@ class Plain(NamedTuple):
 
     def step(self, objective: Objective, state: State) -> State:
         _, gradient = objective.gradient(state.z)
-        z, spectrum = self.regularizer.shrink(
-            state.z - gradient / state.mu, state.spectrum, self.weight / state.mu
-        )
+        z, spectrum = self.regularizer.shrink(state.z - gradient / state.mu, state.spectrum, self.weight / state.mu)
         return state._replace(z=z, score=self.penalised(objective.score(z), spectrum), spectrum=spectrum)
 
     def penalised(self, score: Score, spectrum: Array) -> Score:

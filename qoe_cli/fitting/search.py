@@ -69,9 +69,7 @@ def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
     return Fit(starts, chosen, final, validated, stopping)
 
 
-def _search(
-    trainer: Trainer, weighted: Weighted, validated: bool, held_out: Judgments | None, start: int
-) -> Search:
+def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Judgments | None, start: int) -> Search:
     regularizer, rng = trainer.regularizer, stream(trainer.seed, "start", start)
     on_path = regularizer.strength == "auto"
     stopping = trainer.optimizer.stopping(on_path)

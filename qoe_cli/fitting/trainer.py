@@ -48,9 +48,7 @@ class Trainer:
         self.width = self.space.width(dim)
         self.optimizer = resolve(method.optimizer, self.regularizer, data.n_items, len(data), self.width)
         if isinstance(self.optimizer, AdamOptions):
-            self.comparisons = engines.batches(
-                data, self.width, self.optimizer.batch_size, stream(seed, "batches")
-            )
+            self.comparisons = engines.batches(data, self.width, self.optimizer.batch_size, stream(seed, "batches"))
         else:
             self.comparisons = engines.whole(data, self.width)
 
@@ -59,13 +57,9 @@ class Trainer:
         trained = votes * np.logical_not(held_out)
         weights = map(self.comparisons.weights, (trained, votes - trained))
         chunks = Chunk(self.comparisons.chunks, *weights)
-        return Weighted(
-            Objective(self.space, self.loss, chunks, 0.0, np.ones(self.width, np.float32)), trained.sum()
-        )
+        return Weighted(Objective(self.space, self.loss, chunks, 0.0, np.ones(self.width, np.float32)), trained.sum())
 
-    def start(
-        self, weighted: "Weighted", rng: np.random.Generator, near: np.ndarray | None = None
-    ) -> np.ndarray:
+    def start(self, weighted: "Weighted", rng: np.random.Generator, near: np.ndarray | None = None) -> np.ndarray:
         """Random coordinates of full rank, round `near` if it is given."""
         is_one_descent = isinstance(self.optimizer, LbfgsOptions) and self.regularizer.strength != "auto"
         if is_one_descent and self.dim < NARROW:
@@ -102,11 +96,7 @@ class Trainer:
 
         descent = descend(solver, objective, z, stopping, self.watch)
         if descent.stop_reason == "diverged":
-            advice = (
-                "a lower optimizer.learning_rate"
-                if isinstance(solver, Adam)
-                else "other loss or penalty options"
-            )
+            advice = "a lower optimizer.learning_rate" if isinstance(solver, Adam) else "other loss or penalty options"
             raise DivergedError(f"The fit diverged at step {len(descent.curve)}. Try {advice}.")
         return descent
 

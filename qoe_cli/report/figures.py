@@ -52,9 +52,7 @@ def rendered(figure: Figure, kind: str) -> bytes:
     """Without a date, so that the same figure is the same file."""
     file = io.BytesIO()
     with warnings.catch_warnings(record=True) as caught:
-        figure.savefig(
-            file, format=kind, metadata={"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
-        )
+        figure.savefig(file, format=kind, metadata={"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind))
     if kind != "svg" and any("missing from font" in str(warning.message) for warning in caught):
         print(
             "Warning: No installed font has all of these names' characters. SVG keeps them as text.",

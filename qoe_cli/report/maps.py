@@ -33,18 +33,14 @@ def classes(run: Run) -> dict[str, np.ndarray]:
     common = labels.value_counts().index[:MOST_CLASSES]
     members = {name: np.flatnonzero(labels == name) for name in common}
     rest = np.flatnonzero(~labels.isin(common))
-    return members | (
-        {"(no label)" if labels[rest].isna().all() else "(the rest)": rest} if len(rest) else {}
-    )
+    return members | ({"(no label)" if labels[rest].isna().all() else "(the rest)": rest} if len(rest) else {})
 
 
 def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
     groups, dots = classes(run), []
     for series, members in enumerate(groups.values()):
         dots.append(
-            axes.scatter(
-                *plane.points[members].T, s=18 if len(run.z) < 1000 else 3, linewidths=0, **look(series)
-            )
+            axes.scatter(*plane.points[members].T, s=18 if len(run.z) < 1000 else 3, linewidths=0, **look(series))
         )
         if plane.regions:
             colour, outlines = look(series)["color"], [plane.regions[item] for item in members]

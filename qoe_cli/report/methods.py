@@ -34,9 +34,7 @@ def paragraph(run: Run) -> str:
         PHRASES.get(row[key], row[key]) for key in ("space", "loss", "regularizer", "optimizer")
     )
     whole = "participants" if row["split_by"] == "subject" else "trials"
-    sentences = [
-        f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."
-    ]
+    sentences = [f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."]
     if row["dataset"] != "file":
         sentences.append(f"Data: {component('dataset', row['dataset']).credit}.")
     if row["split_by"] == "given":
@@ -48,23 +46,21 @@ def paragraph(run: Run) -> str:
     if "dimensions" in run.tables:
         sentences.append(
             f"The dimension, {row['dim']}, was chosen by cross-validation over whole {whole} of the training share: "
-            "the smallest whose held-out loss was within one standard error of the best, or 0 if it did not beat chance."
+            "the smallest whose held-out loss was within one standard error of the best, "
+            "or 0 if it did not beat chance."
         )
     if row["dim"]:
         distance = f", under the {row['space_distance']} distance," if row["space_distance"] else ""
         penalty = "" if row["strength"] is None else f" with {regularizer} of strength {row['strength']:g}"
         sentences.append(
-            f"Items were embedded with D = {row['dim']} in {space}{distance} by minimising {loss}{penalty}, using {optimizer}."
+            f"Items were embedded with D = {row['dim']} in {space}{distance} "
+            f"by minimising {loss}{penalty}, using {optimizer}."
         )
     if row["dim"] and config.get("regularizer.strength") == "auto":
         refit = ", and the model was then refitted on the whole share" * config["optimizer.refit"]
-        sentences.append(
-            f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}."
-        )
+        sentences.append(f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}.")
     if "restarts" in run.tables:
-        sentences.append(
-            f"The best of {config['restarts']} random starts was kept, without regard to test data."
-        )
+        sentences.append(f"The best of {config['restarts']} random starts was kept, without regard to test data.")
     if "replicates" in run.tables:
         sentences.append(
             f"The {LEVEL:.0%} regions come from {config['bootstrap']} bootstrap resamples of whole {whole}."

@@ -37,17 +37,11 @@ def render(run: Run) -> str:
     row, tables = run.row, run.tables
     has_map = bool(row["rank"])
     thumbnails = tables.get("thumbnails", pd.DataFrame({"item": [], "png": []}))
-    images = {
-        name: _address(png, "png")
-        for name, png in zip(thumbnails["item"], thumbnails.png, strict=True)
-        if png
-    }
+    images = {name: _address(png, "png") for name, png in zip(thumbnails["item"], thumbnails.png, strict=True) if png}
     wanted = {"dimension": "dimensions" in tables, "spectrum": has_map, "learning": "curves" in tables}
     with style():
         figures = {
-            name: _address(rendered(getattr(plots, name)(run), "svg"), "svg+xml")
-            for name in wanted
-            if wanted[name]
+            name: _address(rendered(getattr(plots, name)(run), "svg"), "svg+xml") for name in wanted if wanted[name]
         }
 
     templates = jinja2.Environment(
@@ -67,9 +61,7 @@ def render(run: Run) -> str:
         images=[images.get(name) for name in run.items],
         place={name: number for number, name in enumerate(run.items)},
         ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END) if has_map else [],
-        worst={
-            kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and has_map
-        },
+        worst={kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and has_map},
         restarts=tables["restarts"].to_dict("records") if "restarts" in tables else [],
         methods=methods.paragraph(run),
         plotly=get_plotlyjs() if has_map else "",
@@ -83,11 +75,7 @@ def _map(run: Run, plane: Plane) -> dict[str, Any]:
         colour, shared = COLOURS[series % len(COLOURS)], {"legendgroup": str(series), "type": "scatter"}
         if plane.regions:
             x, y = (
-                [
-                    value
-                    for item in members
-                    for value in [*plane.regions[item][:, axis].round(4).tolist(), None]
-                ]
+                [value for item in members for value in [*plane.regions[item][:, axis].round(4).tolist(), None]]
                 for axis in (0, 1)
             )
             shading = {
@@ -124,8 +112,7 @@ def _map(run: Run, plane: Plane) -> dict[str, Any]:
             "zeroline": False,
             "scaleanchor": False if plane.is_line else "x",
         },
-        "shapes": [{"type": "circle", "x0": -1, "x1": 1, "y0": -1, "y1": 1, "line": {"color": "grey"}}]
-        * plane.is_disk,
+        "shapes": [{"type": "circle", "x0": -1, "x1": 1, "y0": -1, "y1": 1, "line": {"color": "grey"}}] * plane.is_disk,
         "showlegend": "" not in groups,
         "hovermode": "closest",
         "margin": {"t": 30, "r": 30, "b": 50, "l": 60},

@@ -103,13 +103,9 @@ def draw_sweep(axes: Axes, cells: dict[Place, Cell], keys: Sequence[str], metric
     axes.set(xlabel=keys[-1], ylabel=metric.replace("_", " "))
     if len(keys) > 1:
         names = [", ".join(filter(None, place)) or "-" for place in lines]
-        axes.legend(
-            handles, names, title=", ".join(keys[:-1]), loc="upper left", bbox_to_anchor=(1, 1), fontsize=9
-        )
+        axes.legend(handles, names, title=", ".join(keys[:-1]), loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
 
 
-def _band(
-    axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, series: int, label: str = ""
-) -> object:
+def _band(axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, series: int, label: str = "") -> object:
     axes.fill_between(x, mean - spread, mean + spread, color=look(series)["color"], alpha=0.18, linewidth=0)
     return axes.plot(x, mean, markersize=4, label=label, **look(series))[0]

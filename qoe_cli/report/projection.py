@@ -31,9 +31,7 @@ def principal_plane(run: Run) -> Plane:
     points = on_axes(run, run.z)
     copies = on_axes(run, run.replicates)[..., :2] if "replicates" in run.tables else None
     shares = (points**2).sum(axis=0) / (points**2).sum()
-    first, second, *_ = [
-        f"axis {axis + 1} ({share:.0%} of the spread)" for axis, share in enumerate(shares)
-    ] + [""]
+    first, second, *_ = [f"axis {axis + 1} ({share:.0%} of the spread)" for axis, share in enumerate(shares)] + [""]
     if run.row["rank"] > 1:
         regions = [] if copies is None else [_ellipse(cloud) for cloud in copies.swapaxes(0, 1)]
         return Plane(points[:, :2], (first, second), regions, is_disk=run.space.in_unit_ball)
@@ -42,9 +40,7 @@ def principal_plane(run: Run) -> Plane:
     height = points[:, 0].argsort().argsort() + 1
     ends = [] if copies is None else np.quantile(copies[..., 0], ENDS, axis=0).T
     regions = [np.column_stack([pair, [level] * 2]) for pair, level in zip(ends, height, strict=False)]
-    return Plane(
-        np.column_stack([points[:, 0], height]), (first, "order along axis 1"), regions, is_line=True
-    )
+    return Plane(np.column_stack([points[:, 0], height]), (first, "order along axis 1"), regions, is_line=True)
 
 
 def tsne_plane(run: Run) -> Plane:

@@ -75,9 +75,7 @@ def where(records: Sequence[Record], words: Iterable[str]) -> list[Record]:
     return kept
 
 
-def distinguishing(
-    records: Sequence[Record], given: Sequence[str] = (), apart_from: str | None = None
-) -> list[str]:
+def distinguishing(records: Sequence[Record], given: Sequence[str] = (), apart_from: str | None = None) -> list[str]:
     """The fewest further keys, in their usual order, that leave only repeats together."""
     every = dict.fromkeys([*COMPONENTS, "dim", *(key for record in records for key in record.keys)])
     names = list(given)

@@ -96,15 +96,11 @@ def mark_best(cells: dict[Place, Cell], n_row_keys: int, metric: str) -> dict[Pl
     marked = dict(cells)
     for places in (places for places in rivals.values() if len(places) > 1):
         best = min(sign * cells[place].mean for place in places)
-        marked |= {
-            place: replace(cells[place], best=True) for place in places if sign * cells[place].mean == best
-        }
+        marked |= {place: replace(cells[place], best=True) for place in places if sign * cells[place].mean == best}
     return marked
 
 
-def against(
-    cells: dict[Place, Cell], keys: Sequence[str], baseline: dict[str, list[str]]
-) -> dict[Place, Cell]:
+def against(cells: dict[Place, Cell], keys: Sequence[str], baseline: dict[str, list[str]]) -> dict[Place, Cell]:
     """Each cell with its paired difference from the cell that has the baseline's values."""
     for key, values in baseline.items():
         if key not in keys or len(values) > 1:
@@ -117,9 +113,7 @@ def against(
             if other != place and all(value in each for value, each in zip(other, allowed, strict=True)):
                 compared[place] = replace(cell, difference=paired_difference(cell, cells[other]))
     if not any(cell.difference for cell in compared.values()):
-        raise InputError(
-            "No run shares its data, split and seed with a run of the baseline, so none can be paired."
-        )
+        raise InputError("No run shares its data, split and seed with a run of the baseline, so none can be paired.")
     return compared
 
 
@@ -156,10 +150,7 @@ def pivot(cells: dict[Place, Cell], rows: Sequence[str], columns: Sequence[str],
     body = [
         [
             *row,
-            *(
-                cells[row + column].text(digits(metric)) if row + column in cells else ""
-                for column in column_places
-            ),
+            *(cells[row + column].text(digits(metric)) if row + column in cells else "" for column in column_places),
         ]
         for row in row_places
     ]

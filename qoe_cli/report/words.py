@@ -8,9 +8,7 @@ Row = dict[str, Any]
 
 def summary(row: Row) -> list[str]:
     set_aside = [
-        note
-        for note in row["data_check"]
-        if note.startswith(("Set aside", "Passed", "Took")) or "no human" in note
+        note for note in row["data_check"] if note.startswith(("Set aside", "Passed", "Took")) or "no human" in note
     ]
     read = [f"Read {row['dataset']}: {row['data_check'][0]}", *set_aside]
     if row["status"] != "ok":
@@ -23,9 +21,7 @@ def fitted(row: Row) -> list[str]:
         return []
     space = row["space"] + (f" ({row['space_distance']})" if row["space_distance"] else "")
     penalty = "no regularizer" if row["strength"] is None else f"{row['regularizer']} at {row['strength']:g}"
-    chosen = " (chosen on validation data)" * (
-        json.loads(row["config"]).get("regularizer.strength") == "auto"
-    )
+    chosen = " (chosen on validation data)" * (json.loads(row["config"]).get("regularizer.strength") == "auto")
     lines = [
         f"Fitted {space} at dim {row['dim']} with {row['loss']} and {penalty}{chosen} in {row['fit_seconds']:.2f} s."
     ]
@@ -38,18 +34,14 @@ def fitted(row: Row) -> list[str]:
 
 def errors(row: Row) -> list[str]:
     if row["test_error"] is None:
-        validation = (
-            "" if row["validation_error"] is None else f", validation error {row['validation_error']:.4f}"
-        )
+        validation = "" if row["validation_error"] is None else f", validation error {row['validation_error']:.4f}"
         return [f"No test data. Training error {row['train_error']:.4f}{validation} (chance 0.5)."]
     labels = "" if row["label_auc"] is None else f", label AUC {row['label_auc']:.4f}"
     lines = [
         f"Test error {row['test_error']:.4f} (chance 0.5) on {row['n_test']:,} votes. AUC {row['auc']:.4f}{labels}."
     ]
     if row["choice_chance_error"] not in (None, 0.5):
-        lines.append(
-            f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f})."
-        )
+        lines.append(f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f}).")
     if row["repeated_error"] is not None:
         lines.append(
             f"On repeated questions the model errs {row['repeated_error']:.4f}; people's own disagreement "

@@ -34,9 +34,7 @@ def positions(
     title, rows = sheet.titles[role], sheet.kept
     readings = {name: _read(name, answer, options, titles, vocabulary) for name in get_args(Coding)}
     fits = {name: np.count_nonzero(reading[rows] != NO_POSITION) for name, reading in readings.items()}
-    means = {
-        name: text.format(first=f"'{titles[0]}'", second=f"'{titles[1]}'") for name, text in MEANINGS.items()
-    }
+    means = {name: text.format(first=f"'{titles[0]}'", second=f"'{titles[1]}'") for name, text in MEANINGS.items()}
     values = listing([vocabulary[number] for number in np.unique(answer[rows])], 4)
     best = [name for name in fits if fits[name] == max(fits.values())]
 
@@ -56,15 +54,11 @@ def positions(
 
     expected = means[coding]
     unfit = readings[coding] == NO_POSITION
-    sheet.reject(
-        unfit, lambda row: f"'{title}' is '{vocabulary[answer[row]]}', which fits no option ({expected})"
-    )
+    sheet.reject(unfit, lambda row: f"'{title}' is '{vocabulary[answer[row]]}', which fits no option ({expected})")
     return readings[coding]
 
 
-def _read(
-    coding: str, answer: np.ndarray, options: np.ndarray, titles: list[str], vocabulary: list[str]
-) -> np.ndarray:
+def _read(coding: str, answer: np.ndarray, options: np.ndarray, titles: list[str], vocabulary: list[str]) -> np.ndarray:
     if coding == "item":
         hits = (options == answer[:, None]) & (options != EMPTY)
         return np.where(hits.any(axis=1), hits.argmax(axis=1), NO_POSITION)
@@ -78,7 +72,5 @@ def _read(
         true = int(coding == "true_second")
         meaning = dict.fromkeys(TRUE, true) | dict.fromkeys(FALSE, 1 - true) if width == 2 else {}
     tidy = plain_name if coding == "column" else str.casefold
-    position = np.array(
-        [*(meaning.get(tidy(text), NO_POSITION) for text in vocabulary), NO_POSITION], np.int32
-    )[answer]
+    position = np.array([*(meaning.get(tidy(text), NO_POSITION) for text in vocabulary), NO_POSITION], np.int32)[answer]
     return np.where(position < (options != EMPTY).sum(axis=1), position, NO_POSITION)

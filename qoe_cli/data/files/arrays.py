@@ -21,9 +21,7 @@ def read_npy(raw: bytes, variable: str | None) -> Grid:
 
 
 def read_npz(members: dict[str, bytes], variable: str | None) -> Grid:
-    return _from_variables(
-        {name.removesuffix(".npy"): _load_npy(raw) for name, raw in members.items()}, variable
-    )
+    return _from_variables({name.removesuffix(".npy"): _load_npy(raw) for name, raw in members.items()}, variable)
 
 
 def read_matlab(raw: bytes, variable: str | None) -> Grid:
@@ -45,9 +43,7 @@ def read_hdf5(raw: bytes, variable: str | None, matlab: bool = False) -> Grid:
         inside = [name for name in file if isinstance(file.get(name, getlink=True), h5py.HardLink)]
         datasets = {name: file[name] for name in inside if isinstance(file[name], h5py.Dataset)}
         datasets = {name: each for name, each in datasets.items() if not (each.external or each.is_virtual)}
-        limits.enforce(
-            sum(each.nbytes for each in datasets.values()), limits.UNZIPPED_BYTES, "bytes unzipped"
-        )
+        limits.enforce(sum(each.nbytes for each in datasets.values()), limits.UNZIPPED_BYTES, "bytes unzipped")
         arrays = {name: np.asarray(each[()]) for name, each in datasets.items()}
         if matlab:
             arrays = {name: _matlab_value(file, array.T.squeeze()) for name, array in arrays.items()}
@@ -84,17 +80,14 @@ def _matlab_value(file: Any, array: np.ndarray) -> np.ndarray:
         return array
     cells = [file[reference] for reference in array.flat]
     texts = [
-        cell[()].tobytes().decode("utf-16-le") if getattr(cell, "dtype", None) == np.uint16 else ""
-        for cell in cells
+        cell[()].tobytes().decode("utf-16-le") if getattr(cell, "dtype", None) == np.uint16 else "" for cell in cells
     ]
     return np.array(texts).reshape(array.shape)
 
 
 def _from_variables(arrays: dict[str, np.ndarray], variable: str | None) -> Grid:
     tables = [name for name, array in arrays.items() if array.ndim == 2 and min(array.shape) in (3, 4, 5)]
-    vectors = {
-        name: array for name, array in arrays.items() if array.ndim == 1 and name not in NAME_VARIABLES
-    }
+    vectors = {name: array for name, array in arrays.items() if array.ndim == 1 and name not in NAME_VARIABLES}
     if variable is None and not tables and len(vectors) >= 3:
         return from_frame(pd.DataFrame(vectors))
     if variable is None and len(tables) > 1:

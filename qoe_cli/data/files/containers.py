@@ -71,9 +71,7 @@ def read_grid(name: str, raw: bytes, variable: str | None) -> Grid:
         if raw.startswith(b"version https://git-lfs"):
             raise InputError("it is a Git LFS pointer, not the data. Fetch that with: git lfs pull")
         if raw.startswith(b"\x80") or _ending(name) in (".pkl", ".pickle"):
-            raise InputError(
-                "loading it needs pickle, which can run code. Save it as CSV or as a plain array."
-            )
+            raise InputError("loading it needs pickle, which can run code. Save it as CSV or as a plain array.")
         grid = READERS.get(_ending(name), READERS[".csv"])(raw, variable) if raw else None
         if grid is None or grid.cells.empty:
             raise InputError("the file is empty.")
@@ -112,19 +110,13 @@ def _unpacked(name: str, raw: bytes) -> list[tuple[str, bytes | None]]:
 
 def _checked_zip(raw: bytes) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(raw))
-    limits.enforce(
-        sum(member.file_size for member in archive.infolist()), limits.UNZIPPED_BYTES, "bytes unzipped"
-    )
+    limits.enforce(sum(member.file_size for member in archive.infolist()), limits.UNZIPPED_BYTES, "bytes unzipped")
     return archive
 
 
 def _unzip(raw: bytes) -> list[tuple[str, bytes]]:
     archive = _checked_zip(raw)
-    return [
-        (name, archive.read(name))
-        for name in sorted(archive.namelist())
-        if not (_hidden(name) or name[-1] == "/")
-    ]
+    return [(name, archive.read(name)) for name in sorted(archive.namelist()) if not (_hidden(name) or name[-1] == "/")]
 
 
 def _hidden(name: str) -> bool:

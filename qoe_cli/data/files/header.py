@@ -56,9 +56,7 @@ def _matches(header: list[str], typed: Layout | None) -> tuple[Layout, Positions
     return found[0] if found else None
 
 
-def _named(
-    grid: Grid, layout: Layout, positions: Positions, row: int, header: list[str], usual: int
-) -> Table:
+def _named(grid: Grid, layout: Layout, positions: Positions, row: int, header: list[str], usual: int) -> Table:
     for role, places in positions.items():
         if len(places) > 1 and role not in LIST_ROLES:
             raise InputError(
@@ -73,9 +71,7 @@ def _named(
     notes = [f"Set aside {counted(is_header.sum(), 'repeat')} of the header."] if is_header.any() else []
     positions = {role: [place + shift for place in places] for role, places in positions.items()}
     # Columns without a heading are ignored like any other, if the header at least has cells for them.
-    blank_headings = (
-        grid.counts[row] if grid.counts is not None and grid.row_word == "line" else grid.cells.shape[1]
-    )
+    blank_headings = grid.counts[row] if grid.counts is not None and grid.row_word == "line" else grid.cells.shape[1]
     width = max(len(header) + shift, min(usual, blank_headings))
     return _table(grid, layout, positions, titles, row + 1 + np.flatnonzero(~is_header), width, notes, row)
 
@@ -163,14 +159,10 @@ def _explain(grid: Grid, head: list[list[str]], first: int, usual: int) -> str:
     width = usual - _has_row_numbers(grid, usual, first + 1, consecutive=True)
     fitting = [layout for layout in presets().values() if len(layout.order) == width]
     readings = "".join(f"\n  dataset.layout={layout.name:<20} {layout.means}" for layout in fitting)
-    readings += (
-        "\n  'dataset.columns=[anchor,near,far,_]'  any roles in the columns' order; _ ignores a column"
-    )
+    readings += "\n  'dataset.columns=[anchor,near,far,_]'  any roles in the columns' order; _ ignores a column"
     names = [name for name in head[first] if name]
     if not has_header or all(PLACEHOLDER.fullmatch(plain_name(name)) for name in names):
-        return (
-            f"it has {width} unnamed columns, which tools use in different ways. Say which this is:{readings}"
-        )
+        return f"it has {width} unnamed columns, which tools use in different ways. Say which this is:{readings}"
 
     cause = "fit no layout"
     for layout in presets().values():
@@ -187,9 +179,7 @@ def _explain(grid: Grid, head: list[list[str]], first: int, usual: int) -> str:
 
 def _refuse_missing(layout: Layout, header: list[str]) -> Positions:
     missing = [names for role, names in layout.columns.items() if not layout.find(role, names, header)]
-    raise InputError(
-        f"{layout.name} needs the column {listing(missing)}. The file has: {listing(header, 30)}."
-    )
+    raise InputError(f"{layout.name} needs the column {listing(missing)}. The file has: {listing(header, 30)}.")
 
 
 def _trimmed(cells: list[str]) -> list[str]:

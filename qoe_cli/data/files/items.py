@@ -43,12 +43,8 @@ def read_item_file(path: Path) -> list[Item]:
     else:
         if grid.extents is not None and (long := grid.extents[top:] > grid.extents[top]).any():
             line = grid.cells.index[top:][long][0]
-            raise InputError(
-                f"{path}, {grid.row_word} {line}: it has more cells than the header (an unquoted comma?)."
-            )
-        columns = {
-            key: [cells[place] for cells in rows[top + 1 :]] for key, place in _headings(rows[top]).items()
-        }
+            raise InputError(f"{path}, {grid.row_word} {line}: it has more cells than the header (an unquoted comma?).")
+        columns = {key: [cells[place] for cells in rows[top + 1 :]] for key, place in _headings(rows[top]).items()}
 
     for key in columns.keys() & {"id", "name"}:
         columns[key] = list(map(tidy_ids(set(columns[key])).__getitem__, columns[key]))
@@ -75,16 +71,10 @@ def identify(ids: list[str], own_names: list[str], listed: list[Item], first_id:
 
     numbers = [int(text) for text in ids]
     low, high = min(numbers), max(numbers)
-    bases = [
-        base for base in (0, 1) if base <= low and high < len(listed) + base and first_id in (None, base)
-    ]
+    bases = [base for base in (0, 1) if base <= low and high < len(listed) + base and first_id in (None, base)]
     span = f"The ids run {low}..{high} and {len(listed)} items are listed"
     if not bases:
-        counting = (
-            "neither counting from 0 nor from 1 fits"
-            if first_id is None
-            else f"counting from {first_id} fails"
-        )
+        counting = "neither counting from 0 nor from 1 fits" if first_id is None else f"counting from {first_id} fails"
         raise InputError(f"{span}, so {counting}.")
     if len(bases) > 1:
         raise InputError(f"{span}, so both bases fit. Say which: dataset.first_id=0 or dataset.first_id=1")
@@ -94,16 +84,12 @@ def identify(ids: list[str], own_names: list[str], listed: list[Item], first_id:
 def natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
     """A sorting key that puts item2 before item10."""
     parts = re.split(r"([0-9]+)", name)
-    return [
-        (len(part.lstrip("0")), part.lstrip("0")) if odd % 2 else part for odd, part in enumerate(parts)
-    ], name
+    return [(len(part.lstrip("0")), part.lstrip("0")) if odd % 2 else part for odd, part in enumerate(parts)], name
 
 
 def _headings(cells: list[str]) -> dict[str, int]:
     names = [plain_name(cell) for cell in cells]
-    found = {
-        key: [names.index(name) for name in options if name in names] for key, options in HEADINGS.items()
-    }
+    found = {key: [names.index(name) for name in options if name in names] for key, options in HEADINGS.items()}
     return {key: places[0] for key, places in found.items() if places}
 
 

@@ -61,11 +61,7 @@ class Layout:
             return None
         taken = {position for positions in found.values() for position in positions}
         for role, names in (_presets()["everywhere"] | self.optional).items():
-            if (
-                role not in found
-                and (positions := self.find(role, names, header))
-                and positions[0] not in taken
-            ):
+            if role not in found and (positions := self.find(role, names, header)) and positions[0] not in taken:
                 found[role] = positions
         return found
 
@@ -98,9 +94,7 @@ def typed_layout(name: str | None, columns: dict | list | None) -> Layout | None
     roles = {str(role) for role in columns} - {IGNORED}
     known = [*dict.fromkeys(" ".join(TASKS).split()), *EXTRA_ROLES]
     for role in sorted(roles - set(known)):
-        raise InputError(
-            f"dataset.columns: {role} is not a role; write role:column. {suggestion(role, known)}"
-        )
+        raise InputError(f"dataset.columns: {role} is not a role; write role:column. {suggestion(role, known)}")
     if isinstance(columns, list):
         _require_task(roles)
         return Layout("dataset.columns", order=columns)
@@ -120,9 +114,7 @@ def _require_task(roles: set[str]) -> None:
 
 
 def _positions(name: str, header: list[str]) -> list[int]:
-    pattern = re.escape(plain_name(name) or name) + (
-        r"\d+" if name.endswith("#") and name not in header else ""
-    )
+    pattern = re.escape(plain_name(name) or name) + (r"\d+" if name.endswith("#") and name not in header else "")
     found = [place for place, cell in enumerate(header) if re.fullmatch(pattern, plain_name(cell) or cell)]
     if name.endswith("#"):
         return sorted(found, key=lambda place: (len(header[place]), header[place]))

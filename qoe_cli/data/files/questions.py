@@ -27,15 +27,11 @@ class Questions:
         """The comparisons of `rows`, which are those at `source` with their items renumbered."""
         if self.task == "choices":
             return tasks.choices(rows, self.n_chosen[source], self.ranked[source])
-        return {"odd": tasks.odd_one_out, "central": tasks.most_central, "pairs": tasks.quadruplets}[
-            self.task
-        ](rows)
+        return {"odd": tasks.odd_one_out, "central": tasks.most_central, "pairs": tasks.quadruplets}[self.task](rows)
 
 
 def read_questions(sheet: Sheet, coding: str | None, stale_answers: bool) -> Questions:
-    task = next(
-        (role for role in ("odd", "central") if role in sheet), "choices" if "anchor" in sheet else "pairs"
-    )
+    task = next((role for role in ("odd", "central") if role in sheet), "choices" if "anchor" in sheet else "pairs")
     # With only two other items, the odd or central column is the third item and not an answer about it.
     in_order = [task] if task in sheet and "c" not in sheet else []
     singles = in_order + [role for role in SINGLE_ITEM_ROLES if role in sheet]
@@ -60,9 +56,7 @@ def read_questions(sheet: Sheet, coding: str | None, stale_answers: bool) -> Que
 
     anchor, options = np.hsplit(shown, [int(task == "choices")])
     if task == "choices":
-        sheet.set_aside(
-            (options == anchor).any(axis=1), "catch trial", ", where the anchor is one of the options"
-        )
+        sheet.set_aside((options == anchor).any(axis=1), "catch trial", ", where the anchor is one of the options")
     titles = [sheet.titles[role] for role in singles if role != "anchor"]
     titles += [f"option {place + 1}" for place in range(len(titles), max(2, options.shape[1]))]
     _reject_repeats(sheet, task, options, titles, texts)
@@ -72,23 +66,17 @@ def read_questions(sheet: Sheet, coding: str | None, stale_answers: bool) -> Que
         # Each pair stands for itself by a number that is no item, so only positions can fit.
         pairs = np.full((len(options), 2), len(texts))
         names = [" and ".join(titles[:2]), " and ".join(titles[2:])]
-        position = answers.positions(
-            sheet, answer_role, words[answer_role][:, 0], pairs, names, vocabulary, coding
-        )
+        position = answers.positions(sheet, answer_role, words[answer_role][:, 0], pairs, names, vocabulary, coding)
         options = np.where(position[:, None] == 1, options[:, [2, 3, 0, 1]], options)
     elif answer_role:
-        position = answers.positions(
-            sheet, answer_role, words[answer_role][:, 0], options, titles, vocabulary, coding
-        )
+        position = answers.positions(sheet, answer_role, words[answer_role][:, 0], options, titles, vocabulary, coding)
         options = tasks.chosen_first(options, position)
     elif len(lists) > 1:
         options, n_chosen = _chosen_first(sheet, lists[1], options, words[lists[1]], texts)
     if "loser" in sheet:
         loser = words["loser"][:, 0]
         wrong = (loser != options[:, -1]) & (loser != EMPTY)
-        sheet.reject(
-            wrong, lambda row: f"the loser, '{texts[loser[row]]}', contradicts left, right and the winner"
-        )
+        sheet.reject(wrong, lambda row: f"the loser, '{texts[loser[row]]}', contradicts left, right and the winner")
 
     ranked = np.full(len(options), "ranked" in sheet)
     if "is_ranked" in sheet:
@@ -96,9 +84,7 @@ def read_questions(sheet: Sheet, coding: str | None, stale_answers: bool) -> Que
     return Questions(task, np.hstack([anchor, options]), n_chosen, ranked, vocabulary, words)
 
 
-def _reject_repeats(
-    sheet: Sheet, task: str, options: np.ndarray, titles: list[str], texts: np.ndarray
-) -> None:
+def _reject_repeats(sheet: Sheet, task: str, options: np.ndarray, titles: list[str], texts: np.ndarray) -> None:
     if task == "pairs":
         first, second = np.sort(options[:, :2]), np.sort(options[:, 2:])
         sheet.reject((first == second).all(axis=1), lambda _: "its two pairs are the same pair")

@@ -42,12 +42,8 @@ def read(paths: list[Path], reading: Reading) -> Judgments:
     typed_layout(reading.layout, reading.columns)
     item_file = Path(reading.item_file).expanduser().resolve() if reading.item_file else None
     files, others = contents(paths, apart_from=item_file)
-    data = from_grids(
-        {name: read_grid(name, files.pop(name), reading.variable) for name in list(files)}, reading
-    )
-    passed_over = (
-        [f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}."] if others else []
-    )
+    data = from_grids({name: read_grid(name, files.pop(name), reading.variable) for name in list(files)}, reading)
+    passed_over = [f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}."] if others else []
     return replace(data, notes=(*data.notes, *passed_over))
 
 
@@ -62,20 +58,14 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     if "catch" in sheet:
         sheet.set_aside(sheet.convert("catch", _is_catch, bool), "catch trial")
     questions = read_questions(sheet, reading.answer or layout.answer, layout.stale_answers)
-    listed = (
-        read_item_file(Path(reading.item_file).expanduser())
-        if reading.item_file
-        else list(map(Item, grid.names))
-    )
+    listed = read_item_file(Path(reading.item_file).expanduser()) if reading.item_file else list(map(Item, grid.names))
     _reject_missing_codes(sheet, questions, listed)
     votes = _votes(sheet)
     warnings = sheet.settle()
     if not sheet.kept.any():
         raise InputError(f"{listing(grids, 3)}: no judgments are left. {' '.join(sheet.notes + warnings)}")
 
-    first_id = next(
-        (each for each in (reading.first_id, layout.first_id, grid.first_id) if each is not None), None
-    )
+    first_id = next((each for each in (reading.first_id, layout.first_id, grid.first_id) if each is not None), None)
     items, number = _items(sheet, questions, listed, first_id)
     names = [item.name for item in items]
     warnings += _case_variants(sheet, number[questions.rows], names)
@@ -90,9 +80,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     subject, subjects = _subjects(sheet)
     is_test = sheet.convert("split", _is_test, bool)[source] if "split" in sheet else None
     trial = _trials(sheet, subject)[source]
-    data = tasks.judgments(
-        names, questions.implied(rows, source), votes[source, turned], trial, None, is_test
-    )
+    data = tasks.judgments(names, questions.implied(rows, source), votes[source, turned], trial, None, is_test)
     return replace(
         data,
         subject=subject[source][data.answer],
@@ -115,17 +103,11 @@ def _join(tables: dict[str, Table], grids: dict[str, Grid], skip_bad_rows: bool)
             first.layout,
             first.titles.keys() - set(EXTRA_ROLES),
         ):
-            raise InputError(
-                f"{name} and {first_name} have different layouts. Read one kind of file at a time."
-            )
+            raise InputError(f"{name} and {first_name} have different layouts. Read one kind of file at a time.")
         own_name = stems[name] if len(set(stems.values())) == len(stems) else name
         implied = {"split": sides[name]} if is_split else {"subject": own_name} if len(tables) > 1 else {}
-        defaults = implied | (
-            {"votes": "1"} if any("votes" in each.cells for each in tables.values()) else {}
-        )
-        frames.append(
-            table.cells.assign(**{role: text for role, text in defaults.items() if role not in table.cells})
-        )
+        defaults = implied | ({"votes": "1"} if any("votes" in each.cells for each in tables.values()) else {})
+        frames.append(table.cells.assign(**{role: text for role, text in defaults.items() if role not in table.cells}))
 
     cells = pd.concat(frames).fillna("")
     sheet = Sheet(
@@ -151,17 +133,13 @@ def _reject_missing_codes(sheet: Sheet, questions: Questions, listed: list[Item]
     if not all(INTEGER.fullmatch(text) or text in MISSING for text in texts.values()):
         return
     known = {item.id or item.name for item in listed}
-    codes = [
-        number for number, text in texts.items() if (text in MISSING or text[0] == "-") and text not in known
-    ]
+    codes = [number for number, text in texts.items() if (text in MISSING or text[0] == "-") and text not in known]
     if codes and any(map(INTEGER.fullmatch, texts.values())):
         is_code = np.isin(questions.rows, codes)
 
         def cause(row: int) -> str:
             code = texts[questions.rows[row][is_code[row]][0]]
-            return (
-                f"id {code} looks like a missing-value code (if it is an item, list it in dataset.item_file)"
-            )
+            return f"id {code} looks like a missing-value code (if it is an item, list it in dataset.item_file)"
 
         sheet.reject(is_code.any(axis=1), cause)
 
@@ -175,9 +153,7 @@ def _votes(sheet: Sheet) -> np.ndarray:
 
     def cause(row: int) -> str:
         role = roles[votes[row].argmin()]
-        return (
-            f"'{sheet.titles[role]}' is '{sheet.cells[role][row]}', not a count of votes up to {MOST_VOTES:,}"
-        )
+        return f"'{sheet.titles[role]}' is '{sheet.cells[role][row]}', not a count of votes up to {MOST_VOTES:,}"
 
     sheet.reject((votes < 0).any(axis=1), cause)
     sheet.set_aside(~votes.any(axis=1), "row", " without votes")
@@ -249,9 +225,7 @@ def _trials(sheet: Sheet, subject: np.ndarray) -> np.ndarray:
     if "trial" not in sheet:
         return row
     label = sheet.cells["trial"]
-    keys = pd.DataFrame(
-        {"file": sheet.file, "subject": subject, "label": label, "own": np.where(label == "", row, 0)}
-    )
+    keys = pd.DataFrame({"file": sheet.file, "subject": subject, "label": label, "own": np.where(label == "", row, 0)})
     return keys.groupby(list(keys), sort=False).ngroup().to_numpy()
 
 

@@ -37,9 +37,7 @@ def _grid(content: Any, variable: str | None) -> Grid:
     if isinstance(content, dict):
         if "participant_responses" in content:
             people = content["participant_responses"]
-            content = [
-                {"participant_uid": name} | _next_row(query) for name in people for query in people[name]
-            ]
+            content = [{"participant_uid": name} | _next_row(query) for name in people for query in people[name]]
         elif "answers" in content and "agreement" in content:
             return _materials(content["answers"], content["agreement"])
         elif all(isinstance(column, list | dict) for column in content.values()) and not _tables(content):
@@ -48,9 +46,7 @@ def _grid(content: Any, variable: str | None) -> Grid:
             content = _choose(_tables(content), variable)
     if not isinstance(content, list):
         raise InputError("the JSON is not a list of judgments.")
-    return from_frame(
-        pd.DataFrame(content, dtype=object), named=any(isinstance(row, dict) for row in content[:1])
-    )
+    return from_frame(pd.DataFrame(content, dtype=object), named=any(isinstance(row, dict) for row in content[:1]))
 
 
 def _tables(content: dict[str, Any]) -> dict[str, list]:
@@ -58,18 +54,14 @@ def _tables(content: dict[str, Any]) -> dict[str, list]:
     lists = {key: value for key, value in content.items() if isinstance(value, list) and value}
     plain_lengths = {len(value) for value in lists.values() if not isinstance(value[0], list | dict)}
     return {
-        key: rows
-        for key, rows in lists.items()
-        if isinstance(rows[0], list | dict) and len(rows) not in plain_lengths
+        key: rows for key, rows in lists.items() if isinstance(rows[0], list | dict) and len(rows) not in plain_lengths
     }
 
 
 def _choose(tables: dict[str, list], variable: str | None) -> list | None:
     if variable in tables or len(tables) <= 1:
         return tables.get(variable or "") or next(iter(tables.values()), None)
-    raise InputError(
-        f"{' and '.join(tables)} could each hold the judgments. Name one: dataset.variable={min(tables)}"
-    )
+    raise InputError(f"{' and '.join(tables)} could each hold the judgments. Name one: dataset.variable={min(tables)}")
 
 
 def _next_row(query: dict[str, Any]) -> dict[str, Any]:

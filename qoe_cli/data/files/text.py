@@ -51,11 +51,7 @@ def _separator(lines: list[str], spaces_separate: bool) -> str:
     """The one that gives most lines the same number of cells. Names hold spaces, so those come last."""
 
     def agreement(separator: str) -> float:
-        rows = [
-            row
-            for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            if "".join(row).strip()
-        ]
+        rows = [row for row in csv.reader(lines, delimiter=separator, skipinitialspace=True) if "".join(row).strip()]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if not widths:
             return 0
@@ -70,8 +66,5 @@ def _separator(lines: list[str], spaces_separate: bool) -> str:
 def _refuse_open_quote(grid: Grid, separator: str) -> None:
     """A quote that is never closed makes one cell of the rest of the file."""
     for line, row in grid.cells.tail(1).iterrows():
-        if any(
-            separator in cell.partition("\n")[2] and cell.count(separator) > 2
-            for cell in row[row != ""].tail(1)
-        ):
+        if any(separator in cell.partition("\n")[2] and cell.count(separator) > 2 for cell in row[row != ""].tail(1)):
             raise InputError(f'line {line} opens a quote (") that is never closed.')

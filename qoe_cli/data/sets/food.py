@@ -42,6 +42,4 @@ def _dish_names(images: list[str], recipes: dict[str, dict]) -> list[str]:
     files = [Path(image).name for image in images]
     names = [(recipes.get(file) or {}).get("name", "Unnamed dish").strip() for file in files]
     uses = Counter(names)
-    return [
-        name if uses[name] == 1 else f"{name} ({file[:6]})" for name, file in zip(names, files, strict=True)
-    ]
+    return [name if uses[name] == 1 else f"{name} ({file[:6]})" for name, file in zip(names, files, strict=True)]

@@ -29,11 +29,7 @@ class Music(Published):
 
         repeats_anchor = (rows[:, :1] == rows[:, 1:]).any(axis=1)
         return replace(
-            tasks.judgments(
-                [f"artist {artist}" for artist in artists], tasks.triplets(rows[~repeats_anchor])
-            ),
+            tasks.judgments([f"artist {artist}" for artist in artists], tasks.triplets(rows[~repeats_anchor])),
             labels=[GENRES[number - 1] for number in genre],
-            notes=(
-                f"Set aside {repeats_anchor.sum()} of {len(rows):,} rows, which compare an artist with itself.",
-            ),
+            notes=(f"Set aside {repeats_anchor.sum()} of {len(rows):,} rows, which compare an artist with itself.",),
         )

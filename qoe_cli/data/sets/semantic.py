@@ -35,9 +35,7 @@ class Semantic(Generated):
         words = list(dict.fromkeys(read_lines(path)))[: self.n_items]
         needed = self.n_items or 0, self.true_rank + 1, 3
         if len(words) < max(needed):
-            raise InputError(
-                f"These settings need {max(needed)} different words, and there are {len(words)}."
-            )
+            raise InputError(f"These settings need {max(needed)} different words, and there are {len(words)}.")
         vectors = sentence_vectors(tuple(words))
         if self.true_rank > vectors.shape[1]:
             raise InputError(f"dataset.true_rank={self.true_rank} is above the model's {vectors.shape[1]}.")
@@ -56,9 +54,7 @@ def sentence_vectors(words: tuple[str, ...]) -> np.ndarray:
         from onnxruntime import InferenceSession
         from tokenizers import Tokenizer, Truncation
     except ImportError as error:
-        raise InputError(
-            "dataset=semantic needs an extra. In qoe's folder: pip install '.[semantic]'"
-        ) from error
+        raise InputError("dataset=semantic needs an extra. In qoe's folder: pip install '.[semantic]'") from error
     try:
         tokenizer = Tokenizer.from_file(hf_hub_download(ONNX_EXPORT, "tokenizer.json"))
         model = InferenceSession(hf_hub_download(ONNX_EXPORT, "onnx/model.onnx"))

@@ -20,9 +20,7 @@ class Things(Published):
         names = pd.read_csv(folder / "things/items1854names.tsv", sep="\t", keep_default_na=False)["uniqueID"]
         sample = np.loadtxt(folder / "things/test_10_ID.txt", dtype=int)
         repeated = np.loadtxt(folder / "things/test_triplets.csv", dtype=int)
-        rows = np.concatenate(
-            [sample[:, [2, 0, 1]], tasks.chosen_first(repeated[:, :3], repeated[:, 3] - 1) - 1]
-        )
+        rows = np.concatenate([sample[:, [2, 0, 1]], tasks.chosen_first(repeated[:, :3], repeated[:, 3] - 1) - 1])
         # The second file's participants are not documented, so they are not matched with the first's.
         subject = np.concatenate([sample[:, 3].astype(str), np.full(len(repeated), "repeated questions")])
         is_test = np.arange(len(rows)) >= len(sample)

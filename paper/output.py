@@ -1,0 +1,54 @@
+"""Where tables and figures go, and the published figures that stand beside ours."""
+
+from functools import cache
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from paper.rows import FOLDER
+from qoe_cli.atomic import replacing
+from qoe_cli.report.figures import rendered
+from qoe_cli.report.formats import Grid, latex, markdown
+
+
+def published(table: str, method: str, column: str) -> str:
+    return _published().get((table, method, column), "")
+
+
+def write_tables(name: str, title: str, sections: list[tuple[str, Grid]]) -> None:
+    """Each section is a caption and its table."""
+    pages = {
+        "md": f"# {title}\n" + "".join(f"\n{caption}\n\n{markdown(grid)}" for caption, grid in sections),
+        "tex": f"% {title}\n" + "".join(f"\n% {caption}\n{latex(grid)}" for caption, grid in sections),
+    }
+    for ending, text in pages.items():
+        _write(FOLDER / "tables" / f"{name}.{ending}", text.encode())
+
+
+def write_figure(name: str, figure: Figure) -> None:
+    figure.set_dpi(110)
+    _write(FOLDER / "figures" / f"{name}.png", rendered(figure, "png"))
+
+
+def share_legend(figure: Figure) -> None:
+    """One legend for all panels."""
+    legends = [legend for axes in figure.axes if (legend := axes.get_legend())]
+    fullest = max(legends, key=lambda legend: len(legend.texts))
+    figure.legend(fullest.legend_handles, [text.get_text() for text in fullest.texts], loc="outside right center")  # type: ignore[arg-type]
+    for legend in legends:
+        legend.remove()
+
+
+@cache
+def _published() -> dict[tuple[str, str, str], str]:
+    rows = pd.read_csv(Path(__file__).with_name("published.csv"), dtype=str, keep_default_na=False)
+    return {
+        (row.table, row.method, row.column): " ± ".join(filter(None, [row.value, row.sd])) for row in rows.itertuples()
+    }
+
+
+def _write(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+    print(path)

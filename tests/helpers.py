@@ -1,0 +1,78 @@
+import io
+import shlex
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import qoe_cli
+from qoe_cli.cli.main import main
+from qoe_cli.options import choices, component
+
+ROOT = Path(__file__).parents[1]
+SAMPLES = ROOT / "tests" / "samples"
+# One small shape for most fits, so that they share a compilation.
+SMALL = "dataset.n_items=20 dataset.n_trials=1500 dataset.true_rank=2"
+MAIN_SPACES = ["euclidean", "hyperbolic", "quatQ", "quatR"]
+DISTANCES = {"quatQ": ["chordal", "printed", "released", "flat"], "matrix": ["flat", "released"]}
+DISTANCES["quatR"] = DISTANCES["quatQ"]
+SPACES = {
+    f"{name}-{distance}" if distance else name: component("space", name, **({"distance": distance} if distance else {}))
+    for name in choices("space")
+    for distance in DISTANCES.get(name, [None])
+}
+LOSSES = {name: component("loss", name).at(8) for name in choices("loss")}
+
+
+class Done(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def qoe(line, *words, status=0):
+    """A command in this process. `words` are passed on unsplit."""
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        code = main([*shlex.split(line), *map(str, words)])
+    assert code == status, err.getvalue()
+    return Done(code, out.getvalue(), err.getvalue())
+
+
+def refusal(line, *words):
+    done = qoe(line, *words, status=2)
+    assert done.out == ""
+    return done.err
+
+
+def start(line, **options):
+    """A command in a process of its own."""
+    words = [sys.executable, "-m", "qoe_cli", *shlex.split(line)]
+    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def run(line, *words):
+    qoe(f"run {line}", *words)
+    return qoe_cli.load()
+
+
+def rows(out="results"):
+    return pd.read_parquet(f"{out}/runs")
+
+
+def read(path, **options):
+    return component("dataset", "file", path=str(path), **options).load()
+
+
+def named(data):
+    """The comparisons as a sorted list of ((near pair), (far pair)) by name, one for each vote."""
+    names = np.array(data.items, object)[data.one_vote_each().pairs].tolist()
+    return sorted((tuple(sorted(row[:2])), tuple(sorted(row[2:]))) for row in names)
+
+
+def triplets_as_named(triplets):
+    return sorted((tuple(sorted([anchor, near])), tuple(sorted([anchor, far]))) for anchor, near, far in triplets)

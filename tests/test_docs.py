@@ -1,0 +1,65 @@
+"""The manual's commands and examples work, and its tables are complete."""
+
+import importlib
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, SMALL, qoe, read, run
+
+import qoe_cli
+from qoe_cli import limits, options
+from qoe_cli.schema import SCHEMA
+
+PAGES = [ROOT / "README.md", ROOT / "results" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"```{language}\n(.*?)```", page(name), re.DOTALL)
+
+
+def test_the_first_study_runs_as_written():
+    shutil.copytree(ROOT / "docs" / "example", ".", dirs_exist_ok=True)
+    for line in "".join(blocks("first-study.md", "sh")).splitlines():
+        qoe(line.removeprefix("qoe "))
+    exec(blocks("first-study.md", "python")[0], {})
+    found = qoe_cli.load()
+    people = found.tables["participants"]
+    assert found.row["dim"] == 2 and list(people.participant[people.stands_out]) == ["sim8"]
+    assert all(Path(name).stat().st_size for name in ("map.png", "report.html", "tables/intervals.csv", "sweep.svg"))
+
+
+def test_the_example_of_each_task_is_read_as_that_task():
+    tasks = []
+    for block in blocks("own-data.md", "csv"):
+        Path("a.csv").write_text(block)
+        tasks.append(read("a.csv").task)
+    assert tasks == [*["triplet"] * 3, "odd_one_out", "most_central", "choose_k", "rank", "quadruplet"]
+
+
+def test_the_example_loss_trains(monkeypatch, tmp_path):
+    shutil.copytree(options.CONF, "conf")
+    Path("conf/loss/cauchy.yaml").write_text(blocks("extending.md", "yaml")[0])
+    Path("cauchy.py").write_text(blocks("extending.md", "python")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "qoe_cli.losses.cauchy", importlib.import_module("cauchy"))
+    for module in ("options", "config"):
+        monkeypatch.setattr(f"qoe_cli.{module}.CONF", tmp_path / "conf")
+    assert run(f"{SMALL} loss=cauchy loss.width=2").row["test_error"] < 0.1
+
+
+def test_every_column_and_limit_is_documented():
+    assert [name for name in SCHEMA.names if f"`{name}`" not in page("results.md")] == []
+    assert all(f"| {value:,} |" in page("data.md") for name, value in vars(limits).items() if name.isupper())
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_links_lead_somewhere(path):
+    targets = re.findall(r"\]\(([^)#:]+)[^):]*\)", path.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (path.parent / target).exists()] == []

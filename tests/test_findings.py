@@ -1,0 +1,174 @@
+"""What follows a fit: neighbours, intervals, diagnostics, exports, plots, the page and the API."""
+
+import shutil
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import SMALL, qoe, refusal, run
+from matplotlib.path import Path as Outline
+from PIL import Image
+from scipy.spatial.distance import pdist, squareform
+
+import qoe_cli
+from qoe_cli.options import component
+from qoe_cli.report import projection
+
+AWKWARD = ["<script>alert(1)</script>", "=1+1", "a$b$", "50%_&", "豆腐", "<b>bold</b>"]
+NAMES = [*AWKWARD, "Chocolate Cake", "Carrot Cake", *(f"dish {number}" for number in range(12))]
+PLANTED = component("dataset", "synthetic", n_items=20, n_trials=1500, true_rank=2, noise=0.25, seed=0)
+STUDY = "dataset=file dataset.path=study/answers.csv dataset.item_file=study/items.csv"
+
+
+@pytest.fixture(scope="module")
+def fitted_study(tmp_path_factory):
+    """Ten participants, of whom the last answers at random. The judgments are gone once they are fitted."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("study"))
+        Path("study").mkdir()
+        rows = np.array(NAMES)[PLANTED.load().pairs[:, [0, 1, 3]]]
+        rows[-150::2] = rows[-150::2][:, [0, 2, 1]]
+        frame = pd.DataFrame(rows, columns=["anchor", "near", "far"])
+        frame.assign(participant=[f"=p{row // 150}" for row in frame.index]).to_csv("study/answers.csv", index=False)
+        Image.new("RGB", (300, 200), "red").save("study/red.jpg")
+        items = pd.DataFrame({"name": NAMES, "label": ["_sweet", "<i>$salt$"] * 10, "image": "red.jpg"})
+        items.to_csv("study/items.csv", index=False)
+        qoe(f"run {STUDY} dim=auto dim_max=4 bootstrap=40 restarts=3")
+        shutil.rmtree("study")
+    return folder / "results"
+
+
+@pytest.fixture
+def study(fitted_study):
+    shutil.copytree(fitted_study, "results")
+    return qoe_cli.load()
+
+
+def test_neighbors_by_part_of_a_name(study):
+    expected = study.distances()["Chocolate Cake"].sort_values().index[1:4]
+    assert [line.split(None, 1)[1] for line in qoe("neighbors chocolate -k 3").out.splitlines()] == list(expected)
+    assert "'Carrot Cake', 'Chocolate Cake'" in refusal("neighbors cake")
+    assert "Near matches: 'Carrot Cake'" in refusal("neighbors 'carot caek'")
+    assert study.find("dish 1") == "dish 1"
+
+
+def test_a_careless_participant_stands_out_and_starts_agree(study):
+    people, items = study.tables["participants"], study.tables["items"]
+    assert list(people.participant[people.stands_out]) == ["=p9"]
+    assert people.votes.sum() == 1500 and items.votes.sum() == 3 * 1500
+    assert np.average(people.test_error, weights=people.test_votes) == pytest.approx(study.row["test_error"])
+    assert study.tables["restarts"].chosen.sum() == 1 and 0.9 < study.row["restart_agreement"] <= 1
+
+
+def test_intervals_and_regions_cover_about_their_share(study):
+    truth = pdist(PLANTED.points()[[NAMES.index(name) for name in study.items]])
+    truth, intervals = truth / np.sqrt((truth**2).mean()), study.intervals()
+    assert 0.7 < ((intervals.low <= truth) & (truth <= intervals.high)).mean() < 0.99
+    clouds = projection.on_axes(study, study.replicates)[..., :2].swapaxes(0, 1)
+    inside = [
+        Outline(region).contains_points(cloud)
+        for region, cloud in zip(projection.principal_plane(study).regions, clouds, strict=True)
+    ]
+    assert np.mean(inside) == pytest.approx(0.9, abs=0.03)
+
+
+def test_lores_replicates_can_gain_rank():
+    found = run(
+        f"{SMALL} dataset.true_rank=3 dataset.decay=0.5 dataset.noise=1 "
+        "experiment=lore regularizer.strength=0.003 bootstrap=20"
+    )
+    assert found.ranks().sum() == pytest.approx(1) and found.ranks().index.max() > found.row["rank"]
+
+
+def test_export(study):
+    qoe("export --to tables")
+    distances, embedding = (pd.read_csv(f"tables/{name}.csv", index_col=0) for name in ("distances", "embedding"))
+    assert list(distances.index) == list(distances.columns) == [name.replace("=1", "'=1") for name in study.items]
+    np.testing.assert_allclose(distances, squareform(pdist(embedding)), atol=1e-6)
+    assert len(pd.read_csv("tables/intervals.csv")) == 190
+    assert "\n'=p9," in Path("tables/participant_errors.csv").read_text()
+
+
+def test_output_never_replaces_the_runs_input():
+    pd.DataFrame(PLANTED.load().pairs[:, [0, 1, 3]], columns=["anchor", "near", "far"]).to_csv("distances.csv")
+    before = Path("distances.csv").read_bytes()
+    run("dataset=file dataset.path=distances.csv")
+    assert "own input" in refusal("export --to .") and "own input" in refusal("table --to distances.csv")
+    assert Path("distances.csv").read_bytes() == before and not Path("embedding.csv").exists()
+
+
+@pytest.mark.parametrize(
+    "words", ["space=hyperbolic", "space=quatR", "space=quatQ space.distance=released", "space=matrix", "dim=1"]
+)
+def test_every_kind_of_space_from_stored_results(words):
+    found = run(f"{SMALL} {words} bootstrap=5")
+    for line in ("export --to tables", "report", "plot --to map.svg", "plot tsne", "neighbors 3"):
+        qoe(line)
+    assert ("Poincaré disk" in Path("map.svg").read_text()) == ("hyperbolic" in words)
+    assert found.distances()["3"].drop("3").idxmin() == found.neighbors("3").index[0]
+    if words == "space=quatR":
+        quaternions = pd.read_csv("tables/embedding.csv", index_col=0).to_numpy().reshape(20, 2, 4)
+        np.testing.assert_allclose(np.linalg.norm(quaternions, axis=-1), 1)
+
+
+def test_plots_keep_names_as_text(study):
+    for kind in ("spectrum", "dimension", "learning"):
+        assert Path(qoe(f"plot {kind}").out.strip()).read_bytes().startswith(b"\x89PNG")
+    qoe("plot map --to map.svg")
+    texts = {element.text for element in ElementTree.parse("map.svg").iter()}
+    assert {*AWKWARD[1:], "_sweet", "<i>$salt$"} <= texts
+
+
+@pytest.mark.browser
+def test_the_page_opens_offline_with_names_as_text(study):
+    from playwright.sync_api import sync_playwright
+
+    qoe("report --to report.html")
+    surprises = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_context(offline=True).new_page()
+        for event in ("pageerror", "dialog", "requestfailed"):
+            page.on(event, lambda what: surprises.append(what))
+        page.on("console", lambda message: message.type == "error" and surprises.append(message.text))
+        page.goto(Path("report.html").resolve().as_uri())
+        page.wait_for_selector(".point")
+        assert set(page.locator(".textpoint").all_text_contents()) == set(NAMES)
+        page.locator(".point").first.hover(force=True)
+        page.wait_for_selector("#card", state="visible")
+        assert page.text_content(".hovertext") == page.text_content("#card span") in NAMES
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        text = page.inner_text("body")
+    assert not surprises
+    for part in (
+        "10 participants",
+        "chance 0.5",
+        "own disagreement",
+        "Dimension 2",
+        "stands out",
+        "MLSP 2012",
+        study.row["command"],
+    ):
+        assert part in text
+
+
+def test_api_fits_arrays_and_frames_as_the_command_does():
+    triplets = PLANTED.load().pairs[:, [0, 1, 3]]
+    frame = pd.DataFrame(triplets, columns=["anchor", "near", "far"])
+    frame.to_csv("a.csv", index=False)
+    from_array = qoe_cli.fit(triplets, layout="anchor_near_far", dim=np.int64(2), split__ratio=0.3)
+    assert not Path("results").exists()
+    from_frame, from_file = qoe_cli.fit(frame, dim=2, out="kept"), run("dataset=file dataset.path=a.csv dim=2")
+    for other in (from_frame, from_file, qoe_cli.load("kept")):
+        pd.testing.assert_frame_equal(other.coordinates(), from_array.coordinates())
+
+    d = from_array.distances().to_numpy()
+    expected = d[triplets[:, 0], triplets[:, 1]] < d[triplets[:, 0], triplets[:, 2]]
+    assert (from_array.predict(triplets) == expected).all() and (from_array.predict(triplets * 1.0) == expected).all()
+    with pytest.raises(qoe_cli.InputError, match="no item 99"):
+        from_array.predict([[0, 1, 99]])
+    with pytest.raises(qoe_cli.InputError, match="unnamed columns"):
+        qoe_cli.fit(triplets)
+    assert all(hasattr(qoe_cli, name) for name in qoe_cli.__all__)

@@ -1,0 +1,88 @@
+"""Laws that every loss in conf/ obeys, in every space, and the fast path against plain NumPy."""
+
+import jax
+import numpy as np
+import pytest
+from helpers import LOSSES, SPACES
+
+from qoe_cli.fitting import engines
+from qoe_cli.fitting.objective import Chunk, Objective
+from qoe_cli.options import component
+from qoe_cli.spaces.pairs import AllPairs
+
+every_loss = pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
+FORMULAS = {
+    "gnmds1": lambda n, f: np.maximum(0, 1 + n - f),
+    "gnmds2": lambda n, f: np.maximum(0, 1 + n - f) ** 2,
+    "soe": lambda n, f: np.maximum(0, 1 + n - f) ** 2,
+    "ckl": lambda n, f: -np.log((0.1 + f**2) / (0.2 + n**2 + f**2)),
+    "ste": lambda n, f: np.logaddexp(0, n**2 - f**2),
+    "tste": lambda n, f: -np.log((1 + n**2 / 7) ** -4 / ((1 + n**2 / 7) ** -4 + (1 + f**2 / 7) ** -4)),
+    "logistic": lambda n, f: np.logaddexp(0, 1 + n - f),
+}
+# Few items, so that comparisons repeat and the table has some to merge.
+DATA = component("dataset", "synthetic", n_items=9, n_trials=300, noise=0.5).load()
+
+
+def gradient(space, loss, z, comparisons):
+    weights = comparisons.weights(DATA.votes)
+    objective = Objective(space, loss, Chunk(comparisons.chunks, weights, weights), 0.0, np.ones(z.shape[1]))
+    return jax.jit(objective.gradient)(z)
+
+
+def rows_in_chunks():
+    return engines.arrange(DATA, np.arange(len(DATA)), (3, 128), table=False)
+
+
+@every_loss
+def test_transform_keeps_rising_through_negative_squares(loss):
+    assert (np.diff(loss.transform(np.linspace(-30, 30, 601))) > 0).all()
+
+
+@every_loss
+def test_a_wrong_order_costs_more(loss):
+    small, large = loss.transform(np.array([[0.5], [3.0]]))
+    assert 0 <= loss.compare(small, large) < loss.compare(small, small) < loss.compare(large, small)
+
+
+@pytest.mark.parametrize("space", SPACES.values(), ids=SPACES)
+def test_gradients_are_finite_at_coincident_points(space):
+    def total(z):
+        squares = space.squared(z, AllPairs())
+        return sum(
+            loss.compare(loss.transform(squares), loss.transform(squares.T)[::-1]).sum() for loss in LOSSES.values()
+        )
+
+    slopes = jax.jit(jax.grad(total))
+    for place in (0.0, 0.7, 40.0):
+        assert np.isfinite(slopes(np.full((4, space.width(space.fixed_dim or 8)), place))).all()
+
+
+@pytest.mark.parametrize("name", FORMULAS)
+def test_fast_path_matches_the_formula_and_its_finite_differences(name):
+    z, direction = np.random.default_rng(0).normal(size=(2, DATA.n_items, 8))
+
+    def reference(z):
+        i, j, k, m = DATA.pairs.T
+        return FORMULAS[name](np.linalg.norm(z[i] - z[j], axis=1), np.linalg.norm(z[k] - z[m], axis=1)).mean()
+
+    comparisons = engines.whole(DATA, 8)
+    assert isinstance(comparisons.chunks, engines.PairTable)
+    score, slopes = gradient(SPACES["euclidean"], LOSSES[name], z, comparisons)
+    assert score.objective == pytest.approx(reference(z), rel=1e-5)
+    slope = (reference(z + 1e-6 * direction) - reference(z - 1e-6 * direction)) / 2e-6
+    assert np.vdot(slopes, direction) == pytest.approx(slope, rel=1e-3, abs=1e-5)
+
+
+@pytest.mark.parametrize(("name", "loss"), list(zip(SPACES, [*LOSSES] * 3, strict=False)))
+def test_table_and_rows_give_the_same_loss_and_gradient(name, loss):
+    space = SPACES[name]
+    z = np.random.default_rng(0).normal(size=(DATA.n_items, space.width(space.fixed_dim or 8)))
+    table, rows = (gradient(space, LOSSES[loss], z, each) for each in (engines.whole(DATA, 8), rows_in_chunks()))
+    np.testing.assert_allclose(table[0], rows[0], rtol=1e-4)
+    np.testing.assert_allclose(table[1], rows[1], rtol=1e-3, atol=1e-4)
+
+
+def test_engine_is_chosen_from_the_sizes():
+    assert engines.prefers_table(100, 133_000, 16)
+    assert not engines.prefers_table(50_000, 5_000_000, 16)

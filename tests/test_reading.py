@@ -1,0 +1,231 @@
+"""Seeded round trips: random judgments, written in each layout and container and as people save files."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import named, qoe, read, refusal, triplets_as_named
+from scipy.io import savemat
+
+from qoe_cli import config, limits
+from qoe_cli.errors import InputError
+
+NAMES = ["NA", "crème brûlée", "a,b", 'say "hi"', "x;y", "007", "=1+1", "None", "ice cream", "<b>", "7", "fig"]
+HEADER = ["anchor", "near", "far"]
+
+
+def draw(seed, names=NAMES, width=3):
+    rng = np.random.default_rng(seed)
+    return np.array([rng.choice(names, width, replace=False) for _ in range(60)], object), rng
+
+
+def on_screen(seed):
+    rows, rng = draw(seed)
+    turned = rng.random(len(rows)) < 0.5
+    anchor, left, right = np.where(turned[:, None], rows[:, [0, 2, 1]], rows).T
+    return rows, anchor, left, right, turned.astype(int)
+
+
+TRIPLET_LAYOUTS = {
+    "plain": lambda rows, *_: dict(zip(HEADER, rows.T, strict=True)),
+    "choice": lambda rows, x, a, b, t: {"anchor": x, "left": a, "right": b, "response": np.where(t, "right", "left")},
+    "salmon": lambda rows, x, a, b, t: {"head": x, "left": a, "right": b, "winner": rows[:, 1], "loser": rows[:, 2]},
+    "next": lambda rows, x, a, b, t: {"center_id": x, "left_id": a, "right_id": b, "winner_id": rows[:, 1]},
+    "next_legacy": lambda rows, x, a, b, t: {"Center": x, "Left": a, "Right": b, "Answer": rows[:, 1]},
+    "mlds": lambda rows, x, a, b, t: {"resp": 1 - t, "S1": a, "S2": x, "S3": b},
+    "votes": lambda rows, x, a, b, t: {"anchor": x, "a": a, "b": b, "votes_a": 1 - t, "votes_b": t},
+    "jspsych": lambda rows, x, a, b, t: {
+        "stimulus": x,
+        "choices": [json.dumps(pair) for pair in zip(a, b, strict=True)],
+        "response": t,
+    },
+    "grid": lambda rows, x, a, b, t: {"probe": x, "shown_1": a, "shown_2": b, "selected_1": rows[:, 1]},
+}
+CONTAINERS = {
+    "a.csv": lambda frame, path: frame.to_csv(path, index=False),
+    "a.tsv": lambda frame, path: frame.to_csv(path, index=False, sep="\t"),
+    "a.csv.zip": lambda frame, path: frame.to_csv(path, index=False),
+    "a.csv.gz": lambda frame, path: frame.to_csv(path, index=False),
+    "a.parquet": lambda frame, path: frame.to_parquet(path),
+    "a.json": lambda frame, path: frame.to_json(path, orient="records"),
+    "columns.json": lambda frame, path: frame.to_json(path),
+    "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "a.xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
+}
+AS_SAVED = {
+    "semicolons": lambda frame: frame.to_csv(index=False, sep=";").encode(),
+    "bom and crlf": lambda frame: frame.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig"),
+    "old mac": lambda frame: frame.to_csv(index=False, lineterminator="\r").encode(),
+    "windows": lambda frame: frame.to_csv(index=False).encode("cp1252"),
+    "utf-16": lambda frame: frame.to_csv(index=False, sep="\t").encode("utf-16"),
+    "blanks": lambda frame: frame.map(lambda cell: f" {cell}\xa0").to_csv(index=False).encode(),
+    "header case": lambda frame: frame.rename(columns=lambda name: f" {name.upper()}").to_csv(index=False).encode(),
+    "empty rows": lambda frame: (frame.to_csv(index=False).replace("\n", "\n\n,,\n")).encode(),
+    "title": lambda frame: ("Study 2, exported today\n\n" + frame.to_csv(index=False)).encode(),
+    "excel's sep": lambda frame: ("sep=;\n" + frame.to_csv(index=False, sep=";")).encode(),
+    "write.csv": lambda frame: frame.set_axis(frame.index + 1).to_csv(quoting=1).encode(),
+    "write.table": lambda frame: frame.set_axis(frame.index + 1).to_csv(sep=" ", quoting=1, index_label=False).encode(),
+    "other columns": lambda frame: frame[HEADER[::-1]].assign(note="two\nlines").to_csv(index=False).encode(),
+    "joined files": lambda frame: (frame[:20].to_csv(index=False) + frame[20:].to_csv(index=False)).encode(),
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+@pytest.mark.parametrize(("seed", "layout"), list(enumerate(TRIPLET_LAYOUTS)))
+def test_triplets_round_trip(seed, layout, container):
+    rows, *screen = on_screen(seed)
+    frame = pd.DataFrame(TRIPLET_LAYOUTS[layout](rows, *screen))
+    # A workbook would hold =1+1 as a formula with no value.
+    as_text = (
+        (lambda cell: cell.replace("=1", "1") if isinstance(cell, str) else cell)
+        if "xlsx" in container
+        else (lambda cell: cell)
+    )
+    CONTAINERS[container](frame.map(as_text), container)
+    assert named(read(container)) == triplets_as_named(pd.DataFrame(rows).map(as_text).to_numpy())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_other_tasks_round_trip(seed):
+    rows, rng = draw(seed, width=4)
+    x, a, b, c = rows.T
+    place = rng.integers(3, size=len(rows))
+    shown = np.array([np.roll(row[:3], shift) for row, shift in zip(rows, place, strict=True)]).T
+
+    def expect(columns, *patterns):
+        pd.DataFrame(columns).to_csv("a.csv", index=False)
+        comparisons = [
+            (tuple(sorted(row[:2])), tuple(sorted(row[2:]))) for each in patterns for row in zip(*each, strict=True)
+        ]
+        assert named(read("a.csv")) == sorted(comparisons)
+
+    expect(
+        {"image1": shown[0], "image2": shown[1], "image3": shown[2], "choice": place + 1}, (a, b, a, x), (a, b, b, x)
+    )
+    expect({"a": a, "b": b, "odd": x}, (a, b, a, x), (a, b, b, x))
+    expect({"a": shown[0], "b": shown[1], "c": shown[2], "central": x}, (a, x, a, b), (b, x, a, b))
+    expect({"near_a": x, "near_b": a, "far_a": b, "far_b": c}, (x, a, b, c))
+    expect({"resp": 0, "S1": x, "S2": a, "S3": b, "S4": c}, (b, c, x, a))
+    grid = {"anchor": x, "shown1": c, "shown2": a, "shown3": b}
+    expect(grid | {"selected1": a, "selected2": b}, (x, a, x, c), (x, b, x, c))
+    expect(grid | {"ranked1": a, "ranked2": b}, (x, a, x, c), (x, b, x, c), (x, a, x, b))
+
+
+@pytest.mark.parametrize("names", [NAMES, ["1", "2", "5", "10", "300"]], ids=["names", "ids"])
+@pytest.mark.parametrize("way", AS_SAVED)
+def test_a_file_as_people_save_it_is_the_clean_one(way, names):
+    frame = pd.DataFrame(draw(0, names)[0], columns=HEADER)
+    frame.to_csv("clean.csv", index=False)
+    Path("saved.csv").write_bytes(AS_SAVED[way](frame))
+    assert read("saved.csv").digest == read("clean.csv").digest
+
+
+def matlab_73(path, array):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file["triplets"] = array.T
+    with Path(path).open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file")
+
+
+@pytest.mark.parametrize(
+    ("name", "write"),
+    [
+        ("a.npy", np.save),
+        ("sideways.npy", lambda path, array: np.save(path, array.T)),
+        ("a.npz", lambda path, array: np.savez_compressed(path, triplets=array)),
+        ("a.txt", np.savetxt),
+        ("a.csv", lambda path, array: pd.DataFrame(array).to_csv(path, index=False, header=False)),
+        ("index.csv", lambda path, array: pd.DataFrame(array).to_csv(path)),
+        ("numbered.csv", lambda path, array: pd.DataFrame(array, columns=["V1", "V2", "V3"]).to_csv(path, index=False)),
+        ("a.json", lambda path, array: Path(path).write_text(json.dumps(array.tolist()))),
+        ("a.mat", lambda path, array: savemat(path, {"triplets": array}, do_compression=True)),
+        ("v73.mat", matlab_73),
+    ],
+)
+def test_unnamed_ids_saved_as_decimals(name, write):
+    rows = draw(0, ["1", "2", "5", "10", "300"])[0]
+    write(name, rows.astype(float))
+    assert named(read(name, layout="anchor_near_far")) == triplets_as_named(rows)
+
+
+def test_trials_participants_votes_and_split_are_kept_and_other_columns_are_not():
+    frame = pd.DataFrame(draw(0)[0], columns=HEADER)
+    extra = {"participant": ["p1", "p2"] * 30, "trial": frame.index // 4, "votes": 2, "email": "secret@example.org"}
+    frame.assign(**extra, split=["train"] * 40 + ["test"] * 20).to_csv("a.csv", index=False)
+    data = read("a.csv")
+    assert (data.subjects, data.n_trials, data.n_votes, data.is_test.sum()) == (["p1", "p2"], 30, 120, 20)
+    qoe("run dataset=file dataset.path=a.csv split.by=given dim=3")
+    stored = "".join(pd.read_parquet(path).to_csv() for path in Path("results").rglob("*.parquet"))
+    assert "p2" in stored and "secret" not in stored
+
+
+def test_catch_and_unanswered_trials_are_counted():
+    Path("a.csv").write_text("anchor,a,b,answer,catch\nx,y,z,y,0\nx,y,z,,0\nx,x,z,x,0\ny,x,z,z,true\n")
+    data = read("a.csv")
+    assert len(data) == 1 and len(data.notes) == 3 and all(note.startswith("Set aside 1 ") for note in data.notes)
+
+
+def test_line_numbers_count_titles_blanks_and_broken_cells():
+    Path("a.csv").write_text('Study\n\nanchor,near,far,note\nx,y,z,"two\nlines"\n\ny,x,z,\nx,,z,\n')
+    with pytest.raises(InputError, match="line 8: 'near' is empty"):
+        read("a.csv")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["dataset.columns={anchor:Ziel Bild,near:Nähe,far:'far, (cm)'}"],
+        ["dataset.columns=anchor:Ziel Bild", "dataset.columns=near:Nähe", "dataset.columns=far:'far, (cm)'"],
+        ["+dataset.columns.anchor=Ziel Bild", "dataset.columns.near=Nähe", "dataset.columns.far=far, (cm)"],
+        ["dataset.columns=[anchor,near,far]"],
+    ],
+)
+def test_own_column_names(words):
+    rows = draw(0)[0]
+    pd.DataFrame(rows, columns=["Ziel Bild", "Nähe", "far, (cm)"]).to_csv("a.csv", index=False)
+    [job] = config.expand(config.parse(["dataset=file", *words]))
+    assert named(read("a.csv", columns=job["dataset.columns"])) == triplets_as_named(rows)
+
+
+def test_item_file_gives_names_and_labels():
+    Path("a.csv").write_text("anchor,near,far\n1,2,3\n2,3,1\n")
+    Path("names.txt").write_text("salt, sea\npepper\nNA\n")
+    Path("items.csv").write_text("id;name;label\n3.0;c;late\n1;a;early\n2;b;\n")
+    assert named(read("a.csv", item_file="names.txt"))[0] == (("NA", "pepper"), ("pepper", "salt, sea"))
+    data = read("a.csv", item_file="items.csv")
+    assert (data.items, data.labels) == (["a", "b", "c"], ["early", None, "late"])
+
+
+@pytest.mark.parametrize("name", ["my data, v2 [é] (1).csv", "a=b${c}.csv", "it's.csv", "1e3", r"a\\b.csv"])
+def test_any_path(name):
+    pd.DataFrame(draw(0)[0], columns=HEADER).to_csv(name, index=False)
+    qoe("run dataset=file dim=3", f"dataset.path={name}", f"out={name} out")
+    assert len(list(Path(f"{name} out", "runs").iterdir())) == 1
+
+
+def test_input_past_a_limit_is_refused(monkeypatch):
+    shown = "|".join(map(str, range(1, 301)))
+    Path("wide.csv").write_text(f"anchor,shown,ranked\n0,{shown},{shown}\n")
+    assert "comparisons from one trial is past the limit" in refusal("check wide.csv")
+
+    header = io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, {"descr": "<i8", "fortran_order": False, "shape": (10**12, 3)})
+    Path("huge.npy").write_bytes(header.getvalue())
+    assert "past the limit" in refusal("check huge.npy")
+
+    monkeypatch.setattr(limits, "UNZIPPED_BYTES", 100_000)
+    with zipfile.ZipFile("bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a.csv", "1,2,3\n" * 100_000)
+    savemat("bomb.mat", {"a": np.zeros((100_000, 3))}, do_compression=True)
+    assert all("bytes unzipped is past the limit" in refusal("check", name) for name in ("bomb.zip", "bomb.mat"))
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet", "json", "npy", "npz", "mat", "h5", "zip", "csv.gz"])
+def test_rubbish_gets_a_message_that_names_the_file(ending):
+    Path(f"a.{ending}").write_bytes(np.random.default_rng(0).bytes(3000))
+    assert refusal(f"check a.{ending}").startswith(f"qoe: a.{ending}")

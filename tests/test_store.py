@@ -1,0 +1,69 @@
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from helpers import ROOT, SAMPLES, SMALL, qoe, read, refusal, rows, run
+
+import qoe_cli
+from qoe_cli import store
+from qoe_cli.data.splits import SplitOptions, split
+from qoe_cli.metrics import predict
+from qoe_cli.schema import SCHEMA, SCHEMA_VERSION
+
+PROMISED = """run_id status message warnings finished_at experiment dataset space space_distance loss regularizer
+strength optimizer dim split_ratio split_by seed dim_auto dim_low dim_high test_error validation_error train_error
+test_loss validation_loss majority_error choice_error choice_chance_error noise_error_low noise_error_high
+repeated_error auc label_auc rank spectrum n_items n_params n_train n_test n_train_trials n_test_trials steps
+stop_reason fit_seconds compile_seconds"""
+
+
+def test_every_file_has_the_whole_schema():
+    qoe(
+        f"run {SMALL} split.ratio=0,0.3 loss=ste regularizer=none optimizer=adam optimizer.learning_rate=1e30,0.1",
+        status=1,
+    )
+    assert [pq.read_schema(path) for path in Path("results/runs").iterdir()] == [SCHEMA] * 4
+    assert set(PROMISED.split()) <= set(rows())
+
+
+def test_run_id_follows_the_data_and_the_settings_only():
+    shutil.copy(SAMPLES / "plain_names.csv", "a.csv")
+    shutil.copy("a.csv", "b.csv")
+    words = "dataset=file dim=3 regularizer.strength=1"
+    first = run(f"{words} dataset.path=a.csv").id
+    assert run(f"{words}.0 dataset.path=b.csv device=cpu resume=true").id == first
+    assert run(f"{words} dataset.path=a.csv seed=1").id != first
+    Path("a.csv").write_text(Path("a.csv").read_text() + "plum,mango,kale\n")
+    assert run(f"{words} dataset.path=a.csv").id != first
+
+
+@pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
+def test_results_of_every_format_version_open_whole(version):
+    shutil.copytree(ROOT / "tests" / "stored" / f"v{version}", "results")
+    test = split(read(SAMPLES / "grid_8_choose_2.csv"), SplitOptions(0.3, 0.1, "trial"), 0).test
+    kinds = set()
+    for run_id in rows().query("status == 'ok'").run_id:
+        stored = qoe_cli.load(run=run_id)
+        assert predict(stored.space, stored.z, test).error() == pytest.approx(stored.row["test_error"])
+        kinds |= set(stored.tables)
+        for line in ("report", "export --to tables", "neighbors kale"):
+            qoe(f"{line} --run {run_id}")
+    assert kinds == {folder.name for folder in Path("results").iterdir()} - {"runs"} and len(kinds) >= 8
+    assert "1 failed" in qoe("table").out
+    for field in pq.read_schema(next(Path("results/runs").iterdir())):
+        assert SCHEMA.field(field.name).type == field.type
+
+
+def test_results_that_cannot_be_read_get_a_message():
+    assert "no results in results" in refusal("table")
+    stored = run(SMALL)
+    assert "No runs in results begin with zz" in refusal("neighbors 3 --run zz")
+    store.save(qoe_cli.Run(stored.row | {"schema_version": SCHEMA_VERSION + 1}, {}), Path("results"))
+    assert "later version" in refusal("table")
+    path = store.path_of(Path("results"), "runs", stored.id)
+    pd.DataFrame({"mine": [1]}).to_parquet(path)
+    assert "not a result of qoe" in refusal("table")
+    path.write_text("damaged")
+    assert f"Cannot read {path}" in refusal("table")
