@@ -26,10 +26,11 @@ def main() -> None:
     rows = []
     for items, triplets, noise in [(20, 2000, 0.25), (30, 3000, 0.5), (50, 5880, 0.25)]:
         data = f"dataset.n_items={items} dataset.n_trials={triplets} dataset.noise={noise}"
-        covered = [coverage(f"{PLANTED} {data} dataset.seed={seed} seed={seed}") for seed in SEEDS]
-        rows.append(
-            {"items": items, "triplets": triplets, "noise": noise, "covered": np.mean(covered), "sd": np.std(covered)}
-        )
+        covered = {
+            loss: np.mean([coverage(f"{PLANTED} {data} loss={loss} dataset.seed={seed} seed={seed}") for seed in SEEDS])
+            for loss in ("logistic", "tste")
+        }
+        rows.append({"items": items, "triplets": triplets, "noise": noise, **covered})
     publish(
         "bootstrap_coverage", rows, f"The share of 90% intervals that hold the true distance, over {len(SEEDS)} seeds."
     )

@@ -69,6 +69,11 @@ def run(settings: Settings, source: Source, watch: Watch = lambda curve: None) -
     row |= scores
     row["has_structure"] = False if too_few(source.data) else row["has_structure"]
     row["warnings"] += [] if too_few(source.data) else _doubts(settings, row, outcome.evidence)
+    if outcome.replicates and settings.method.loss.at(outcome.dim).has_heavy_tails():
+        row["warnings"].append(
+            f"At dim={outcome.dim}, loss={row['loss']} bends distances, and the bootstrap does not show that bias. "
+            "For intervals of distances, use loss=logistic."
+        )
     tables |= {"thumbnails": source.thumbnails} if source.data.images else {}
     return Run(row | {"status": "ok", "finished_at": datetime.now(UTC)}, tables)
 

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import MAIN_SPACES, SAMPLES, SMALL, qoe, rows, run
 
 import qoe_cli
+from qoe_cli.fitting.compiled import traceable
 from qoe_cli.fitting.loop import Stopping, descend
 from qoe_cli.fitting.proximal import Plain
 from qoe_cli.fitting.trainer import Method, Trainer
@@ -20,7 +23,12 @@ def plain_descent(regularizer, mu, steps):
     return (
         data,
         z,
-        descend(Plain(trainer.regularizer, 0.05, mu), trainer.weigh(data.votes).objective, z, Stopping(steps)),
+        descend(
+            Plain(traceable(replace(trainer.regularizer, strength=0.05)), 0.05, mu),
+            trainer.weigh(data.votes).objective,
+            z,
+            Stopping(steps),
+        ),
     )
 
 

@@ -35,7 +35,7 @@ def fitted_study(tmp_path_factory):
         Image.new("RGB", (300, 200), "red").save("study/red.jpg")
         items = pd.DataFrame({"name": NAMES, "label": ["_sweet", "<i>$salt$"] * 10, "image": "red.jpg"})
         items.to_csv("study/items.csv", index=False)
-        qoe(f"run {STUDY} dim=auto dim_max=4 bootstrap=40 restarts=3")
+        qoe(f"run {STUDY} loss=logistic dim=auto dim_max=4 bootstrap=40 restarts=3")
         shutil.rmtree("study")
     return folder / "results"
 
@@ -74,11 +74,14 @@ def test_intervals_and_regions_cover_about_their_share(study):
     assert np.mean(inside) == pytest.approx(0.9, abs=0.03)
 
 
+def test_a_loss_that_bends_distances_warns_of_its_intervals(study):
+    assert not study.row["warnings"]
+    assert "use loss=logistic" in qoe(f"run {SMALL} dim=2 bootstrap=2").err
+
+
 def test_lores_replicates_can_gain_rank():
-    found = run(
-        f"{SMALL} dataset.true_rank=3 dataset.decay=0.5 dataset.noise=1 "
-        "experiment=lore regularizer.strength=0.003 bootstrap=20"
-    )
+    weak_axis = "dataset.true_rank=3 dataset.decay=0.4 dataset.noise=0.7"
+    found = run(f"{SMALL} {weak_axis} experiment=lore bootstrap=30")
     assert found.ranks().sum() == pytest.approx(1) and found.ranks().index.max() > found.row["rank"]
 
 
@@ -148,7 +151,7 @@ def test_the_page_opens_offline_with_names_as_text(study):
         "own disagreement",
         "Dimension 2",
         "stands out",
-        "MLSP 2012",
+        "ICLR 2026",
         study.row["command"],
     ):
         assert part in text

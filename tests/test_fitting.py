@@ -55,7 +55,7 @@ def test_every_combination_trains(space):
 
 @pytest.mark.parametrize("regularizer", ["l2", "none"])
 def test_a_planted_embedding_is_recovered(regularizer):
-    found = run(f"{SMALL} dim=2 regularizer={regularizer}")
+    found = run(f"{SMALL} dim=2 loss=logistic regularizer={regularizer}")
     truth = settings_of(SMALL).dataset.seeded(0).points()
     assert np.corrcoef(pdist(found.z), pdist(truth))[0, 1] > 0.99
 

@@ -44,6 +44,7 @@ TRIPLET_LAYOUTS = {
         "choices": [json.dumps(pair) for pair in zip(a, b, strict=True)],
         "response": t,
     },
+    "lists": lambda rows, x, a, b, t: {"probe": x, "shown": a + "|" + b, "selected": rows[:, 1]},
     "grid": lambda rows, x, a, b, t: {"probe": x, "shown_1": a, "shown_2": b, "selected_1": rows[:, 1]},
 }
 CONTAINERS = {

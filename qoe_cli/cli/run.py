@@ -79,14 +79,16 @@ class Progress:
         with self.lock:
             self.steps += len(curve)
             _, validation_loss, validation_error = curve[-1]
-            held_out = f", validation error {validation_error:.4f}" if validation_loss else ""
+            held_out = f", validation error {validation_error:.4f}" if validation_loss > 0 else ""
             self.bar.set_postfix_str(f"step {self.steps:,}{held_out}", refresh=False)
             self.bar.update(0)
 
     def done(self, row: dict[str, Any]) -> None:
         with self.lock:
-            self.tell(row)
             self.bar.update()
+            if self.total == 1:
+                self.bar.close()
+            self.tell(row)
 
     def tell(self, row: dict[str, Any]) -> None:
         for warning in row["warnings"]:

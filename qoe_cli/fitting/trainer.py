@@ -1,7 +1,7 @@
 """One method on one training share: a single descent, under any weights and strength."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,7 +24,6 @@ Watch = Callable[[np.ndarray], None]
 
 PAPER_START_VARIANCE = 5
 NARROW, WIDE = 8, 12
-UNFOLDING = Stopping(max_steps=15)
 UNFOLDING_RIDGE = 1e-3  # times 1/N
 
 
@@ -44,7 +43,7 @@ class Trainer:
     def __init__(self, data: Judgments, method: Method, dim: int, seed: int, watch: Watch) -> None:
         self.data, self.dim, self.seed, self.watch = data, dim, seed, watch
         self.space, self.loss = traceable(method.space), traceable(method.loss.at(dim))
-        self.regularizer = traceable(method.regularizer)
+        self.regularizer = method.regularizer
         self.width = self.space.width(dim)
         self.optimizer = resolve(method.optimizer, self.regularizer, data.n_items, len(data), self.width)
         if isinstance(self.optimizer, AdamOptions):
@@ -72,8 +71,10 @@ class Trainer:
         if self.regularizer.solver == "plain":
             return rng.normal(scale=PAPER_START_VARIANCE**0.5, size=z.shape)
         # A direction at zero never returns, so each gets the chance to grow before any is cut.
+        # Rotations get less time, or they curl into directions that the data does not need.
+        unfolding = Stopping(max_steps=5 if self.space.wraps_round else 15)
         ridge = UNFOLDING_RIDGE / self.data.n_items
-        return descend(Lbfgs(), weighted.objective._replace(ridge=ridge), z, UNFOLDING, self.watch).z
+        return descend(Lbfgs(), weighted.objective._replace(ridge=ridge), z, unfolding, self.watch).z
 
     def _pruned_start(self, weighted: "Weighted", rng: np.random.Generator) -> np.ndarray:
         """In few dimensions items get stuck behind one another. A path of strengths untangles them too."""
@@ -86,6 +87,7 @@ class Trainer:
         objective, regularizer = weighted.objective, self.regularizer
         solver: Lbfgs | Adam | Plain
         if isinstance(regularizer, Schatten):
+            regularizer = traceable(replace(regularizer, strength=float(strength)))
             weight = regularizer.weight(strength, len(z))
             plain = regularizer.solver == "plain"
             solver = Plain(regularizer, weight) if plain else Accelerated(regularizer, weight, mu=1 / len(z))

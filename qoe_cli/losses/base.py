@@ -14,6 +14,10 @@ class Loss(ABC):
         """The loss of each comparison: by default, -log of a logistic choice between the two."""
         return softplus(near - far)
 
+    def has_heavy_tails(self) -> bool:
+        """Whether it judges by ratios of distances, which keeps their order but not their proportions."""
+        return False
+
     def at(self, dim: int) -> "Loss":
         """This loss, with any option that depends on the dimension filled in."""
         return self

@@ -13,3 +13,6 @@ class Ckl(Loss):
 
     def transform(self, squared: Array) -> Array:
         return signed_log1p(squared / self.mu)
+
+    def has_heavy_tails(self) -> bool:
+        return True

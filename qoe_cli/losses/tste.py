@@ -15,5 +15,8 @@ class Tste(Loss):
         alpha: Array = self.alpha
         return (alpha + 1) / 2 * signed_log1p(squared / alpha)
 
+    def has_heavy_tails(self) -> bool:
+        return self.alpha != "auto" and self.alpha <= 3
+
     def at(self, dim: int) -> Loss:
         return Tste(float(max(dim - 1, 1))) if self.alpha == "auto" else self

@@ -14,6 +14,7 @@ PAIRS_AT_ONCE = 100_000
 class Space(ABC):
     dim_step: ClassVar[int] = 1
     fixed_dim: ClassVar[int | None] = None
+    wraps_round: ClassVar[bool] = False  # whether a large enough Z comes back to the same point
     in_unit_ball: ClassVar[bool] = False  # whether its picture is
 
     @abstractmethod

@@ -19,6 +19,7 @@ class QuaternionSpace(Space):
     distance: Literal["chordal", "printed", "released", "flat"]
 
     dim_step: ClassVar[int] = 4
+    wraps_round: ClassVar[bool] = True
     matrix_size: ClassVar[int]
 
     @abstractmethod

@@ -73,8 +73,13 @@ class Sheet:
     def words(self, roles: list[str], list_roles: list[str]) -> tuple[dict[str, np.ndarray], list[str]]:
         """Each role as a matrix of numbers into one shared list of texts, packed left and padded with EMPTY."""
         columns = {name: pd.factorize(self.cells[name]) for name in self.cells if name.split(".")[0] in roles}
+        # Names may hold separators. So what is a whole name in another column stays whole, and lists share one mark.
+        listing = {name: texts for name, (_, texts) in columns.items() if name in list_roles}
+        names = {text for name, (_, texts) in columns.items() if listing and name not in listing for text in texts}
+        joined = "".join(text for texts in listing.values() for text in texts if text not in names and text[:1] != "[")
+        mark = next((mark for mark in "|;," if mark in joined), "|")
         cells = {
-            name: [_split(text) if name in list_roles else [text] for text in texts]
+            name: [_split(text, mark) if name in listing and text not in names else [text] for text in texts]
             for name, (_, texts) in columns.items()
         }
         spelled = {text for lists in cells.values() for texts in lists for text in texts}
@@ -111,7 +116,7 @@ def tidy_ids(texts: set[str]) -> dict[str, str]:
     }
 
 
-def _split(text: str) -> list[str]:
+def _split(text: str, mark: str) -> list[str]:
     """A cell that lists items: as JSON, as Python writes a list, or with a separator."""
     if text.startswith("[") and text.endswith("]"):
         try:
@@ -119,5 +124,5 @@ def _split(text: str) -> list[str]:
         except (ValueError, SyntaxError):
             parts = text[1:-1].split("," if "," in text else None)
     else:
-        parts = text.split(next((mark for mark in "|;," if mark in text), "|"))
+        parts = text.split(mark)
     return [str(part).strip() for part in parts]
