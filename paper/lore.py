@@ -30,7 +30,7 @@ def method(record: Record) -> str:
 
 
 def by_method(records: list[Record], x: str, metric: str) -> dict[Place, Cell]:
-    cells = {}
+    cells: dict[Place, Cell] = {}
     for name in METHODS:
         # With the number of items, the number of triplets changes too.
         for value in {record.keys[x] for record in records if method(record) == name}:

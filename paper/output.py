@@ -35,7 +35,8 @@ def share_legend(figure: Figure) -> None:
     """One legend for all panels."""
     legends = [legend for axes in figure.axes if (legend := axes.get_legend())]
     fullest = max(legends, key=lambda legend: len(legend.texts))
-    figure.legend(fullest.legend_handles, [text.get_text() for text in fullest.texts], loc="outside right center")  # type: ignore[arg-type]
+    handles = [handle for handle in fullest.legend_handles if handle]
+    figure.legend(handles, [text.get_text() for text in fullest.texts], loc="outside right center")
     for legend in legends:
         legend.remove()
 

@@ -58,6 +58,7 @@ def restarts(space: Space, fit: Fit) -> pd.DataFrame:
             "strength": search.best.strength,
             "objective": float(search.best.descent.kept.objective),
             "validation_error": search.best.validation_error if fit.validated else np.nan,
+            "soft_error": search.best.soft_error if fit.validated else np.nan,
             "agreement": distance_correlation(space, search.best.descent.z, best.z),
         }
         for number, search in enumerate(fit.starts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import SupportsFloat
 
 
 class InputError(ValueError):
@@ -15,8 +16,8 @@ def listing(names: Iterable[object], most: int = 8) -> str:
     return ", ".join(texts[:most]) + rest
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}" + ("" if count == 1 else "s")
+def counted(count: SupportsFloat, noun: str) -> str:
+    return f"{float(count):,.0f} {noun}" + ("" if count == 1 else "s")
 
 
 def suggestion(typed: str, known: Iterable[str]) -> str:

@@ -55,7 +55,7 @@ def require_feasible(settings: Settings, source: Source) -> None:
 def run(settings: Settings, source: Source, watch: Watch = lambda curve: None) -> Run:
     """A fit that diverges is a run with the status `failed`, not an exception."""
     parts, device = split(source.data, settings.split, settings.plan.seed), find_device(settings.plan.device)
-    row = dict.fromkeys(SCHEMA.names) | _circumstances(settings, source, parts) | {"device": device.platform}
+    row: Row = dict.fromkeys(SCHEMA.names) | _circumstances(settings, source, parts) | {"device": device.platform}
     try:
         started, compiling = time.perf_counter(), compile_seconds()
         with jax.default_device(device):

@@ -17,8 +17,8 @@ LOGISTICS = ("repeats", "out", "resume", "device")
 
 
 def flatten(tree: Any) -> Config:
-    config = {}
-    for key, value in tree.items():
+    config: Config = {}
+    for key, value in sorted(tree.items(), key=lambda entry: entry[0] not in COMPONENTS):
         if key in (*COMPONENTS, "split"):
             options = {f"{key}.{name}": each for name, each in value.items() if name not in ("name", "_target_")}
             config |= ({key: value["name"]} if key in COMPONENTS else {}) | options

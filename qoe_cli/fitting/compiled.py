@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 
+from qoe_cli.fitting.devices import current_device
 from qoe_cli.paths import cache_folder
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ T = TypeVar("T")
 # Each holds memory mappings, of which a process has a limited number.
 PROGRAMS_KEPT = 48
 
-if jax.config.jax_compilation_cache_dir is None:
+if jax.config.values["jax_compilation_cache_dir"] is None:
     jax.config.update("jax_compilation_cache_dir", str(cache_folder() / "compiled"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     # The cache only saves time, so one that cannot be read or written is no news.
@@ -54,7 +55,7 @@ def compiled(function: Callable[..., T]) -> Callable[..., T]:
     def call(*arguments: Any) -> T:
         leaves, structure = jax.tree.flatten(arguments)
         with _lock:
-            compiling, program = slot((structure, jax.config.jax_default_device, *map(np.shape, leaves)))
+            compiling, program = slot((structure, current_device(), *map(np.shape, leaves)))
         if not program:
             started = time.perf_counter()
             # A GPU's default product keeps 10 bits of its inputs, which flips near ties.

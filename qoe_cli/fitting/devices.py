@@ -5,6 +5,11 @@ import jax
 from qoe_cli.errors import InputError
 
 
+def current_device() -> Any:
+    """This thread's, which `jax.default_device` sets."""
+    return jax.config.jax_default_device  # type: ignore[attr-defined]
+
+
 def find_device(choice: str) -> Any:
     try:
         return jax.devices(None if choice == "auto" else choice)[0]

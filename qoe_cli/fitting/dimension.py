@@ -53,7 +53,8 @@ def find_dimension(training: Training, space: Space, dim_max: int, seed: int, wa
     chosen = int(np.argmax(curve.excess <= curve.excess_se))
     if not beats_chance(errors[chosen], votes):
         return Evidence(0, 0, 0, False, curve)
-    alike = curve.dim[curve.excess <= 2 * curve.excess_se]
+    is_worse = curve.excess > 2 * curve.excess_se
+    alike = curve.dim[~is_worse & (is_worse.cumsum() == is_worse.cumsum()[chosen])]
     # Past the true dimension the curve is flat, so its lowest point may fall at the top by chance alone.
     at_the_top = top + step > dim_max and dims[best] == top and dims[chosen] > top / 2
     return Evidence(dims[chosen], int(alike.min()), int(alike.max()), at_the_top, curve)

@@ -9,6 +9,7 @@ from typing import TypeVar
 import jax
 
 from qoe_cli.fitting.compiled import add_compile_seconds, compile_seconds
+from qoe_cli.fitting.devices import current_device
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,7 +25,7 @@ def in_parallel(work: Callable[[T], R], inputs: Sequence[T], n_comparisons: int)
     threads = min(len(inputs), os.cpu_count() or 1, MOST_THREADS, MOST_COMPARISONS_AT_ONCE // n_comparisons)
     if threads <= 1 or getattr(_thread, "is_worker", False):
         return [work(value) for value in inputs]
-    device = jax.config.jax_default_device
+    device = current_device()
 
     def timed(value: T) -> tuple[R, float]:
         _thread.is_worker = True

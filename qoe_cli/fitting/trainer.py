@@ -23,6 +23,7 @@ from qoe_cli.spaces.base import Space
 Watch = Callable[[np.ndarray], None]
 
 PAPER_START_VARIANCE = 5
+UNFOLDING = Stopping(max_steps=15)
 NARROW, WIDE = 8, 12
 UNFOLDING_RIDGE = 1e-3  # times 1/N
 
@@ -70,11 +71,12 @@ class Trainer:
             return z
         if self.regularizer.solver == "plain":
             return rng.normal(scale=PAPER_START_VARIANCE**0.5, size=z.shape)
+        if self.space.wraps_round:
+            # Left to unfold, rotations curl into directions that the data does not need, and stay there.
+            return z
         # A direction at zero never returns, so each gets the chance to grow before any is cut.
-        # Rotations get less time, or they curl into directions that the data does not need.
-        unfolding = Stopping(max_steps=5 if self.space.wraps_round else 15)
         ridge = UNFOLDING_RIDGE / self.data.n_items
-        return descend(Lbfgs(), weighted.objective._replace(ridge=ridge), z, unfolding, self.watch).z
+        return descend(Lbfgs(), weighted.objective._replace(ridge=ridge), z, UNFOLDING, self.watch).z
 
     def _pruned_start(self, weighted: "Weighted", rng: np.random.Generator) -> np.ndarray:
         """In few dimensions items get stuck behind one another. A path of strengths untangles them too."""

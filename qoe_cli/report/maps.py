@@ -11,6 +11,7 @@ from matplotlib.transforms import Bbox
 
 from qoe_cli.report.figures import look
 from qoe_cli.report.projection import Plane
+from qoe_cli.report.words import data_name
 from qoe_cli.run import LEVEL, Run
 
 MOST_NAMES = 300
@@ -39,9 +40,8 @@ def classes(run: Run) -> dict[str, np.ndarray]:
 def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
     groups, dots = classes(run), []
     for series, members in enumerate(groups.values()):
-        dots.append(
-            axes.scatter(*plane.points[members].T, s=18 if len(run.z) < 1000 else 3, linewidths=0, **look(series))
-        )
+        x, y = plane.points[members].T
+        dots.append(axes.scatter(x, y, s=18 if len(run.z) < 1000 else 3, linewidths=0, **look(series)))
         if plane.regions:
             colour, outlines = look(series)["color"], [plane.regions[item] for item in members]
             axes.add_collection(
@@ -59,7 +59,7 @@ def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
         axes.add_patch(Circle((0, 0), 1, fill=False, color="grey"))
     notes = ["Poincaré disk"] * plane.is_disk + [f"{LEVEL:.0%} bootstrap regions"] * bool(plane.regions)
     notes += ["no structure was found: this map means nothing"] * (run.row["has_structure"] is False)
-    title = ", ".join([run.row["dataset"], run.row["space"], f"dim {run.row['dim']}", *notes])
+    title = ", ".join([data_name(run.row), run.row["space"], f"dim {run.row['dim']}", *notes])
     axes.set(xlabel=plane.titles[0], ylabel=plane.titles[1], title=title)
     axes.margins(0.02 if plane.is_disk else 0.1)
     if not plane.is_line:

@@ -51,10 +51,11 @@ def render(run: Run) -> str:
     )
     return templates.get_template("page.html").render(
         row=row,
-        title=Path(run.config.get("dataset.path") or row["dataset"]).name,
+        title=words.data_name(row),
         fit=words.fitted(row) + words.errors(row),
         dimension=words.dimension(row),
-        ranks=run.ranks().to_dict() if "replicates" in tables else {},
+        ranks=run.ranks().to_dict() if "replicates" in tables and words.finds_rank(row) else {},
+        has_regions="replicates" in tables,
         figures=figures,
         map=_map(run, principal_plane(run)) if has_map else None,
         names=run.items,
@@ -62,7 +63,7 @@ def render(run: Run) -> str:
         place={name: number for number, name in enumerate(run.items)},
         ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END) if has_map else [],
         worst={kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and has_map},
-        restarts=tables["restarts"].to_dict("records") if "restarts" in tables else [],
+        restarts=tables["restarts"].replace({np.nan: None}).to_dict("records") if "restarts" in tables else [],
         methods=methods.paragraph(run),
         plotly=get_plotlyjs() if has_map else "",
     )

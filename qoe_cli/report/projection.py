@@ -38,7 +38,7 @@ def principal_plane(run: Run) -> Plane:
 
     # On one line the names would pile up, so each item gets a height of its own.
     height = points[:, 0].argsort().argsort() + 1
-    ends = [] if copies is None else np.quantile(copies[..., 0], ENDS, axis=0).T
+    ends = np.empty((0, 2)) if copies is None else np.quantile(copies[..., 0], ENDS, axis=0).T
     regions = [np.column_stack([pair, [level] * 2]) for pair, level in zip(ends, height, strict=False)]
     return Plane(np.column_stack([points[:, 0], height]), (first, "order along axis 1"), regions, is_line=True)
 

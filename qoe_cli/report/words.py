@@ -1,16 +1,25 @@
 """A run's row in plain sentences, for the terminal and the page."""
 
 import json
+from pathlib import PurePath
 from typing import Any
 
 Row = dict[str, Any]
+
+
+def data_name(row: Row) -> str:
+    return PurePath(json.loads(row["config"]).get("dataset.path") or row["dataset"]).name
+
+
+def finds_rank(row: Row) -> bool:
+    return row["regularizer"] in ("lore", "nuclear")
 
 
 def summary(row: Row) -> list[str]:
     set_aside = [
         note for note in row["data_check"] if note.startswith(("Set aside", "Passed", "Took")) or "no human" in note
     ]
-    read = [f"Read {row['dataset']}: {row['data_check'][0]}", *set_aside]
+    read = [f"Read {data_name(row)}: {row['data_check'][0]}", *set_aside]
     if row["status"] != "ok":
         return [*read, f"Failed: {row['message']}"]
     return [*read, *fitted(row), *errors(row), *dimension(row)]
@@ -60,6 +69,6 @@ def dimension(row: Row) -> list[str]:
         low, high = row["dim_low"], row["dim_high"]
         alike = f"the data cannot tell {low} to {high} apart" if low < high else "no other fits as well"
         return [f"Dimension {row['dim']}, by cross-validation; {alike}. Rank {row['rank']}."]
-    if row["regularizer"] in ("lore", "nuclear"):
+    if finds_rank(row):
         return [f"Rank {row['rank']}, found by {row['regularizer']}."]
     return [f"Rank {row['rank']}. To find the dimension, use dim=auto or experiment=lore."]

@@ -66,7 +66,7 @@ def _choose(tables: dict[str, list], variable: str | None) -> list | None:
 
 def _next_row(query: dict[str, Any]) -> dict[str, Any]:
     """A query under the names of NEXT's own CSV export."""
-    row = {key: query[key] for key in ("participant_uid", "alg_label") if key in query}
+    row: dict[str, Any] = {key: query[key] for key in ("participant_uid", "alg_label") if key in query}
     winner = query.get("target_winner")
     row["winner_id"] = winner["target_id"] if isinstance(winner, dict) else winner
     for target in query["target_indices"]:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli import limits
+from qoe_cli.arrays import Array
 from qoe_cli.errors import InputError, counted
 
 # A whole number as a spreadsheet, R or numpy.savetxt writes it: 7.0, 7,00 or 7.000e+00.
@@ -42,12 +43,12 @@ class Sheet:
     def where(self, row: int) -> str:
         return f"{self.places[self.file[row]]} {self.line[row]}"
 
-    def set_aside(self, rows: np.ndarray, noun: str, detail: str = "") -> None:
+    def set_aside(self, rows: Array, noun: str, detail: str = "") -> None:
         if count := np.count_nonzero(rows & self.kept):
             self.notes.append(f"Set aside {counted(count, noun)}{detail}.")
             self.kept[rows] = False
 
-    def reject(self, rows: np.ndarray, cause: Callable[[int], str]) -> None:
+    def reject(self, rows: Array, cause: Callable[[int], str]) -> None:
         broken = np.flatnonzero(rows & self.kept)
         if len(broken):
             first = int(broken[0])
