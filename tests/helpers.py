@@ -49,10 +49,11 @@ def refusal(line, *words):
     return done.err
 
 
-def start(line, **options):
-    """A command in a process of its own."""
-    words = [sys.executable, "-m", "qoe_cli", *shlex.split(line)]
-    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+def start(line, first=""):
+    """A command in a process of its own, after the Python code `first`."""
+    script = f"{first}\nimport qoe_cli.__main__"
+    words = [sys.executable, "-c", script, *shlex.split(line)]
+    return subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 def run(line, *words):

@@ -1,6 +1,5 @@
 """Nothing is lost: real processes that are killed, interrupted, run together or out of space."""
 
-import resource
 import signal
 import time
 from pathlib import Path
@@ -49,9 +48,9 @@ def test_resume_refits_what_failed_or_came_from_another_version(change):
 
 
 def test_ctrl_c_says_how_to_resume():
-    with start(
-        f"run {SMALL} repeats=50000", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    # A test that runs in the background would pass on its deafness to Ctrl-C.
+    listening = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    with start(f"run {SMALL} repeats=50000", listening) as process:
         wait_for_rows(process, 2)
         process.send_signal(signal.SIGINT)
         _, error = process.communicate(timeout=120)
@@ -69,10 +68,8 @@ def test_no_room_to_write_gets_a_message_and_leaves_no_half_file():
     qoe(f"run {SMALL}")
     before = sorted(Path("results").rglob("*.*"))
     # A cap on file size makes a write fail part-way, as a full disk does.
-    process = start(
-        f"run {SMALL} seed=1 bootstrap=200",
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000)),
-    )
+    cap = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000))"
+    process = start(f"run {SMALL} seed=1 bootstrap=200", f"import os; os.environ['QOE_CACHE'] = 'cache'; {cap}")
     _, error = process.communicate()
     assert process.returncode == 2 and "Could not store a run in results" in error and "Traceback" not in error
     assert sorted(Path("results").rglob("*.*")) == before

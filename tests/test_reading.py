@@ -140,6 +140,7 @@ def matlab_73(path, array):
         ("sideways.npy", lambda path, array: np.save(path, array.T)),
         ("a.npz", lambda path, array: np.savez_compressed(path, triplets=array)),
         ("a.txt", np.savetxt),
+        ("short.txt", lambda path, array: np.savetxt(path, array, fmt="%.0E")),
         ("a.csv", lambda path, array: pd.DataFrame(array).to_csv(path, index=False, header=False)),
         ("index.csv", lambda path, array: pd.DataFrame(array).to_csv(path)),
         ("numbered.csv", lambda path, array: pd.DataFrame(array, columns=["V1", "V2", "V3"]).to_csv(path, index=False)),
@@ -169,6 +170,11 @@ def test_catch_and_unanswered_trials_are_counted():
     Path("a.csv").write_text("anchor,a,b,answer,catch\nx,y,z,y,0\nx,y,z,,0\nx,x,z,x,0\ny,x,z,z,true\n")
     data = read("a.csv")
     assert len(data) == 1 and len(data.notes) == 3 and all(note.startswith("Set aside 1 ") for note in data.notes)
+
+
+def test_names_that_were_probably_meant_as_one_are_warned_of():
+    Path("a.csv").write_text("anchor,near,far\nfig,kale,plum\nfig.,kale,plum\n")
+    assert "fig / fig." in read("a.csv").warnings[0]
 
 
 def test_line_numbers_count_titles_blanks_and_broken_cells():

@@ -1,6 +1,7 @@
 """The `qoe` command. Results go to stdout, and everything else to stderr."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -30,6 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     name = parser.parse_args(words[:1] or ["--help"]).command
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot show is no reason to fail.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command = import_module(f"qoe_cli.cli.{name}")
         parser = _parser(f"qoe {name}", command.__doc__)

@@ -1,5 +1,6 @@
 """What can be said of judgments without fitting them."""
 
+import unicodedata
 from itertools import pairwise
 
 import numpy as np
@@ -24,6 +25,11 @@ def require_fittable(data: Judgments) -> None:
             f"{len(roots)} groups of items are never compared with each other, so they have no common map. "
             f"Fit each alone, or add judgments that join them.{lists}"
         )
+
+
+def loosely(name: str) -> str:
+    """What two spellings that were probably meant as one name share."""
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
 def too_few(data: Judgments) -> bool:
@@ -102,7 +108,7 @@ def _groups(data: Judgments) -> np.ndarray:
     from scipy.sparse.csgraph import connected_components
 
     # A name typed in another case has a warning of its own, which names the real cause.
-    node = pd.factorize(np.array([item.casefold() for item in data.items], object))[0].astype(np.int32)
+    node = pd.factorize(np.array([loosely(item) for item in data.items], object))[0].astype(np.int32)
     ends = (np.tile(node[data.pairs[:, 0]], 3), node[data.pairs[:, 1:].T.ravel()])
     links = coo_array((np.ones(len(ends[0]), bool), ends), shape=(data.n_items, data.n_items))
     return connected_components(links, directed=False)[1][node]

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from qoe_cli import limits
-from qoe_cli.report.words import finds_rank
 from qoe_cli.run import Run
 
 STORED = {

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data import tasks
+from qoe_cli.data.checks import loosely
 from qoe_cli.data.files.answers import FALSE, TRUE, Coding
 from qoe_cli.data.files.containers import blaming, contents, read_grid
 from qoe_cli.data.files.grid import Grid
@@ -194,7 +195,7 @@ def _used(sheet: Sheet, questions: Questions) -> list[int]:
 def _case_variants(sheet: Sheet, rows: np.ndarray, names: list[str]) -> list[str]:
     spellings = defaultdict(list)
     for index, name in enumerate(names):
-        spellings[name.casefold()].append(index)
+        spellings[loosely(name)].append(index)
     groups = [group for group in spellings.values() if len(group) > 1]
     if not groups:
         return []
@@ -202,8 +203,10 @@ def _case_variants(sheet: Sheet, rows: np.ndarray, names: list[str]) -> list[str
     rarer = [index for group in groups for index in sorted(group, key=uses.__getitem__)[:-1]]
     first = int(np.argmax(np.isin(rows, rarer).any(axis=1) & sheet.kept))
     examples = listing(" / ".join(names[index] for index in group) for group in groups)
+    only_case = all(len({names[index].casefold() for index in group}) == 1 for group in groups)
+    how = "case" if only_case else "case, letter form or a final period"
     return [
-        f"{counted(len(rarer), 'name')} differ from others only by case, first in {sheet.where(first)}: {examples}. "
+        f"{counted(len(rarer), 'name')} differ from others only by {how}, first in {sheet.where(first)}: {examples}. "
         "They are kept as separate items."
     ]
 

@@ -16,8 +16,9 @@ from qoe_cli.arrays import Array
 from qoe_cli.errors import InputError, counted
 
 # A whole number as a spreadsheet, R or numpy.savetxt writes it: 7.0, 7,00 or 7.000e+00.
-DECIMAL = re.compile(r"-?\d+[.,]\d+([eE][+-]\d\d)?")
-MISSING = ("", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "<NA>", "undefined")
+DECIMAL = re.compile(r"-?\d+([.,]\d+|([.,]\d+)?[eE][+-]\d\d)")
+SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!")
+MISSING = (*SPREADSHEET_ERRORS, "", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "<NA>", "undefined")
 EMPTY = -1
 
 
