@@ -80,7 +80,7 @@ def trial(chosen: Settings) -> list[dict[str, object]]:
 
 
 def main() -> None:
-    cases = jobs(f"{CASES} space=euclidean dim=2,4,16") + jobs(f"{CASES} space=quatR dim=4,16")
+    cases = jobs(f"{CASES} space=euclidean,quatR dim=4,16")
     changes = pd.DataFrame([row for rows in in_parallel(trial, cases, 1) for row in rows])
     means = changes.pivot_table("change", "idea", "dataset")
     spread = changes.groupby("idea").change.agg(["mean", "sem"])

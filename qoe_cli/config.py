@@ -17,7 +17,7 @@ from omegaconf import OmegaConf
 from qoe_cli import limits
 from qoe_cli.errors import InputError, suggestion
 from qoe_cli.keys import COMPONENTS, PATHS, Config, flatten
-from qoe_cli.options import choices, component
+from qoe_cli.options import choices, component, defaults
 from qoe_cli.paths import CONF
 
 GROUPS = (*COMPONENTS, "experiment")
@@ -32,7 +32,8 @@ def parse(words: Sequence[str]) -> Sweep:
     for word in words:
         key, equals, text = word.lstrip("+").partition("=")
         if not equals:
-            raise InputError(f"'{word}' is not KEY=VALUE. Quote a value that holds spaces.")
+            advice = f"Use dataset=file dataset.path={word}" if _exists(word) else "Quote a value that holds spaces."
+            raise InputError(f"'{word}' is not KEY=VALUE. {advice}")
         if key.startswith(COLUMNS + "."):
             key, values = COLUMNS, [{key.removeprefix(COLUMNS + "."): _unquoted(text)}]
         else:
@@ -59,6 +60,10 @@ def expand(typed: Sweep) -> list[Config]:
         owner = f" for {group}={jobs[0][group]}" if group in COMPONENTS else ""
         siblings = [name for name in known if name.startswith(group + ".")]
         advice = "It has no options." if owner and not siblings else suggestion(key, siblings or known)
+        if having := [
+            name for name in (choices(group) if owner else []) if key in flatten({group: defaults(group, name)})
+        ]:
+            advice = f"It needs {' or '.join(f'{group}={name}' for name in having)}."
         raise InputError(f"Unknown key {key}{owner}. {advice}")
     return list({repr(job): job for job in jobs}.values())
 

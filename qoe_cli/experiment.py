@@ -34,6 +34,9 @@ from qoe_cli.version import __version__
 
 Row = dict[str, Any]
 
+FEWEST_TO_TELL = 10  # held-out trials, to tell a fit from chance
+FEWEST_REPLICATES = 20
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -69,11 +72,7 @@ def run(settings: Settings, source: Source, watch: Watch = lambda curve: None) -
     row |= scores
     row["has_structure"] = False if too_few(source.data) else row["has_structure"]
     row["warnings"] += [] if too_few(source.data) else _doubts(settings, row, outcome.evidence)
-    if outcome.replicates and settings.method.loss.at(outcome.dim).has_heavy_tails():
-        row["warnings"].append(
-            f"At dim={outcome.dim}, loss={row['loss']} bends distances, and the bootstrap does not show that bias. "
-            "For intervals of distances, use loss=logistic."
-        )
+    row["warnings"] += _doubts_of_intervals(settings, outcome) if outcome.replicates else []
     tables |= {"thumbnails": source.thumbnails} if source.data.images else {}
     return Run(row | {"status": "ok", "finished_at": datetime.now(UTC)}, tables)
 
@@ -143,7 +142,7 @@ def _score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dic
         held_out = test
         row |= {"test_error": test.error(), "test_loss": test.mean(test.losses(loss)), "auc": test.auc()}
         row |= test.agreement() | (test.choice_errors() if _has_whole_answers(settings, parts) else {})
-    row["has_structure"] = held_out.beats_chance() if held_out else None
+    row["has_structure"] = held_out.beats_chance() if held_out and held_out.data.n_trials >= FEWEST_TO_TELL else None
     if evidence:
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "has_structure": evidence.dim > 0}
         tables["dimensions"] = evidence.curve
@@ -167,6 +166,8 @@ def _posed(space: Space, descent: Descent) -> np.ndarray:
 
 def _doubts(settings: Settings, row: Row, evidence: Evidence | None) -> list[str]:
     finds_rank = isinstance(settings.method.regularizer, Schatten)
+    if finds_rank and not row["rank"]:
+        return ["The penalty left no structure, so the rank means nothing. If there is any, a lower strength finds it."]
     if row["has_structure"] is False:
         outcome = "the dimension is 0" if evidence else "the rank means nothing, and nor does the map"
         return [f"Found no structure: held-out judgments are predicted no better than chance, so {outcome}."]
@@ -174,10 +175,22 @@ def _doubts(settings: Settings, row: Row, evidence: Evidence | None) -> list[str
         top = settings.plan.dim_max
         return [f"The best fit is at the top of the range, so the dimension may be higher. Try dim_max={2 * top}."]
     if finds_rank and row["has_structure"] is None:
-        return ["No judgments were held out, so nothing shows that the rank is more than a fit to noise."]
+        return ["Too few judgments were held out to show that the rank is more than a fit to noise."]
     if finds_rank and row["rank"] == settings.method.space.width(row["dim"]):
         return [f"The rank is full, so the dimension may be higher. Try dim={2 * row['dim']} or a higher strength."]
     return []
+
+
+def _doubts_of_intervals(settings: Settings, outcome: Outcome) -> list[str]:
+    doubts = []
+    if len(outcome.replicates) < FEWEST_REPLICATES:
+        doubts.append(f"bootstrap={len(outcome.replicates)} gives intervals that are too narrow. Use 200 or more.")
+    if settings.method.loss.at(outcome.dim).has_heavy_tails():
+        doubts.append(
+            f"At dim={outcome.dim}, loss={settings.config['loss']} bends distances, and the bootstrap does not show "
+            "that bias. For intervals of distances, use loss=logistic."
+        )
+    return doubts
 
 
 def _circumstances(settings: Settings, source: Source, parts: Split) -> Row:

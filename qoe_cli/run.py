@@ -81,7 +81,7 @@ class Run:
         distance, low, high = np.concatenate(columns, axis=1)
         names = np.array(self.items, object)
         return pd.DataFrame(
-            {"item": names[first], "other": names[second], "distance": distance, "low": low, "high": high}
+            {"item": names[first], "other": names[second], "scaled_distance": distance, "low": low, "high": high}
         )
 
     def item_intervals(self) -> pd.DataFrame:
@@ -102,6 +102,9 @@ class Run:
         """For rows of item names (anchor, a, b): whether a is the nearer to the anchor."""
         from qoe_cli.data.files.sheet import tidy_ids
 
+        for names_of_columns in (["anchor", "a", "b"], ["anchor", "near", "far"], ["anchor", "left", "right"]):
+            if isinstance(triplets, pd.DataFrame) and set(names_of_columns) <= set(triplets):
+                triplets = triplets[names_of_columns]
         rows = np.asarray(triplets, object)
         if rows.ndim != 2 or rows.shape[1] != 3:
             raise InputError(f"Triplets are rows of three items (anchor, a, b), not an array of shape {rows.shape}.")
@@ -113,8 +116,9 @@ class Run:
         anchor, a, b = found[codes].reshape(-1, 3).T
         return self.space.between(self.z, anchor, a) < self.space.between(self.z, anchor, b)
 
-    def find(self, name: str) -> str:
+    def find(self, name: str | int) -> str:
         """The item with this name, or the only one whose name holds it."""
+        name = str(name)
         typed, folded = _folded(name), {item: _folded(item) for item in self.items}
         for matches in (
             [name] * (name in folded),
@@ -130,7 +134,7 @@ class Run:
         hint = f"{'Near matches' if near else 'There are'}: {listing(map(repr, near or self.items))}"
         raise InputError(f"No item is called '{name}'. {hint}.")
 
-    def neighbors(self, name: str, k: int = 5) -> pd.Series:
+    def neighbors(self, name: str | int, k: int = 5) -> pd.Series:
         """The distances of the k items nearest to one, nearest first."""
         if k < 1:
             raise InputError(f"k={k}: expected a whole number from 1 up.")

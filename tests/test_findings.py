@@ -51,7 +51,7 @@ def test_neighbors_by_part_of_a_name(study):
     assert [line.split(None, 1)[1] for line in qoe("neighbors chocolate -k 3").out.splitlines()] == list(expected)
     assert "'Carrot Cake', 'Chocolate Cake'" in refusal("neighbors cake")
     assert "Near matches: 'Carrot Cake'" in refusal("neighbors 'carot caek'")
-    assert study.find("dish 1") == "dish 1"
+    assert study.find("dish 1") == "dish 1" and study.find(11) == "dish 11"
 
 
 def test_a_careless_participant_stands_out_and_starts_agree(study):
@@ -170,6 +170,7 @@ def test_api_fits_arrays_and_frames_as_the_command_does():
     d = from_array.distances().to_numpy()
     expected = d[triplets[:, 0], triplets[:, 1]] < d[triplets[:, 0], triplets[:, 2]]
     assert (from_array.predict(triplets) == expected).all() and (from_array.predict(triplets * 1.0) == expected).all()
+    assert (from_array.predict(frame[["near", "far", "anchor"]]) == expected).all()
     with pytest.raises(qoe_cli.InputError, match="no item 99"):
         from_array.predict([[0, 1, 99]])
     with pytest.raises(qoe_cli.InputError, match="unnamed columns"):

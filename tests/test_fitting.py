@@ -60,6 +60,14 @@ def test_a_planted_embedding_is_recovered(regularizer):
     assert np.corrcoef(pdist(found.z), pdist(truth))[0, 1] > 0.99
 
 
+@pytest.mark.parametrize("strength", ["auto", 0.1])
+def test_a_scale_is_not_left_folded(strength):
+    qoe(
+        f"run {SMALL} dataset.true_rank=1 dataset.noise=0.1 dim=1 loss=logistic regularizer.strength={strength} repeats=12"
+    )
+    assert rows().test_error.max() < 0.08
+
+
 def test_euclidean_result_is_centred_on_principal_axes_whatever_the_start():
     first, second = (run(f"{SMALL} dim=2 dataset.seed=0 seed={seed}").z for seed in (0, 1))
     np.testing.assert_allclose(first.mean(axis=0), 0, atol=1e-9)

@@ -177,6 +177,43 @@ def test_names_that_were_probably_meant_as_one_are_warned_of():
     assert "fig / fig." in read("a.csv").warnings[0]
 
 
+def test_answers_in_ones_own_words_and_time_out_codes():
+    Path("keys.csv").write_text("anchor,a,b,answer\nx,y,z,F\nx,y,z,j\n")
+    assert named(read("keys.csv", answer=["f", "j"])) == triplets_as_named(["xyz", "xzy"])
+    Path("late.csv").write_text("anchor,a,b,answer\n" + "x,y,z,0\nx,y,z,1\n" * 10 + "x,y,z,-1\n")
+    with pytest.raises(InputError, match="line 22: 'answer' is '-1'"):
+        read("late.csv", answer="true_second")
+
+
+def test_a_third_option_is_not_dropped():
+    Path("a.csv").write_text("anchor,a,b,c,answer\nw,x,y,z,x\n")
+    assert named(read("a.csv")) == triplets_as_named(["wxy", "wxz"])
+
+
+def test_side_columns_are_understood_or_doubted():
+    Path("a.csv").write_text("anchor,near,far,catch,participant\nx,y,z,N,p\nx,z,y,Y,p\ny,x,z,N,\n")
+    assert len(read("a.csv")) == 2 and "1 row without a participant" in read("a.csv").warnings[0]
+    Path("a.csv").write_text("anchor,near,far,catch\nx,y,z,WAHR\n")
+    assert "'WAHR', not true or false" in refusal("check a.csv")
+
+
+def test_a_folder_of_participants_with_a_split():
+    Path("all").mkdir()
+    for seed, name in enumerate(["p1_train", "p1_test", "p2_train", "p2_test"]):
+        pd.DataFrame(draw(min(seed, 2))[0], columns=HEADER).to_csv(f"all/{name}.csv", index=False)
+    data = read("all")
+    assert (data.subjects, data.is_test.sum()) == (["p1", "p2"], 120) and "hold the same rows" in data.warnings[0]
+
+
+def test_items_in_a_workbook_or_under_ids_of_another_name():
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"id": [3, 1, 2], "name": list("cab")}).to_excel(book, sheet_name="Items", index=False)
+        pd.DataFrame([[1, 2, 3]], columns=HEADER).to_excel(book, sheet_name="answers", index=False)
+    assert named(read("a.xlsx", item_file="a.xlsx")) == triplets_as_named(["abc"])
+    Path("items.csv").write_text("number,name\n3,c\n1,a\n2,b\n")
+    assert "'number' looks like ids" in refusal("check a.xlsx dataset.item_file=items.csv")
+
+
 def test_line_numbers_count_titles_blanks_and_broken_cells():
     Path("a.csv").write_text('Study\n\nanchor,near,far,note\nx,y,z,"two\nlines"\n\ny,x,z,\nx,,z,\n')
     with pytest.raises(InputError, match="line 8: 'near' is empty"):

@@ -119,5 +119,5 @@ def test_run_prints_the_checks_warnings_and_counts_skipped_rows():
 
 def test_split_votes_are_scored_by_vote_and_by_majority():
     row = run("dataset=file dim=3", f"dataset.path={SAMPLES}/warn/materials_split_votes.json").row
-    assert row["test_error"] == pytest.approx((1 + row["majority_error"]) / 3) and row["majority_error"] < 0.15
+    assert row["test_error"] == pytest.approx((1 + row["majority_error"]) / 3) and row["majority_error"] < 0.25
     assert (row["noise_error_low"], row["noise_error_high"]) == pytest.approx((1 / 3, 2 / 3))

@@ -20,7 +20,7 @@ def test_a_unit_is_on_one_side_only(by, seed):
 
 def test_folds_keep_trials_whole_even_in_a_split_by_row():
     training = split(GRIDS, SplitOptions(0.3, 0.1, "row"), 0).training
-    clusters = training.clusters(np.random.default_rng(0), fewest=5)
+    clusters = training.clusters(np.random.default_rng(0))
     assert (pd.Series(clusters).groupby(training.data.trial).nunique() == 1).all()
 
 

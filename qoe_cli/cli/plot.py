@@ -42,8 +42,7 @@ def _sweep(arguments: argparse.Namespace) -> tuple[Any, str]:
     x = key_names(records, [arguments.x])
     keys = key_names(records, arguments.by or distinguishing(records, x, arguments.best_of)) + x
     cells = tables.in_order(tables.tabulate(records, keys, metric, arguments.best_of))
-    if not any(cell.records for cell in cells.values()):
-        raise InputError(f"None of these runs has a {metric}.")
+    tables.require_values(cells, metric)
     figure, failed = figures.canvas(7.2), sum(cell.failed for cell in cells.values())
     plots.draw_sweep(figure.subplots(), cells, keys, metric)
     figure.axes[0].set_title("mean ± standard deviation" + f"; {failed} failed runs left out" * (failed > 0), size=10)

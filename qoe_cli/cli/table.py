@@ -41,6 +41,7 @@ def main(arguments: argparse.Namespace) -> None:
     cells = tables.mark_best(
         tables.in_order(tables.tabulate(records, keys, metric, arguments.best_of)), len(rows), metric
     )
+    tables.require_values(cells, metric)
     if arguments.baseline:
         cells = tables.against(cells, keys, conditions(records, arguments.baseline))
     if kind == "csv":

@@ -27,10 +27,9 @@ class Training:
     n_validation_units: int
     by_subject: bool
 
-    def clusters(self, rng: np.random.Generator, fewest: int) -> np.ndarray:
+    def clusters(self, rng: np.random.Generator) -> np.ndarray:
         """What folds and resamples keep whole, in random order: participants if the split does, else trials."""
-        enough = self.by_subject and self.unit.max() + 1 >= fewest
-        return _shuffled(self.data.subject if enough else self.data.trial, rng)
+        return _shuffled(self.data.subject if self.by_subject and self.unit.any() else self.data.trial, rng)
 
     @property
     def is_validation(self) -> np.ndarray:
@@ -96,5 +95,7 @@ def _share_of(unit: np.ndarray, share: float, key: str, by: str) -> int:
     held = max(1, round(share * n_units)) if share else 0
     if held >= n_units:
         units = counted(n_units, "trial" if by == "given" else by)
-        raise InputError(f"{key}={share} of {units} leaves nothing to train on.")
+        raise InputError(
+            f"{key}={share} of the {units} left to it leaves nothing to train on. Lower it, or change split.by."
+        )
     return held

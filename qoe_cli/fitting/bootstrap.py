@@ -15,7 +15,7 @@ def resample(trainer: Trainer, training: Training, fit: Fit, count: int) -> list
     """Each replicate is the same list of comparisons under other weights, at the main fit's strength."""
     if not count:
         return []
-    cluster = training.clusters(stream(trainer.seed, "clusters"), fewest=2)
+    cluster = training.clusters(stream(trainer.seed, "clusters"))
     n_units = cluster.max() + 1
 
     def replicate(number: int) -> Descent:

@@ -40,7 +40,7 @@ def find_dimension(training: Training, space: Space, dim_max: int, seed: int, wa
     dims = list(range(0, top + 1, step))
     method = Method(space, LIKELIHOOD, L2(STRENGTH), component("optimizer", "lbfgs"))
     trainer = Trainer(data, method, top, seed, watch)
-    fold_of = training.clusters(stream(seed, "clusters"), fewest=FOLDS) % FOLDS
+    fold_of = training.clusters(stream(seed, "clusters")) % FOLDS
     folds = in_parallel(
         lambda fold: _walk_down(trainer, dims, fold_of == fold, fold), range(fold_of.max() + 1), len(data)
     )

@@ -78,10 +78,13 @@ def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Jud
     if not (validated and trainer.optimizer.refit):
         stopping = _final(stopping)
 
-    z = trainer.start(weighted, rng)
+    z = first = trainer.start(weighted, rng)
     stages: list[Stage] = []
     for strength in regularizer.path if regularizer.strength == "auto" else [regularizer.strength]:
-        descent = trainer.descend(weighted, z, strength, stopping)
+        # Strong L2 may have folded the last stage, so a fit that tangles tries its good start again.
+        origins = [z, first] if trainer.tangles and stages else [z]
+        descents = [trainer.descend(weighted, origin, strength, stopping) for origin in origins]
+        descent = min(descents, key=lambda each: each.kept.objective)
         soft_error = predict(trainer.space, descent.z, held_out).soft_error() if held_out else 0.0
         stages.append(Stage("search" if on_path else "fit", strength, descent, soft_error))
         errors = [stage.soft_error for stage in stages]

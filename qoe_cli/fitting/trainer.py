@@ -23,6 +23,7 @@ from qoe_cli.spaces.base import Space
 Watch = Callable[[np.ndarray], None]
 
 PAPER_START_VARIANCE = 5
+TRIES, TRYING, TRYING_STRENGTH = 8, Stopping(max_steps=40, window=5, tolerance=1e-3), 0.1
 UNFOLDING = Stopping(max_steps=15)
 NARROW, WIDE = 8, 12
 UNFOLDING_RIDGE = 1e-3  # times 1/N
@@ -52,6 +53,11 @@ class Trainer:
         else:
             self.comparisons = engines.whole(data, self.width)
 
+    @property
+    def tangles(self) -> bool:
+        """On a line or a plane items cannot get round one another, so most starts end folded."""
+        return isinstance(self.optimizer, LbfgsOptions) and self.dim <= 3
+
     def weigh(self, votes: np.ndarray, held_out: np.ndarray | bool = False) -> "Weighted":
         """Train on `votes`, apart from those held out, which are scored."""
         trained = votes * np.logical_not(held_out)
@@ -61,8 +67,13 @@ class Trainer:
 
     def start(self, weighted: "Weighted", rng: np.random.Generator, near: np.ndarray | None = None) -> np.ndarray:
         """Random coordinates of full rank, round `near` if it is given."""
-        is_one_descent = isinstance(self.optimizer, LbfgsOptions) and self.regularizer.strength != "auto"
-        if is_one_descent and self.dim < NARROW:
+        if self.tangles:
+            # The least tangled of several, by the training objective.
+            tries = (
+                self.descend(weighted, self._pruned_start(weighted, rng), TRYING_STRENGTH, TRYING) for _ in range(TRIES)
+            )
+            return min(tries, key=lambda descent: descent.kept.objective).z
+        if isinstance(self.optimizer, LbfgsOptions) and self.regularizer.strength != "auto" and self.dim < NARROW:
             return self._pruned_start(weighted, rng)
         z = self.space.start(rng, self.data.n_items, self.dim)
         if near is not None:

@@ -33,7 +33,8 @@ def paragraph(run: Run) -> str:
     space, loss, regularizer, optimizer = (
         PHRASES.get(row[key], row[key]) for key in ("space", "loss", "regularizer", "optimizer")
     )
-    whole = "participants" if row["split_by"] == "subject" else "trials"
+    by_people = row["split_by"] == "subject" and (run.tables["participants"].train_votes > 0).sum() > 1
+    whole = "participants" if by_people else "trials"
     sentences = [f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."]
     if row["dataset"] != "file":
         sentences.append(f"Data: {component('dataset', row['dataset']).credit}.")

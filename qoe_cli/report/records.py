@@ -84,8 +84,8 @@ def distinguishing(records: Sequence[Record], given: Sequence[str] = (), apart_f
             before, after = ({record.at(each) for record in records} for each in (names, [*names, key]))
             names += [key] * (len(after) > len(before))
     further = names[len(given) :]
-    paths_differ = len({record.at(["dataset.path"]) for record in records}) > 1
-    return further + ["dataset.path"] * ("data" in further and paths_differ)
+    paths = [key for key in ("dataset.path", "dataset.item_file") if len({each.at([key]) for each in records}) > 1]
+    return further + paths * ("data" in further)
 
 
 def order(value: str) -> tuple[int, float, str]:

@@ -82,6 +82,11 @@ def tabulate(
     return cells
 
 
+def require_values(cells: dict[Place, Cell], metric: str) -> None:
+    if not any(cell.records or cell.failed for cell in cells.values()):
+        raise InputError(f"None of these runs has a {metric}. Choose another with --metric, such as validation_error.")
+
+
 def in_order(cells: dict[Place, Cell]) -> dict[Place, Cell]:
     return dict(sorted(cells.items(), key=lambda entry: [order(value) for value in entry[0]]))
 

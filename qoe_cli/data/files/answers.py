@@ -1,5 +1,6 @@
 """How an answer column is coded. A coding is only inferred when no other one fits as well."""
 
+from collections.abc import Callable
 from typing import Literal, get_args
 
 import numpy as np
@@ -28,10 +29,21 @@ def positions(
     options: np.ndarray,
     titles: list[str],
     vocabulary: list[str],
-    coding: str | None,
+    coding: str | list | None,
 ) -> np.ndarray:
     """Each answer's position among its options, from 0. Rows that the coding does not fit are rejected."""
     title, rows = sheet.titles[role], sheet.kept
+    if isinstance(coding, list):
+        position = _look_up(
+            {str(text).casefold(): place for place, text in enumerate(coding)},
+            str.casefold,
+            answer,
+            options,
+            vocabulary,
+        )
+        unfit, words = position == NO_POSITION, listing(coding)
+        sheet.reject(unfit, lambda row: f"'{title}' is '{vocabulary[answer[row]]}', and dataset.answer has {words}")
+        return position
     readings = {name: _read(name, answer, options, titles, vocabulary) for name in get_args(Coding)}
     fits = {name: np.count_nonzero(reading[rows] != NO_POSITION) for name, reading in readings.items()}
     means = {name: text.format(first=f"'{titles[0]}'", second=f"'{titles[1]}'") for name, text in MEANINGS.items()}
@@ -40,6 +52,7 @@ def positions(
 
     def refuse(cause: str, codings: list[str]) -> InputError:
         options = "".join(f"\n  dataset.answer={name:<12} {means[name]}" for name in codings)
+        options += f"\n  'dataset.answer=[X,Y]'      any two words: X is '{titles[0]}', Y is '{titles[1]}'"
         return InputError(f"The column '{title}' holds {values}, {cause}. Say how it is coded:{options}")
 
     if coding is None:
@@ -71,6 +84,15 @@ def _read(coding: str, answer: np.ndarray, options: np.ndarray, titles: list[str
     else:
         true = int(coding == "true_second")
         meaning = dict.fromkeys(TRUE, true) | dict.fromkeys(FALSE, 1 - true) if width == 2 else {}
-    tidy = plain_name if coding == "column" else str.casefold
-    position = np.array([*(meaning.get(tidy(text), NO_POSITION) for text in vocabulary), NO_POSITION], np.int32)[answer]
+        if {"0", "-1"} <= {vocabulary[number] for number in np.flatnonzero(np.bincount(answer[answer != EMPTY]))}:
+            # Beside 0 and 1, it marks a missing answer.
+            meaning.pop("-1", None)
+    return _look_up(meaning, plain_name if coding == "column" else str.casefold, answer, options, vocabulary)
+
+
+def _look_up(
+    meaning: dict[str, int], tidy: Callable[[str], str], answer: np.ndarray, options: np.ndarray, vocabulary: list[str]
+) -> np.ndarray:
+    of_word = [meaning.get(tidy(text), NO_POSITION) for text in vocabulary]
+    position = np.array([*of_word, NO_POSITION], np.int32)[answer]
     return np.where(position < (options != EMPTY).sum(axis=1), position, NO_POSITION)

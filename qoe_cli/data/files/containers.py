@@ -13,6 +13,8 @@ from qoe_cli.data.files.grid import Grid, from_frame, from_rows
 from qoe_cli.data.files.text import read_bytes, read_delimited
 from qoe_cli.errors import InputError, listing
 
+ITEM_SHEET = "items"
+
 
 def read_workbook(raw: bytes, sheet: str | None) -> Grid:
     from python_calamine import CalamineWorkbook
@@ -21,9 +23,15 @@ def read_workbook(raw: bytes, sheet: str | None) -> Grid:
         _checked_zip(raw)
     book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
     filled = [name for name in book.sheet_names if book.get_sheet_by_name(name).height]
-    if sheet not in filled and (sheet or len(filled) > 1):
-        raise InputError(f"it has the sheets {listing(filled)}. Name one: dataset.variable=NAME")
-    rows = book.get_sheet_by_name(sheet or filled[0]).to_python(skip_empty_area=False) if filled else []
+    if sheet:
+        named = [name for name in filled if name.casefold() == sheet.casefold()]
+    else:
+        named = [name for name in filled if name.casefold() != ITEM_SHEET]
+    candidates = named or (filled if sheet in (None, ITEM_SHEET) else [])
+    if filled and len(candidates) != 1:
+        advice = f"Call the list of items '{sheet}'." if sheet == ITEM_SHEET else "Name one: dataset.variable=NAME"
+        raise InputError(f"it has the sheets {listing(filled)}. {advice}")
+    rows = book.get_sheet_by_name(candidates[0]).to_python(skip_empty_area=False) if filled else []
     return from_rows(([_typed_text(cell) for cell in row] for row in rows), "row")
 
 

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from qoe_cli.data.files.containers import READERS, blaming, read_grid
+import numpy as np
+
+from qoe_cli.data.files.containers import ITEM_SHEET, READERS, blaming, read_grid
 from qoe_cli.data.files.grid import HEAD
 from qoe_cli.data.files.layouts import plain_name
 from qoe_cli.data.files.sheet import tidy_ids
@@ -31,8 +33,11 @@ class Item:
 def read_item_file(path: Path) -> list[Item]:
     """A table with some of the columns id, name, label and image; or a name on each line."""
     raw, is_text = read_bytes(path), READERS.get(path.suffix.lower(), READERS[".csv"]) is READERS[".csv"]
-    with blaming(str(path)):
-        grid = read_delimited(raw, spaces_separate=False) if is_text else read_grid(path.name, raw, None)
+    if is_text:
+        with blaming(str(path)):
+            grid = read_delimited(raw, spaces_separate=False)
+    else:
+        grid = read_grid(str(path), raw, ITEM_SHEET)
     rows = grid.cells.to_numpy().tolist()
     top = next((row for row, cells in enumerate(rows[:HEAD]) if _is_header(cells, row)), None)
     if top is None:
@@ -44,6 +49,7 @@ def read_item_file(path: Path) -> list[Item]:
         if grid.extents is not None and (long := grid.extents[top:] > grid.extents[top]).any():
             line = grid.cells.index[top:][long][0]
             raise InputError(f"{path}, {grid.row_word} {line}: it has more cells than the header (an unquoted comma?).")
+        _refuse_hidden_ids(path, rows[top], rows[top + 1 :])
         columns = {key: [cells[place] for cells in rows[top + 1 :]] for key, place in _headings(rows[top]).items()}
 
     for key in columns.keys() & {"id", "name"}:
@@ -91,6 +97,21 @@ def _headings(cells: list[str]) -> dict[str, int]:
     names = [plain_name(cell) for cell in cells]
     found = {key: [names.index(name) for name in options if name in names] for key, options in HEADINGS.items()}
     return {key: places[0] for key, places in found.items() if places}
+
+
+def _refuse_hidden_ids(path: Path, header: list[str], rows: list[list[str]]) -> None:
+    """Without an id column, rows are counted. That would misname items if another column numbers them otherwise."""
+    known = _headings(header)
+    for place, title in enumerate(header):
+        cells = [row[place].removesuffix(".0") for row in rows]
+        if "id" not in known and place not in known.values() and all(map(INTEGER.fullmatch, cells)):
+            numbers = np.array(cells, int)
+            if (
+                len(set(cells)) == len(cells) > 2
+                and (np.diff(numbers) != 1).any()
+                and (place == 0 or np.ptp(numbers) < len(cells))
+            ):
+                raise InputError(f"{path}: the column '{title}' looks like ids. Call it id if it is, or remove it.")
 
 
 def _is_header(cells: list[str], row: int) -> bool:

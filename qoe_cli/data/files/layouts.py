@@ -14,6 +14,8 @@ from qoe_cli.errors import InputError, suggestion
 TASKS = (
     "anchor near far",
     "anchor a b answer",
+    "anchor a b c answer",
+    "anchor a b c d answer",
     "anchor a b votes_a votes_b",
     "anchor shown answer",
     "anchor shown selected",

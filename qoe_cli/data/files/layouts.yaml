@@ -21,6 +21,9 @@ layouts:
     optional: {votes: [votes, count]}
   choice:
     columns: {anchor: anchor, a: [a, left], b: [b, right], answer: [answer, response, choice, winner]}
+  choice_of_more:
+    columns: {anchor: anchor, a: a, b: b, c: c, answer: [answer, response, choice, winner]}
+    optional: {d: d}
   votes:
     columns: {anchor: anchor, a: [a, left], b: [b, right], votes_a: votes_a, votes_b: votes_b}
   odd_one_out:

@@ -30,7 +30,7 @@ class Questions:
         return {"odd": tasks.odd_one_out, "central": tasks.most_central, "pairs": tasks.quadruplets}[self.task](rows)
 
 
-def read_questions(sheet: Sheet, coding: str | None, stale_answers: bool) -> Questions:
+def read_questions(sheet: Sheet, coding: str | list | None, stale_answers: bool) -> Questions:
     task = next((role for role in ("odd", "central") if role in sheet), "choices" if "anchor" in sheet else "pairs")
     # With only two other items, the odd or central column is the third item and not an answer about it.
     in_order = [task] if task in sheet and "c" not in sheet else []

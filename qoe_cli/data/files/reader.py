@@ -11,19 +11,19 @@ import pandas as pd
 
 from qoe_cli.data import tasks
 from qoe_cli.data.checks import loosely
-from qoe_cli.data.files.answers import FALSE, TRUE, Coding
+from qoe_cli.data.files import extras
+from qoe_cli.data.files.answers import Coding
 from qoe_cli.data.files.containers import blaming, contents, read_grid
 from qoe_cli.data.files.grid import Grid
 from qoe_cli.data.files.header import Table, arrange
 from qoe_cli.data.files.items import INTEGER, Item, identify, natural_order, read_item_file
 from qoe_cli.data.files.layouts import EXTRA_ROLES, typed_layout
 from qoe_cli.data.files.questions import Questions, read_questions
-from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet, tidy_ids
+from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import InputError, counted, listing
 
 SIDE_IN_NAME = re.compile(r"(?<![a-z])(train|test)(ing|set)?(?![a-z])", re.IGNORECASE)
-MOST_VOTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Reading:
 
     layout: str | None = None
     columns: dict | list | None = None
-    answer: Coding | None = None
+    answer: Coding | list | None = None
     variable: str | None = None
     item_file: str | None = None
     first_id: Literal[0, 1] | None = None
@@ -56,12 +56,11 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     layout, grid = next(iter(tables.values())).layout, next(iter(grids.values()))
     sheet = _join(tables, grids, reading.skip_bad_rows)
 
-    if "catch" in sheet:
-        sheet.set_aside(sheet.convert("catch", _is_catch, bool), "catch trial")
+    extras.set_aside_catch_trials(sheet)
     questions = read_questions(sheet, reading.answer or layout.answer, layout.stale_answers)
     listed = read_item_file(Path(reading.item_file).expanduser()) if reading.item_file else list(map(Item, grid.names))
     _reject_missing_codes(sheet, questions, listed)
-    votes = _votes(sheet)
+    votes = extras.votes(sheet)
     warnings = sheet.settle()
     if not sheet.kept.any():
         raise InputError(f"{listing(grids, 3)}: no judgments are left. {' '.join(sheet.notes + warnings)}")
@@ -70,6 +69,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     items, number = _items(sheet, questions, listed, first_id)
     names = [item.name for item in items]
     warnings += _case_variants(sheet, number[questions.rows], names)
+    sheet.notes += [f"Took '{name}' as an item's name, not as a gap." for name in names if name in MISSING]
     if unasked := sorted({item.name for item in listed} - set(names), key=natural_order):
         warnings.append(f"Listed but in no judgment, so given no coordinates: {listing(unasked)}.")
 
@@ -78,9 +78,9 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     rows = number[questions.rows[source]]
     if turned.any():
         rows = np.where(turned[:, None], rows[:, [0, 2, 1]], rows)
-    subject, subjects = _subjects(sheet)
-    is_test = sheet.convert("split", _is_test, bool)[source] if "split" in sheet else None
-    trial = _trials(sheet, subject)[source]
+    subject, subjects = extras.subjects(sheet)
+    is_test = extras.is_test(sheet)[source]
+    trial = extras.trials(sheet, subject)[source]
     data = tasks.judgments(names, questions.implied(rows, source), votes[source, turned], trial, None, is_test)
     return replace(
         data,
@@ -89,7 +89,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         labels=[item.label for item in items] if any(item.label for item in items) else None,
         images=[item.image for item in items] if any(item.image for item in items) else None,
         notes=tuple(dict.fromkeys(sheet.notes)),
-        warnings=tuple(warnings),
+        warnings=(*warnings, *sheet.warnings),
     )
 
 
@@ -106,7 +106,9 @@ def _join(tables: dict[str, Table], grids: dict[str, Grid], skip_bad_rows: bool)
         ):
             raise InputError(f"{name} and {first_name} have different layouts. Read one kind of file at a time.")
         own_name = stems[name] if len(set(stems.values())) == len(stems) else name
-        implied = {"split": sides[name]} if is_split else {"subject": own_name} if len(tables) > 1 else {}
+        implied = {"split": sides[name]} if is_split else {}
+        if len(tables) > 1 + is_split:
+            implied["subject"] = SIDE_IN_NAME.sub("", stems[name]).strip("_- .") if is_split else own_name
         defaults = implied | ({"votes": "1"} if any("votes" in each.cells for each in tables.values()) else {})
         frames.append(table.cells.assign(**{role: text for role, text in defaults.items() if role not in table.cells}))
 
@@ -120,6 +122,12 @@ def _join(tables: dict[str, Table], grids: dict[str, Grid], skip_bad_rows: bool)
         skip_bad_rows=skip_bad_rows,
         notes=[note for table in tables.values() for note in table.notes],
     )
+    alike = defaultdict(list)
+    for name, table in tables.items() if len(tables) > 1 else ():
+        alike[pd.util.hash_pandas_object(table.cells, index=False).sum()].append(name)
+    sheet.warnings += [
+        f"{listing(names, 3)} hold the same rows, and all are counted." for names in alike.values() if len(names) > 1
+    ][:3]
     ragged, causes = (
         np.concatenate([each.cells.index.isin(each.ragged.index) for each in tables.values()]),
         [*tables.values()],
@@ -143,22 +151,6 @@ def _reject_missing_codes(sheet: Sheet, questions: Questions, listed: list[Item]
             return f"id {code} looks like a missing-value code (if it is an item, list it in dataset.item_file)"
 
         sheet.reject(is_code.any(axis=1), cause)
-
-
-def _votes(sheet: Sheet) -> np.ndarray:
-    """For each row, the votes for its answer and, where they were counted, those for the other."""
-    roles = [role for role in (("votes_a", "votes_b") if "votes_a" in sheet else ("votes",)) if role in sheet]
-    if not roles:
-        return np.ones((len(sheet.cells), 1), np.int32)
-    votes = np.column_stack([sheet.convert(role, _count, np.int32) for role in roles])
-
-    def cause(row: int) -> str:
-        role = roles[votes[row].argmin()]
-        return f"'{sheet.titles[role]}' is '{sheet.cells[role][row]}', not a count of votes up to {MOST_VOTES:,}"
-
-    sheet.reject((votes < 0).any(axis=1), cause)
-    sheet.set_aside(~votes.any(axis=1), "row", " without votes")
-    return votes
 
 
 def _items(
@@ -209,38 +201,3 @@ def _case_variants(sheet: Sheet, rows: np.ndarray, names: list[str]) -> list[str
         f"{counted(len(rarer), 'name')} differ from others only by {how}, first in {sheet.where(first)}: {examples}. "
         "They are kept as separate items."
     ]
-
-
-def _subjects(sheet: Sheet) -> tuple[np.ndarray, list[str]]:
-    subject = np.zeros(len(sheet.cells), np.int32)
-    if "subject" not in sheet:
-        return subject, []
-    codes, texts = pd.factorize(sheet.cells["subject"][sheet.kept])
-    tidy = tidy_ids(set(texts))
-    names, place = np.unique([tidy[text] or "(unknown)" for text in texts], return_inverse=True)
-    subject[sheet.kept] = place[codes]
-    return subject, names.tolist()
-
-
-def _trials(sheet: Sheet, subject: np.ndarray) -> np.ndarray:
-    """Trial numbers often start again for each participant and file. A row without one is its own trial."""
-    row = np.cumsum(sheet.kept) - 1
-    if "trial" not in sheet:
-        return row
-    label = sheet.cells["trial"]
-    keys = pd.DataFrame({"file": sheet.file, "subject": subject, "label": label, "own": np.where(label == "", row, 0)})
-    return keys.groupby(list(keys), sort=False).ngroup().to_numpy()
-
-
-def _is_catch(text: str) -> bool:
-    word = text.casefold().removesuffix(".0")
-    return word in TRUE or (word not in FALSE and re.search("catch|attention", word) is not None)
-
-
-def _is_test(text: str) -> bool:
-    return text.casefold().removesuffix(".0") in ("test", "testing", *TRUE)
-
-
-def _count(text: str) -> int:
-    whole = tidy_ids({text})[text]
-    return int(whole) if INTEGER.fullmatch(whole) and 0 <= int(whole) <= MOST_VOTES else -1

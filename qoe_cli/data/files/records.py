@@ -40,6 +40,8 @@ def _grid(content: Any, variable: str | None) -> Grid:
             content = [{"participant_uid": name} | _next_row(query) for name in people for query in people[name]]
         elif "answers" in content and "agreement" in content:
             return _materials(content["answers"], content["agreement"])
+        elif {"columns", "data"} <= content.keys():
+            return from_frame(pd.DataFrame(content["data"], columns=content["columns"], dtype=object))
         elif all(isinstance(column, list | dict) for column in content.values()) and not _tables(content):
             return from_frame(pd.DataFrame(content, dtype=object))
         else:

@@ -31,6 +31,7 @@ class Sheet:
     places: list[str]  # for each file, what to put before a line number
     skip_bad_rows: bool
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     first_broken: tuple[int, str] | None = None
     n_broken: int = 0
 
@@ -62,6 +63,8 @@ class Sheet:
         if self.first_broken is None:
             return []
         first = f"{self.where(self.first_broken[0])}: {self.first_broken[1]}."
+        if self.n_broken > 0.9 * (self.n_broken + self.kept.sum()) > 9:
+            raise InputError(f"{first} Nearly every row fails, so say what the columns mean, with dataset.columns")
         if not self.skip_bad_rows:
             count = counted(self.n_broken, "broken row")
             raise InputError(f"{first} Mend it, or drop the {count} with dataset.skip_bad_rows=true")
