@@ -21,6 +21,7 @@ SWEEPS = {
     "lore_semantic": ("dataset.true_rank", "true rank", "Simulated perception"),
 }
 TRUE_RANK = 5
+RANKS = "A baseline's rank counts its singular values above 1% of the largest."
 
 
 def method(record: Record) -> str:
@@ -59,7 +60,9 @@ def real_table() -> None:
         theirs = [published(f"lore_{dataset}", "best baseline", column) for column in ("rank", "accuracy")]
         grid.append(["the paper's best baseline", "", "", theirs[0], "", theirs[1], ""])
         scored = "each question's majority" if metric == "majority_error" else "every test vote"
-        sections.append((f"{dataset.title()}, split.by={own[0].keys['split.by']}, scored against {scored}.", grid))
+        sections.append(
+            (f"{dataset.title()}, split.by={own[0].keys['split.by']}, scored against {scored}. {RANKS}", grid)
+        )
     write_tables("lore_real", "LORE on real data", sections)
 
 

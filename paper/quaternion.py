@@ -98,7 +98,7 @@ def matrix_table(variant: str) -> None:
 
 def curves(name: str, experiment: str, x: str, metric: str, title: str) -> None:
     figure, sections = figures.canvas(11, 4.2), []
-    for axes, (variant, label) in zip(figure.subplots(1, 2, sharey=True), VARIANTS.items(), strict=True):
+    for axes, (variant, label) in zip(figure.subplots(1, 2), VARIANTS.items(), strict=True):
         records = [
             each
             for each in rows.records(experiment + variant)

@@ -62,9 +62,8 @@ def test_a_planted_embedding_is_recovered(regularizer):
 
 @pytest.mark.parametrize("strength", ["auto", 0.1])
 def test_a_scale_is_not_left_folded(strength):
-    qoe(
-        f"run {SMALL} dataset.true_rank=1 dataset.noise=0.1 dim=1 loss=logistic regularizer.strength={strength} repeats=12"
-    )
+    scale = "dataset.true_rank=1 dataset.noise=0.1 dim=1 loss=logistic"
+    qoe(f"run {SMALL} {scale} regularizer.strength={strength} repeats=12")
     assert rows().test_error.max() < 0.08
 
 

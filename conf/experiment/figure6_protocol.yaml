@@ -6,7 +6,8 @@ defaults:
   - _self_
 
 experiment_name: figure6_protocol
-optimizer: {batch_size: 1024, learning_rate: 0.05, epochs: 80}
+# An epoch is one batch here, and the usual patience stops some fits before they have left chance.
+optimizer: {batch_size: 1024, learning_rate: 0.05, epochs: 80, patience: 30}
 dataset: {sample: 1000}
 dim: 4
 sweep:

@@ -9,8 +9,8 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-# Okabe and Ito's palette. Shapes differ too, so that no series is told by colour alone.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
+# Okabe and Ito's palette, with Tol's wine. Shapes differ too, so that no series is told by colour alone.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#882255", "#999999")
 MARKERS = "osD^v<>PX"
 FORMATS = ("png", "svg", "pdf")
 # Tried for each character that the first lacks.
