@@ -83,6 +83,11 @@ def test_auto_finds_the_planted_rank_and_stores_its_evidence(rank):
     assert list(curve.dim) == list(range(17)) and (curve.loss_se[1:] > 0).all() and curve.error[0] == 0.5
 
 
+def test_flipped_answers_add_no_dimension():
+    qoe(f"run {PLANTED} dataset.true_rank=1 dataset.noise=0 dataset.flip=0.1 dim=auto split.ratio=0 seed=103,104")
+    assert list(rows().dim) == [1, 1]
+
+
 def test_auto_says_when_the_range_is_too_short():
     assert "may be higher. Try dim_max=8" in qoe(f"run {PLANTED} dataset.true_rank=8 dim=auto dim_max=4").err
 

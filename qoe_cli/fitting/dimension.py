@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from qoe_cli.arrays import Array, namespace, signed_root
 from qoe_cli.data.splits import Training
 from qoe_cli.fitting.loop import Stopping
 from qoe_cli.fitting.parallel import in_parallel
 from qoe_cli.fitting.trainer import Method, Trainer, Watch, Weighted
-from qoe_cli.losses.logistic import Logistic
+from qoe_cli.losses.base import Loss
 from qoe_cli.metrics import predict
 from qoe_cli.options import component
 from qoe_cli.randomness import stream
@@ -19,9 +20,28 @@ from qoe_cli.uncertainty import beats_chance, mean_and_error
 
 FOLDS = 10
 STRENGTH = 0.05
-LIKELIHOOD = Logistic(margin=0.0)
 AT_THE_TOP = Stopping(max_steps=100, window=5, tolerance=1e-3)
 A_STEP_DOWN = Stopping(max_steps=40, window=5, tolerance=1e-3)
+
+
+@dataclass(frozen=True)
+class Likelihood(Loss):
+    """A logistic choice on f - n, apart from a share `lapse` of answers that are guesses.
+
+    Without a lapse, a few flipped answers cost so much that they bend the fit, and gain or hide a dimension.
+    """
+
+    lapse: float
+
+    def transform(self, squared: Array) -> Array:
+        return signed_root(squared)
+
+    def compare(self, near: Array, far: Array) -> Array:
+        xp = namespace(near)
+        return -xp.log((1 + (1 - self.lapse) * xp.tanh((far - near) / 2)) / 2)
+
+
+LIKELIHOOD = Likelihood(lapse=0.05)
 
 
 @dataclass(frozen=True)
