@@ -51,7 +51,9 @@ def wide_then_pruned(training: Training, method: Method, dim: int, seed: int) ->
     z = method.space.strongest_first(wide.descent.z)[:, : trainer.width]
     weighted = trainer.weigh(training.data.votes, training.is_validation)
     return float(
-        trainer.descend(weighted, z, wide.strength, trainer.optimizer.stopping(on_path=True)).kept.validation_error
+        trainer.descend(
+            weighted, z, wide.strength, trainer.optimizer.stopping(to_convergence=True)
+        ).kept.validation_error
     )
 
 

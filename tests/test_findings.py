@@ -74,6 +74,12 @@ def test_intervals_and_regions_cover_about_their_share(study):
     assert np.mean(inside) == pytest.approx(0.9, abs=0.03)
 
 
+def test_intervals_are_as_wide_without_a_path_of_strengths():
+    data = f"{SMALL} dataset.noise=0.25 dim=2 loss=logistic bootstrap=20"
+    widths = [run(f"{data} {words}").intervals().eval("high - low").mean() for words in ("", "regularizer=none")]
+    assert widths[1] == pytest.approx(widths[0], rel=0.25)
+
+
 def test_a_loss_that_bends_distances_warns_of_its_intervals(study):
     assert not study.row["warnings"]
     assert "use loss=logistic" in qoe(f"run {SMALL} dim=2 bootstrap=2").err
@@ -94,11 +100,14 @@ def test_export(study):
     assert "\n'=p9," in Path("tables/participant_errors.csv").read_text()
 
 
-def test_output_never_replaces_the_runs_input():
+def test_output_never_replaces_the_runs_input(monkeypatch):
     pd.DataFrame(PLANTED.load().pairs[:, [0, 1, 3]], columns=["anchor", "near", "far"]).to_csv("distances.csv")
     before = Path("distances.csv").read_bytes()
     run("dataset=file dataset.path=distances.csv")
     assert "own input" in refusal("export --to .") and "own input" in refusal("table --to distances.csv")
+    with monkeypatch.context() as patch:
+        patch.chdir("results")
+        assert "own input" in refusal("export --out . --to ..")
     assert Path("distances.csv").read_bytes() == before and not Path("embedding.csv").exists()
 
 

@@ -74,7 +74,9 @@ def test_euclidean_result_is_centred_on_principal_axes_whatever_the_start():
     assert min(np.corrcoef(first[:, axis], second[:, axis])[0, 1] for axis in (0, 1)) > 0.9
 
 
-@pytest.mark.parametrize("words", ["", "dim=auto dim_max=4", "restarts=2"])
+@pytest.mark.parametrize(
+    "words", ["", "dim=auto dim_max=4", "restarts=2", "experiment=lore regularizer.strength=auto", "optimizer=adam"]
+)
 def test_test_data_chooses_nothing(words):
     chosen = settings_of(f"{SMALL} dataset.noise=0.3 {words}")
     data = chosen.dataset.seeded(0).load()

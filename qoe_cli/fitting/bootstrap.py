@@ -5,7 +5,7 @@ import numpy as np
 from qoe_cli.data.splits import Training
 from qoe_cli.fitting.loop import Descent
 from qoe_cli.fitting.parallel import in_parallel
-from qoe_cli.fitting.search import Fit
+from qoe_cli.fitting.search import Fit, until_converged
 from qoe_cli.fitting.trainer import Trainer
 from qoe_cli.randomness import stream
 from qoe_cli.regularizers.schatten import Schatten
@@ -26,6 +26,7 @@ def resample(trainer: Trainer, training: Training, fit: Fit, count: int) -> list
         if isinstance(trainer.regularizer, Schatten):
             # From the main fit alone, the rank could only fall.
             z = trainer.start(weighted, rng, near=z)
-        return trainer.descend(weighted, z, fit.final.strength, fit.refit_stopping)
+        # Stopped early, a replicate would stay near the main fit, and the intervals would be too narrow.
+        return trainer.descend(weighted, z, fit.final.strength, until_converged(trainer))
 
     return in_parallel(replicate, range(count), len(training.data))

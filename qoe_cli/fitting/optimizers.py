@@ -25,9 +25,8 @@ class LbfgsOptions:
 
     name: ClassVar[str] = "lbfgs"
 
-    def stopping(self, on_path: bool) -> Stopping:
-        # Along a path the penalty holds the fit back, so each strength is judged at its own minimum.
-        return Stopping(self.max_steps, NEVER if on_path else self.patience, window=5, tolerance=1e-3)
+    def stopping(self, to_convergence: bool) -> Stopping:
+        return Stopping(self.max_steps, NEVER if to_convergence else self.patience, window=5, tolerance=1e-3)
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,8 @@ class AdamOptions:
 
     name: ClassVar[str] = "adam"
 
-    def stopping(self, on_path: bool) -> Stopping:
-        return Stopping(self.epochs, self.patience, window=self.patience if on_path else NEVER, tolerance=1e-2)
+    def stopping(self, to_convergence: bool) -> Stopping:
+        return Stopping(self.epochs, self.patience, window=self.patience if to_convergence else NEVER, tolerance=1e-2)
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class ProximalOptions:
 
     name: ClassVar[str] = "proximal"
 
-    def stopping(self, on_path: bool) -> Stopping:
+    def stopping(self, to_convergence: bool) -> Stopping:
         return Stopping(1000, window=10, tolerance=1e-6) if self.plain else Stopping(5000, window=5, tolerance=1e-3)
 
 

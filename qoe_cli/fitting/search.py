@@ -40,7 +40,6 @@ class Fit:
     chosen: Search
     final: Stage
     validated: bool
-    refit_stopping: Stopping
 
     @property
     def stages(self) -> list[Stage]:
@@ -62,17 +61,19 @@ def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
 
     starts = in_parallel(search, range(restarts), len(votes))
     chosen = min(starts, key=lambda each: (each.best.soft_error, each.best.descent.kept.objective))
-    final, stopping = chosen.best, _refit_stopping(trainer, chosen.best)
+    final = chosen.best
     if validated and trainer.optimizer.refit:
-        descent = trainer.descend(trainer.weigh(votes), final.descent.z, final.strength, stopping)
+        descent = trainer.descend(
+            trainer.weigh(votes), final.descent.z, final.strength, _refit_stopping(trainer, final)
+        )
         final = Stage("refit", final.strength, descent)
-    return Fit(starts, chosen, final, validated, stopping)
+    return Fit(starts, chosen, final, validated)
 
 
 def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Judgments | None, start: int) -> Search:
     regularizer, rng = trainer.regularizer, stream(trainer.seed, "start", start)
     on_path = regularizer.strength == "auto"
-    stopping = trainer.optimizer.stopping(on_path)
+    stopping = _stopping(trainer)
     if not validated:
         stopping = stopping._replace(patience=NEVER)
     if not (validated and trainer.optimizer.refit):
@@ -100,12 +101,21 @@ def _unfolded(stages: list[Stage]) -> bool:
     return bool(min(stages, key=lambda stage: stage.soft_error).descent.z.std(axis=0).max() > 0.01)
 
 
+def _stopping(trainer: Trainer) -> Stopping:
+    """Each strength of a path is judged at its own minimum. A fit that tangles starts too near one to stop early."""
+    return trainer.optimizer.stopping(to_convergence=trainer.regularizer.strength == "auto" or trainer.tangles)
+
+
 def _refit_stopping(trainer: Trainer, best: Stage) -> Stopping:
     """To convergence, unless validation chose the stop: then for no more steps than it chose."""
-    stopping = trainer.optimizer.stopping(on_path=best.phase == "search")
+    stopping = _stopping(trainer)
     if stopping.patience != NEVER:
         return stopping._replace(max_steps=best.descent.kept_step, patience=NEVER)
-    return _final(stopping)
+    return until_converged(trainer)
+
+
+def until_converged(trainer: Trainer) -> Stopping:
+    return _final(trainer.optimizer.stopping(to_convergence=True)._replace(patience=NEVER))
 
 
 def _final(stopping: Stopping) -> Stopping:
