@@ -273,3 +273,55 @@ def test_input_past_a_limit_is_refused(monkeypatch):
 def test_rubbish_gets_a_message_that_names_the_file(ending):
     Path(f"a.{ending}").write_bytes(np.random.default_rng(0).bytes(3000))
     assert refusal(f"check a.{ending}").startswith(f"qoe: a.{ending}")
+
+
+def test_an_unknown_heading_in_a_list_of_items_shifts_no_name():
+    Path("a.csv").write_text("anchor,near,far\n0,1,2\n")
+    Path("items.csv").write_text("stimulus\nfig\nplum\nkale\n")
+    assert "If 'stimulus' is a heading" in refusal("check a.csv dataset.item_file=items.csv")
+
+
+def test_two_columns_for_one_role_are_refused():
+    Path("a.csv").write_text("anchor,a,b,answer,response\nx,y,z,y,z\n")
+    assert "2 columns would be 'answer': answer, response" in refusal("check a.csv")
+    assert "near is there twice" in refusal("check a.csv dataset.columns=[anchor,near,near,far,_]")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_pandas_numbered_header_is_no_judgment(name):
+    rows = draw(0, list("12345"))[0]
+    getattr(pd.DataFrame(rows).rename(columns=str), f"to_{name[2:]}")(name, index=False)
+    assert named(read(name, layout="anchor_near_far")) == triplets_as_named(rows)
+    assert "unnamed columns" in refusal("check", name)
+
+
+def test_a_first_line_that_could_be_pandas_header_is_pointed_out():
+    Path("a.csv").write_text("0,1,2\n2,0,1\n")
+    assert "If it numbers the columns" in read("a.csv", layout="anchor_near_far").notes[0]
+
+
+def test_a_preset_keeps_the_usual_side_columns():
+    Path("a.csv").write_text("stimulus,choices,response,is_catch\nx,y|z,0,false\nx,y|z,1,true\n")
+    assert named(read("a.csv")) == triplets_as_named(["xyz"])
+
+
+def test_positions_under_salmons_header_are_not_taken_for_hasty_clicks():
+    Path("a.csv").write_text("head,left,right,winner\n5,6,7,0\n5,6,7,1\n5,6,1,1\n")
+    assert "Say how it is coded" in refusal("check a.csv")
+    assert len(read("a.csv", answer="position0")) == 3
+
+
+def test_a_folder_for_each_participant_and_results_among_them():
+    for seed, name in enumerate(["p1/train", "p1/test", "p2/train", "p2/test"]):
+        Path(name).parent.mkdir(exist_ok=True)
+        pd.DataFrame(draw(seed)[0], columns=HEADER).to_csv(f"{name}.csv", index=False)
+    qoe("run dataset=file dataset.path=. dim=3")
+    qoe("report")
+    assert read(".").subjects == ["p1", "p2"] and read(".").digest == read(Path.cwd()).digest
+
+
+def test_a_sweep_says_what_was_set_aside_and_which_items_it_never_trained_on():
+    frame = pd.DataFrame([*draw(0)[0], ["fig", "fig", "NA"], ["kiwi", "fig", "NA"]], columns=HEADER)
+    frame.assign(split=["train"] * 50 + ["test"] * 12).to_csv("a.csv", index=False)
+    said = qoe("run dataset=file dataset.path=a.csv split.by=given dim=3 repeats=2").err
+    assert said.count("Set aside 1 catch trial") == said.count("positions mean nothing: kiwi") == 1

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from qoe_cli.data.files.text import read_bytes, read_delimited
 from qoe_cli.errors import InputError, listing
 
 ITEM_SHEET = "items"
+# What an earlier run stored, where `out` lies inside the folder of data.
+RESULT = re.compile(r"/[a-z]+/[0-9a-f]{16}\.parquet$")
 
 
 def read_workbook(raw: bytes, sheet: str | None) -> Grid:
@@ -103,7 +106,8 @@ def _members(path: Path, apart_from: Path | None) -> Iterator[tuple[str, bytes |
         return
     for file in sorted(path.rglob("*")):
         if file.is_file() and not _hidden(file.relative_to(path).as_posix()) and file.resolve() != apart_from:
-            yield from _unpacked(str(file), read_bytes(file)) if _is_data(file.name) else [(str(file), None)]
+            is_data = _is_data(file.name) and not RESULT.search(file.as_posix())
+            yield from _unpacked(str(file), read_bytes(file)) if is_data else [(str(file), None)]
 
 
 def _unpacked(name: str, raw: bytes) -> list[tuple[str, bytes | None]]:

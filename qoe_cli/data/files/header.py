@@ -60,7 +60,8 @@ def _named(grid: Grid, layout: Layout, positions: Positions, row: int, header: l
     for role, places in positions.items():
         if len(places) > 1 and role not in LIST_ROLES:
             raise InputError(
-                f"{len(places)} columns would be '{role}': {listing(header[p] for p in places)}. Keep one."
+                f"{len(places)} columns would be '{role}': {listing(header[p] for p in places)}. "
+                "Keep one, or give each role its column in dataset.columns."
             )
     titles = {role: header[places[0]] for role, places in positions.items()}
     body = grid.cells.iloc[row + 1 :]
@@ -87,7 +88,10 @@ def _in_order(grid: Grid, layout: Layout, first: int, usual: int) -> Table:
     positions = {role: [place + shift for place in places] for role, places in layout.by_order().items()}
     start = first + _is_header(grid, first)
     titles = {role: role for role in positions}
-    return _table(grid, layout, positions, titles, np.arange(start, len(grid.cells)), usual, [], start)
+    notes = []
+    if start == first and grid.row_word == "line" and _counts_from_zero(grid.cells.iloc[first].tolist()):
+        notes = [f"Took line {grid.cells.index[first]} as a judgment. If it numbers the columns, remove it."]
+    return _table(grid, layout, positions, titles, np.arange(start, len(grid.cells)), usual, notes, start)
 
 
 def _table(
@@ -137,14 +141,21 @@ def _has_row_numbers(grid: Grid, usual: int, start: int = HEAD // 2, consecutive
 def _is_header(grid: Grid, row: int) -> bool:
     """A judgment's items come up again further down. A header's words do not."""
     words = _trimmed(grid.cells.iloc[row].tolist())
-    if words[0] == "" and words[1:] == [str(number) for number in range(len(words) - 1)]:
+    if grid.cells.index[row] == 0 or (words[0] == "" and _counts_from_zero(words[1:])):
         return True
+    if _counts_from_zero(words):
+        return not grid.cells.iloc[row + 1 :].isin(["0", "0.0"]).any(axis=None)
     words = [word for word in words if word]
     if all(PLACEHOLDER.fullmatch(plain_name(word)) for word in words) and len(grid.cells) == row + 1:
         return True
     if pd.to_numeric(pd.Series(words), errors="coerce").notna().all():
         return False
     return not grid.cells.iloc[row + 1 :].isin(words).any(axis=None)
+
+
+def _counts_from_zero(cells: list[str]) -> bool:
+    """As pandas heads columns that have no names."""
+    return cells == [str(number) for number in range(len(cells))]
 
 
 def _explain(grid: Grid, head: list[list[str]], first: int, usual: int) -> str:
@@ -161,7 +172,7 @@ def _explain(grid: Grid, head: list[list[str]], first: int, usual: int) -> str:
     readings = "".join(f"\n  dataset.layout={layout.name:<20} {layout.means}" for layout in fitting)
     readings += "\n  'dataset.columns=[anchor,near,far,_]'  any roles in the columns' order; _ ignores a column"
     names = [name for name in head[first] if name]
-    if not has_header or all(PLACEHOLDER.fullmatch(plain_name(name)) for name in names):
+    if not has_header or _counts_from_zero(names) or all(PLACEHOLDER.fullmatch(plain_name(name)) for name in names):
         return f"it has {width} unnamed columns, which tools use in different ways. Say which this is:{readings}"
 
     cause = "fit no layout"

@@ -28,6 +28,7 @@ class Item:
     id: str | None = None
     label: str | None = None
     image: str | None = None
+    may_be_heading: bool = False  # the first line of a list with no known header
 
 
 def read_item_file(path: Path) -> list[Item]:
@@ -54,11 +55,12 @@ def read_item_file(path: Path) -> list[Item]:
 
     for key in columns.keys() & {"id", "name"}:
         columns[key] = list(map(tidy_ids(set(columns[key])).__getitem__, columns[key]))
-    items = []
+    items: list[Item] = []
     for cells in zip(*columns.values(), strict=True):
         row = {key: cell for key, cell in zip(columns, cells, strict=True) if cell}
         image = str(path.parent / row["image"].replace("\\", "/")) if "image" in row else None
-        items.append(Item(row.get("name") or row.get("id", ""), row.get("id"), row.get("label"), image))
+        name = row.get("name") or row.get("id", "")
+        items.append(Item(name, row.get("id"), row.get("label"), image, top is None and not items))
     _require_distinct([item.name for item in items], f"{path}: the name")
     _require_distinct([item.id for item in items if item.id], f"{path}: the id")
     return items
@@ -82,6 +84,11 @@ def identify(ids: list[str], own_names: list[str], listed: list[Item], first_id:
     if not bases:
         counting = "neither counting from 0 nor from 1 fits" if first_id is None else f"counting from {first_id} fails"
         raise InputError(f"{span}, so {counting}.")
+    if listed[0].may_be_heading and bases == [high + 2 - len(listed)]:
+        raise InputError(
+            f"{span}, one too many. If '{listed[0].name}' is a heading, change it to: name. "
+            "If it is an item, put that heading above it."
+        )
     if len(bases) > 1:
         raise InputError(f"{span}, so both bases fit. Say which: dataset.first_id=0 or dataset.first_id=1")
     return [listed[number - bases[0]] for number in numbers]

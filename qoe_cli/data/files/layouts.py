@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from qoe_cli.errors import InputError, suggestion
+from qoe_cli.errors import InputError, listing, suggestion
 
 # The roles that make up each kind of question.
 TASKS = (
@@ -62,7 +62,7 @@ class Layout:
         if not found or not all(found.values()):
             return None
         taken = {position for positions in found.values() for position in positions}
-        for role, names in (_presets()["everywhere"] | self.optional).items():
+        for role, names in [*_presets()["everywhere"].items(), *self.optional.items()]:
             if role not in found and (positions := self.find(role, names, header)) and positions[0] not in taken:
                 found[role] = positions
         return found
@@ -72,6 +72,9 @@ class Layout:
         hits = [_positions(str(name), header) for name in (names if isinstance(names, list) else [names])]
         if self.name == "dataset.columns":
             return [position for positions in hits for position in positions] if all(hits) else []
+        # Two columns that could each be a part of the question are both returned, to be refused.
+        if role in self.columns and role not in LIST_ROLES:
+            return [position for positions in hits for position in positions]
         return next(filter(None, hits), [])
 
     def by_order(self) -> Positions:
@@ -98,6 +101,8 @@ def typed_layout(name: str | None, columns: dict | list | None) -> Layout | None
     for role in sorted(roles - set(known)):
         raise InputError(f"dataset.columns: {role} is not a role; write role:column. {suggestion(role, known)}")
     if isinstance(columns, list):
+        for role in sorted(role for role in roles - set(LIST_ROLES) if columns.count(role) > 1):
+            raise InputError(f"dataset.columns: {role} is there twice. Only {listing(LIST_ROLES)} can be.")
         _require_task(roles)
         return Layout("dataset.columns", order=columns)
     if roles - set(EXTRA_ROLES):

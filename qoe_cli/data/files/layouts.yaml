@@ -1,4 +1,4 @@
-# A layout maps roles to columns. docs/data.md explains the roles.
+# A layout maps roles to columns. docs/own-data.md explains the roles.
 #
 #   columns:  role -> the header's name, or its alternatives. Case, blanks and punctuation do not count.
 #             A name ending in # stands for numbered columns, such as shown_1, shown_2, ...

@@ -10,6 +10,7 @@ from qoe_cli.data.files.layouts import LIST_ROLES
 from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet, packed
 
 SINGLE_ITEM_ROLES = ("anchor", "near", "far", "a", "b", "c", "d", "near_a", "near_b", "far_a", "far_b")
+MOST_STALE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,8 @@ def read_questions(sheet: Sheet, coding: str | list | None, stale_answers: bool)
         first = words[reply][:, :1]
         names_an_item = ((shown == first) & (first != EMPTY)).any(axis=1)
         sheet.set_aside(is_missing[first[:, 0]] & ~names_an_item, "unanswered trial")
-        if stale_answers:
+        # Many such answers are another coding, not hasty clicks.
+        if stale_answers and coding == "item" and (~names_an_item & sheet.kept).mean() <= MOST_STALE:
             sheet.set_aside(~names_an_item, "trial", " whose recorded winner was not on the screen")
     for role in singles:
         sheet.reject(words[role][:, 0] == EMPTY, lambda _, role=role: f"'{sheet.titles[role]}' is empty")  # type: ignore[misc]

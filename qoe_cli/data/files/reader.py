@@ -1,5 +1,6 @@
 """Files, or a table in memory, to judgments."""
 
+import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ from qoe_cli.data.files.questions import Questions, read_questions
 from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.paths import user_path
 
 SIDE_IN_NAME = re.compile(r"(?<![a-z])(train|test)(ing|set)?(?![a-z])", re.IGNORECASE)
 
@@ -41,7 +43,7 @@ class Reading:
 
 def read(paths: list[Path], reading: Reading) -> Judgments:
     typed_layout(reading.layout, reading.columns)
-    item_file = Path(reading.item_file).expanduser().resolve() if reading.item_file else None
+    item_file = user_path(reading.item_file).resolve() if reading.item_file else None
     files, others = contents(paths, apart_from=item_file)
     data = from_grids({name: read_grid(name, files.pop(name), reading.variable) for name in list(files)}, reading)
     passed_over = [f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}."] if others else []
@@ -58,7 +60,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
 
     extras.set_aside_catch_trials(sheet)
     questions = read_questions(sheet, reading.answer or layout.answer, layout.stale_answers)
-    listed = read_item_file(Path(reading.item_file).expanduser()) if reading.item_file else list(map(Item, grid.names))
+    listed = read_item_file(user_path(reading.item_file)) if reading.item_file else list(map(Item, grid.names))
     _reject_missing_codes(sheet, questions, listed)
     votes = extras.votes(sheet)
     warnings = sheet.settle()
@@ -99,16 +101,16 @@ def _join(tables: dict[str, Table], grids: dict[str, Grid], skip_bad_rows: bool)
     stems = {name: PurePath(name).stem for name in tables}
     sides = {name: match[1].lower() for name, stem in stems.items() if (match := SIDE_IN_NAME.search(stem))}
     is_split = len(sides) == len(tables) and len(set(sides.values())) == 2
+    own_names = stems if len(set(stems.values())) == len(stems) else _below_common_folder(list(tables))
     for name, table in tables.items():
         if (table.layout, table.titles.keys() - set(EXTRA_ROLES)) != (
             first.layout,
             first.titles.keys() - set(EXTRA_ROLES),
         ):
             raise InputError(f"{name} and {first_name} have different layouts. Read one kind of file at a time.")
-        own_name = stems[name] if len(set(stems.values())) == len(stems) else name
         implied = {"split": sides[name]} if is_split else {}
         if len(tables) > 1 + is_split:
-            implied["subject"] = SIDE_IN_NAME.sub("", stems[name]).strip("_- .") if is_split else own_name
+            implied["subject"] = SIDE_IN_NAME.sub("", own_names[name]).strip("_- ./") if is_split else own_names[name]
         defaults = implied | ({"votes": "1"} if any("votes" in each.cells for each in tables.values()) else {})
         frames.append(table.cells.assign(**{role: text for role, text in defaults.items() if role not in table.cells}))
 
@@ -134,6 +136,11 @@ def _join(tables: dict[str, Table], grids: dict[str, Grid], skip_bad_rows: bool)
     )
     sheet.reject(ragged, lambda row: causes[sheet.file[row]].ragged[sheet.line[row]])
     return sheet
+
+
+def _below_common_folder(names: list[str]) -> dict[str, str]:
+    common = os.path.commonpath(names)
+    return {name: PurePath(name).relative_to(common).with_suffix("").as_posix() for name in names}
 
 
 def _reject_missing_codes(sheet: Sheet, questions: Questions, listed: list[Item]) -> None:

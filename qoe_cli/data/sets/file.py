@@ -1,10 +1,10 @@
 from dataclasses import dataclass
-from pathlib import Path
 
 from qoe_cli.data.files.reader import Reading, read
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Dataset
 from qoe_cli.errors import InputError
+from qoe_cli.paths import user_path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +17,7 @@ class File(Reading, Dataset):
     def load(self) -> Judgments:
         if not self.path:
             raise InputError("dataset=file needs dataset.path=FILE")
-        return read([Path(self.path).expanduser()], self)
+        return read([user_path(self.path)], self)
 
     def availability(self) -> str:
         return "yours"

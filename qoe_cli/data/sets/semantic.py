@@ -11,6 +11,7 @@ from qoe_cli.data.sets.base import Generated
 from qoe_cli.data.sets.synthetic import Items, Trials, simulate
 from qoe_cli.errors import InputError
 from qoe_cli.options import Dim, NonNegative
+from qoe_cli.paths import user_path
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
@@ -31,7 +32,7 @@ class Semantic(Generated):
     credit = f"Generated from {MODEL}, after Anand et al., ICLR 2026; needs the semantic extra"
 
     def load(self) -> Judgments:
-        path = Path(self.words).expanduser() if self.words else Path(__file__).with_name("foods.txt")
+        path = user_path(self.words) if self.words else Path(__file__).with_name("foods.txt")
         words = list(dict.fromkeys(read_lines(path)))[: self.n_items]
         needed = self.n_items or 0, self.true_rank + 1, 3
         if len(words) < max(needed):
