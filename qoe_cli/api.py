@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,8 @@ import pandas as pd
 
 from qoe_cli import store
 from qoe_cli.errors import InputError
+from qoe_cli.paths import user_path
+from qoe_cli.report.words import set_aside
 from qoe_cli.run import Run
 
 __all__ = ["Run", "fit", "load"]
@@ -55,21 +56,21 @@ def fit(
     read = source.sampled(source.checked(from_grids({"judgments": grid}, reading)), reading.sample, chosen.plan.seed)
     experiment.require_feasible(chosen, read)
     if out is not None:
-        store.require_writable(Path(out).expanduser())
+        store.require_writable(user_path(out))
 
     run = experiment.run(chosen, read)
     if out is not None:
-        store.save(run, Path(out).expanduser())
+        store.save(run, user_path(out))
     if run.row["status"] != "ok":
         raise ArithmeticError(run.row["message"])
-    for warning in run.row["warnings"]:
+    for warning in set_aside(run.row) + run.row["warnings"]:
         warnings.warn(warning, stacklevel=2)
     return run
 
 
 def load(out: str | os.PathLike[str] = "results", run: str | None = None) -> Run:
     """A stored run, by its id or the beginning of it. By default, the latest that did not fail."""
-    return store.load(Path(out).expanduser(), run)
+    return store.load(user_path(out), run)
 
 
 def _plain(value: Any) -> Any:

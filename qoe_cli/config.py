@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import product
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import hydra
@@ -18,7 +17,7 @@ from qoe_cli import limits
 from qoe_cli.errors import InputError, suggestion
 from qoe_cli.keys import COMPONENTS, PATHS, Config, flatten
 from qoe_cli.options import choices, component, defaults
-from qoe_cli.paths import CONF
+from qoe_cli.paths import CONF, user_path
 
 GROUPS = (*COMPONENTS, "experiment")
 COLUMNS = "dataset.columns"
@@ -50,7 +49,7 @@ def expand(typed: Sweep) -> list[Config]:
     sweeps = [
         parse(" ".join(words).split()) | typed | {"experiment": [experiment]}
         for experiment in typed.get("experiment", [None])
-        for words in product(*_composed(experiment=experiment)["sweep"].values())
+        for words in product(*_composed(experiment=_name("experiment", experiment))["sweep"].values())
     ]
     limits.enforce(sum(prod(map(len, sweep.values())) for sweep in sweeps), limits.RUNS, "runs")
     jobs = [_job(dict(zip(sweep, values, strict=True))) for sweep in sweeps for values in product(*sweep.values())]
@@ -118,8 +117,8 @@ def _literal(key: str, text: str) -> list[str | None]:
 
 def _exists(text: str) -> bool:
     try:
-        return Path(text).expanduser().exists()
-    except (OSError, RuntimeError):
+        return user_path(text).exists()
+    except OSError:
         return False
 
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from qoe_cli import diagnostics, limits
 from qoe_cli.data.checks import too_few
 from qoe_cli.data.splits import Split, Training, split
+from qoe_cli.errors import listing
 from qoe_cli.fitting.bootstrap import resample
 from qoe_cli.fitting.compiled import compile_seconds
 from qoe_cli.fitting.devices import find_device
@@ -72,6 +73,8 @@ def run(settings: Settings, source: Source, watch: Watch = lambda curve: None) -
     row |= scores
     row["has_structure"] = False if too_few(source.data) else row["has_structure"]
     row["warnings"] += [] if too_few(source.data) else _doubts(settings, row, outcome.evidence)
+    if outcome.fit and (untrained := tables["items"].query("train_votes == 0").item.tolist()):
+        row["warnings"] += [f"In no training judgment, so their positions mean nothing: {listing(untrained)}."]
     row["warnings"] += _doubts_of_intervals(settings, outcome) if outcome.replicates else []
     tables |= {"thumbnails": source.thumbnails} if source.data.images else {}
     return Run(row | {"status": "ok", "finished_at": datetime.now(UTC)}, tables)

@@ -59,7 +59,9 @@ class Predictions:
 
     def choice_errors(self) -> dict[str, float]:
         """How often a whole answer is missed, and how often a guess would miss it."""
-        _, first, answer = np.unique(self.data.answer, return_index=True, return_inverse=True)
+        is_one_comparison = self.data.task in ("triplet", "quadruplet")
+        answer = np.arange(len(self.data)) if is_one_comparison else self.data.answer
+        _, first, answer = np.unique(answer, return_index=True, return_inverse=True)
         votes, chance = self.data.votes[first], self.data.chance[first].astype(float)
         contradicted, ties = (np.bincount(answer, self.errors == error) for error in (1, 0.5))
         # Each tie is a coin flip, but a model that ties everything does just as well as a guess.

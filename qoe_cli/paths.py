@@ -10,9 +10,14 @@ PACKAGE = Path(__file__).parent
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"
 
 
+def user_path(text: str | os.PathLike[str]) -> Path:
+    # Path.expanduser fails on a name that merely begins with ~.
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def cache_folder() -> Path:
-    return Path(os.environ.get("QOE_CACHE") or user_cache_path("qoe")).expanduser()
+    return user_path(os.environ.get("QOE_CACHE") or user_cache_path("qoe"))
 
 
 def data_folder() -> Path:
-    return Path(os.environ.get("QOE_DATA") or cache_folder() / "data").expanduser()
+    return user_path(os.environ.get("QOE_DATA") or cache_folder() / "data")

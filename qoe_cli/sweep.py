@@ -9,6 +9,7 @@ from qoe_cli.errors import InputError
 from qoe_cli.experiment import Row
 from qoe_cli.fitting.parallel import in_parallel
 from qoe_cli.fitting.trainer import Watch
+from qoe_cli.paths import user_path
 from qoe_cli.settings import Settings
 from qoe_cli.version import __version__
 
@@ -68,4 +69,4 @@ def _source(settings: Settings) -> source.Source:
 
 
 def _out(settings: Settings) -> Path:
-    return Path(settings.plan.out).expanduser()
+    return user_path(settings.plan.out)

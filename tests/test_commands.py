@@ -41,6 +41,8 @@ from qoe_cli.options import choices
         ("regularizer=lore optimizer=adam", "its own solver"),
         ("dataset=file", "needs dataset.path"),
         ("dataset=file dataset.path=nowhere.csv", "Cannot read nowhere.csv"),
+        ("dataset=file dataset.path=~nowhere.csv", "Cannot read ~nowhere.csv"),
+        ("experiment=[table1,table2]", "Unknown experiment"),
         ("food", "not KEY=VALUE"),
         ("out=a_file/results", "cannot be written"),
         ("out=", "out needs"),
@@ -66,6 +68,19 @@ def test_a_sweep_ends_in_a_table_of_means():
     errors = rows().query("dim == 2 and config.str.contains('noise\": 0.5')").test_error
     assert len(rows()) == 8 and "8/8" in done.err
     assert f"{errors.mean():.4f} ± {errors.std():.4f}" in done.out
+
+
+def test_overlapping_repeats_count_once():
+    assert qoe(f"run {SMALL} seed=0,1 repeats=2").out.splitlines()[2].split("|")[-3].strip() == "3"
+
+
+def test_a_long_fit_shows_its_validation_error(capsys):
+    progress = run_command.Progress(1)
+    with progress.start() as bar:
+        bar.delay = bar.mininterval = 0
+        bar.last_print_t = 0
+        progress.watch([(0.9, 0.6, 0.3), (0.8, 0.5, 0.25)])
+    assert "step 2, validation error 0.2500" in capsys.readouterr().err
 
 
 def test_no_choice_changes_anothers_default():

@@ -71,7 +71,7 @@ def test_lore_leaves_exact_zeros_and_a_path_chooses_a_strength():
 
 def test_the_papers_plain_steps_can_be_chosen():
     found = run(f"{PLANTED} dataset.true_rank=2 experiment=lore regularizer.solver=plain")
-    assert found.row["steps"] <= 1000 and found.row["test_error"] < 0.1
+    assert 500 < found.row["steps"] <= 1000 and found.row["test_error"] < 0.1
 
 
 @pytest.mark.parametrize("rank", [1, 3, 5])

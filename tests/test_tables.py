@@ -46,6 +46,11 @@ def test_means_with_the_best_marked_and_failures_counted():
     assert r"\textbf{0.2000 $\pm$ 0.0100 (1 failed)} \\" in qoe("table --format latex").out
 
 
+def test_an_easier_split_is_not_marked_as_the_best():
+    put({"split.by": "row"}, test_error=0.1)
+    assert table("--rows space,split.by").query("best").iloc[0]["mean"] == pytest.approx(0.2)
+
+
 def test_the_paired_interval_allows_for_overlapping_splits():
     found = table("--baseline space=euclidean").loc["quatR"]
     differences = np.subtract(ERRORS["quatR"], ERRORS["euclidean"])

@@ -4,10 +4,11 @@ import argparse
 import sys
 
 from qoe_cli.cli import stored
+from qoe_cli.paths import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--to", type=stored.path, required=True, metavar="DIR")
+    parser.add_argument("--to", type=user_path, required=True, metavar="DIR")
     stored.add_source(parser)
 
 

@@ -2,7 +2,6 @@
 
 import uuid
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import hydra
@@ -17,7 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 from qoe_cli import sweep
 from qoe_cli.errors import InputError
 from qoe_cli.experiment import Row
-from qoe_cli.paths import CONF
+from qoe_cli.paths import CONF, user_path
 from qoe_cli.settings import Settings
 
 QUIET = [
@@ -41,7 +40,7 @@ def launch(jobs: list[Settings], overrides: list[str]) -> list[Row]:
             ) from error
         except (HydraException, OmegaConfBaseException) as error:
             raise InputError(str(error).splitlines()[0]) from error
-        logs = Path(jobs[0].plan.out).expanduser().resolve() / "launches" / uuid.uuid4().hex[:8]
+        logs = user_path(jobs[0].plan.out).resolve() / "launches" / uuid.uuid4().hex[:8]
         config.hydra.sweep.dir = str(logs).replace("${", r"\${")
         HydraConfig.instance().set_config(config)
         context = HydraContext(config_loader=loader, callbacks=Callbacks(config))

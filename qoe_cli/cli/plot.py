@@ -9,6 +9,7 @@ from typing import Any
 
 from qoe_cli.cli import stored
 from qoe_cli.errors import InputError
+from qoe_cli.paths import user_path
 
 KINDS = ("map", "tsne", "spectrum", "dimension", "learning")
 
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--x", metavar="KEY", help="the swept key")
     parser.add_argument("--by", type=stored.names, metavar="KEYS", help="a line for each (default: all that vary)")
     stored.add_selection(parser)
-    parser.add_argument("--to", type=stored.path, metavar="FILE", help="default: a PNG in <out>/plots")
+    parser.add_argument("--to", type=user_path, metavar="FILE", help="default: a PNG in <out>/plots")
     stored.add_source(parser)
 
 

@@ -4,11 +4,12 @@ import argparse
 from pathlib import Path
 
 from qoe_cli.cli import stored
+from qoe_cli.paths import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--to", type=stored.path, default=Path("report.html"), metavar="FILE", help="default: report.html"
+        "--to", type=user_path, default=Path("report.html"), metavar="FILE", help="default: report.html"
     )
     stored.add_source(parser)
 

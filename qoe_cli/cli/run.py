@@ -91,6 +91,10 @@ class Progress:
             self.tell(row)
 
     def tell(self, row: dict[str, Any]) -> None:
+        from qoe_cli.report.words import set_aside
+
+        for note in set_aside(row) if self.total > 1 else ():
+            self._say(note)
         for warning in row["warnings"]:
             self.warn(warning)
         if row["status"] != "ok":
@@ -115,7 +119,9 @@ def _summary(rows: list[dict[str, Any]], out: Path) -> str:
         from qoe_cli.report.formats import markdown
         from qoe_cli.report.tables import overview
 
-        return f"{markdown(overview(rows))}\nThe rows are in {out / 'runs'}"
+        # Repeats of neighbouring seeds overlap, and a run counts once.
+        distinct = list({row["run_id"]: row for row in rows}.values())
+        return f"{markdown(overview(distinct))}\nThe rows are in {out / 'runs'}"
     [row] = rows
     kinds = ["runs", "embeddings"] if row["status"] == "ok" else ["runs"]
     files = " and ".join(str(store.path_of(out, kind, row["run_id"])) for kind in kinds)

@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from qoe_cli.atomic import replacing
 from qoe_cli.errors import InputError, listing
+from qoe_cli.paths import user_path
 
 if TYPE_CHECKING:
     from qoe_cli.report.records import Record
     from qoe_cli.run import Run
-
-
-def path(text: str) -> Path:
-    return Path(text).expanduser()
 
 
 def names(text: str) -> list[str]:
@@ -24,7 +21,7 @@ def names(text: str) -> list[str]:
 
 
 def add_source(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=path, default=Path("results"), metavar="DIR", help="default: results")
+    parser.add_argument("--out", type=user_path, default=Path("results"), metavar="DIR", help="default: results")
     parser.add_argument("--run", metavar="ID", help="a run's id, or its beginning (default: the latest)")
 
 
@@ -71,16 +68,14 @@ def ending(target: Path, allowed: Sequence[str]) -> str:
 def write(files: dict[Path, bytes], rows: Iterable[dict[str, Any]]) -> None:
     """Earlier output is replaced, but never a file that the runs were read from."""
     keys = ("dataset.path", "dataset.item_file", "dataset.words")
-    inputs = {
-        path(config[key]).resolve()
-        for row in rows
-        for config in [json.loads(row["config"])]
-        for key in keys
-        if config.get(key)
-    }
+    typed = {config.get(key) for row in rows for config in [json.loads(row["config"])] for key in keys} - {None}
+    # By name, since a run may have been made from another folder.
+    inputs = {user_path(each).resolve().name.casefold() for each in typed}
     for target in files:
-        if target.resolve() in inputs or target.resolve().parent in inputs:
-            raise InputError(f"{target} is among the run's own input, so nothing was written. Choose another --to.")
+        real = target.resolve()
+        joins_participants = real.suffix == ".csv" and real.parent.name.casefold() in inputs
+        if joins_participants or (real.exists() and real.name.casefold() in inputs):
+            raise InputError(f"{target} may be the run's own input, so nothing was written. Choose another --to.")
     for target, content in files.items():
         with replacing(target) as file:
             file.write(content)

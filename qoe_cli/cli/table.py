@@ -8,6 +8,7 @@ Keys are those typed to qoe run. Runs that differ in more than the seed are neve
 import argparse
 
 from qoe_cli.cli import stored
+from qoe_cli.paths import user_path
 
 ENDINGS = {"md": "markdown", "tex": "latex", "csv": "csv"}
 
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--baseline", nargs="+", metavar="KEY=VALUE", help="add paired differences, with 95%% intervals"
     )
     parser.add_argument("--format", choices=ENDINGS.values(), help="default: by the ending of --to, or markdown")
-    parser.add_argument("--to", type=stored.path, metavar="FILE", help="default: standard output")
+    parser.add_argument("--to", type=user_path, metavar="FILE", help="default: standard output")
     stored.add_source(parser)
 
 

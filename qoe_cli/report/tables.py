@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from qoe_cli.errors import InputError, listing, suggestion
 from qoe_cli.report.formats import Best, Grid
-from qoe_cli.report.records import Record, Row, distinguishing, from_rows, order
+from qoe_cli.report.records import INCIDENTAL, Record, Row, distinguishing, from_rows, order
 from qoe_cli.schema import SCHEMA
 
 METRICS = [field.name for field in SCHEMA if field.type in (pa.float64(), pa.int64())]
@@ -92,12 +92,14 @@ def in_order(cells: dict[Place, Cell]) -> dict[Place, Cell]:
 
 
 def mark_best(cells: dict[Place, Cell], n_row_keys: int, metric: str) -> dict[Place, Cell]:
-    """The best of each column, among cells on the same data set."""
+    """The best of each column, among cells with the same test data."""
     sign = (metric in LOWER_IS_BETTER) - (metric in HIGHER_IS_BETTER)
     rivals = defaultdict(list)
     for place, cell in cells.items():
         if cell.records and sign:
-            rivals[place[n_row_keys:], cell.records[0].at(["dataset", "data"])].append(place)
+            first = cell.records[0]
+            about_data = [key for key in first.keys if key.startswith("data") and key not in INCIDENTAL]
+            rivals[place[n_row_keys:], first.at([*about_data, *PAIRING])].append(place)
     marked = dict(cells)
     for places in (places for places in rivals.values() if len(places) > 1):
         best = min(sign * cells[place].mean for place in places)

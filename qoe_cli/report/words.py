@@ -15,11 +15,14 @@ def finds_rank(row: Row) -> bool:
     return row["regularizer"] in ("lore", "nuclear")
 
 
+def set_aside(row: Row) -> list[str]:
+    """The part of the data check that every run must say."""
+    starts = ("Set aside", "Passed", "Took")
+    return [note for note in row["data_check"] if note.startswith(starts) or "no human" in note]
+
+
 def summary(row: Row) -> list[str]:
-    set_aside = [
-        note for note in row["data_check"] if note.startswith(("Set aside", "Passed", "Took")) or "no human" in note
-    ]
-    read = [f"Read {data_name(row)}: {row['data_check'][0]}", *set_aside]
+    read = [f"Read {data_name(row)}: {row['data_check'][0]}", *set_aside(row)]
     if row["status"] != "ok":
         return [*read, f"Failed: {row['message']}"]
     return [*read, *fitted(row), *errors(row), *dimension(row)]
