@@ -25,6 +25,8 @@ class PairTable(NamedTuple):
 
     def distances(self, space: Space, loss: Loss, z: Array) -> tuple[Array, Array]:
         table = loss.transform(space.squared(z, AllPairs())).ravel()
+        # A write in place makes XLA store the table. Otherwise it works a cell out again at every look-up.
+        table = table.at[self.near[0]].add(0)
         near, far = (table.at[cells].get(mode="promise_in_bounds", wrap_negative_indices=False) for cells in self)
         return near, far
 

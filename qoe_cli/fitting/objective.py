@@ -34,10 +34,9 @@ class Objective(NamedTuple):
 
     def data_score(self, z: Array, chunk: Chunk) -> Score:
         """One chunk's part of the score, without the penalty."""
-        # Without the barrier, XLA repeats the look-ups inside each of the three sums.
-        near, far = jax.lax.optimization_barrier(chunk.engine.distances(self.space, self.loss, z * self.mask))
+        near, far = chunk.engine.distances(self.space, self.loss, z * self.mask)
         losses = self.loss.compare(near, far)
-        errors = (1 + jnp.sign(near - far)) / 2
+        errors = jnp.heaviside(near - far, 0.5)
         return Score(*map(jnp.vdot, (chunk.training, chunk.validation, chunk.validation), (losses, losses, errors)))
 
     def data_gradient(self, z: Array, chunk: Chunk) -> tuple[Score, Array]:
