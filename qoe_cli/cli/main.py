@@ -1,6 +1,8 @@
 """The `qoe` command. Results go to stdout, and everything else to stderr."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -31,6 +33,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     name = parser.parse_args(words[:1] or ["--help"]).command
 
+    # JAX and pandas make many lasting objects. Searching those for cycles took a fifth of a short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to fail.
         sys.stdout.reconfigure(errors="backslashreplace")
