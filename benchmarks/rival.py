@@ -14,6 +14,8 @@ DATASETS = {
     "Music": "dataset=music",
     "Materials": "dataset=materials split.by=given",
 }
+# On the two small test sets, one start or split moves the error by more than the tools differ.
+SEEDS = {"Food": 1, "Music": 3, "Materials": 3}
 LOSSES = {"TSTE": "tste", "SOE": "soe", "CKL": "ckl"}
 METHODS = [(name, dim, f"loss={loss} regularizer=none") for name, loss in LOSSES.items() for dim in (4, 16)]
 METHODS.append(("LORE", 15, "experiment=lore"))
@@ -48,7 +50,7 @@ def main() -> None:
             for method, dim, method_words in METHODS:
                 words = f"{data_words} {method_words} dim={dim}"
                 compile_seconds = command(words)[0]["compile_seconds"]
-                seeds = range(3 if dataset == "Music" else 1)
+                seeds = range(SEEDS[dataset])
                 means = pd.DataFrame([both(method, dim, f"{words} seed={seed}") for seed in seeds]).mean()
                 rows.append({"data": dataset, "method": method, "dim": dim, **means, "qoe_compile_s": compile_seconds})
                 print(rows[-1], flush=True)
