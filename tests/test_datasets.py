@@ -36,29 +36,36 @@ def server(monkeypatch, tmp_path):
         server.shutdown()
 
 
-def entry(server, path):
-    return Entry("set/file.csv", hashlib.sha256(BODY).hexdigest(), f"http://127.0.0.1:{server.server_port}/{path}")
+def entry(server, path, name="set/file.csv"):
+    return Entry(name, hashlib.sha256(BODY).hexdigest(), f"http://127.0.0.1:{server.server_port}/{path}")
 
 
 def test_a_file_is_fetched_once(server, capsys):
-    assert fetch(entry(server, "whole")).read_bytes() == BODY
+    fetch([entry(server, "whole")])
     assert "set/file.csv" in capsys.readouterr().err
-    assert fetch(entry(server, "gone")).read_bytes() == BODY
+    fetch([entry(server, "gone")])
+    assert (data_folder() / "set/file.csv").read_bytes() == BODY
 
 
 @pytest.mark.parametrize("fault", ["cut", "corrupt", "gone"])
 def test_a_bad_download_leaves_nothing_and_says_what_to_put_where(server, fault, tmp_path):
     with pytest.raises(InputError) as caught:
-        fetch(entry(server, fault))
+        fetch([entry(server, fault)])
     assert f"Save {entry(server, fault).url} as {tmp_path / 'data/set/file.csv'}" in str(caught.value)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+def test_a_failed_download_counts_the_files_still_missing(server):
+    with pytest.raises(InputError, match=r"Could not download b .* lacks 2 more files: see .*registry\.txt"):
+        fetch([entry(server, "whole", "a"), *(entry(server, "gone", name) for name in "bcd")])
+
+
 def test_a_changed_file_is_refused_and_kept(server):
-    path = fetch(entry(server, "whole"))
+    fetch([entry(server, "whole")])
+    path = data_folder() / "set/file.csv"
     path.write_text("my own notes")
     with pytest.raises(InputError, match="SHA-256 differs"):
-        fetch(entry(server, "whole"))
+        fetch([entry(server, "whole")])
     assert path.read_text() == "my own notes"
 
 

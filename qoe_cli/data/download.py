@@ -5,8 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from qoe_cli.errors import InputError
+from qoe_cli.errors import InputError, counted
 from qoe_cli.paths import data_folder
+
+REGISTRY = Path(__file__).with_name("registry.txt")
 
 
 class Entry(NamedTuple):
@@ -17,29 +19,37 @@ class Entry(NamedTuple):
 
 @cache
 def registry() -> dict[str, Entry]:
-    lines = Path(__file__).with_name("registry.txt").read_text(encoding="utf-8").splitlines()
+    lines = REGISTRY.read_text(encoding="utf-8").splitlines()
     return {entry.name: entry for entry in (Entry(*line.split()) for line in lines)}
 
 
-def fetch(entry: Entry) -> Path:
-    path = data_folder() / entry.name
-    if not path.exists():
-        _download(entry, path)
-    elif hashlib.sha256(path.read_bytes()).hexdigest() != entry.sha256:
+def missing(entries: list[Entry]) -> list[Entry]:
+    return [entry for entry in entries if not (data_folder() / entry.name).exists()]
+
+
+def fetch(entries: list[Entry]) -> None:
+    wanted = missing(entries)
+    for done, entry in enumerate(wanted, 1):
+        _download(entry, still_to_come=len(wanted) - done)
+    for entry in entries:
+        path = data_folder() / entry.name
         # It may be the user's own file, so it is not ours to overwrite.
-        raise InputError(
-            f"{path} is not the published file: its SHA-256 differs. "
-            f"Move it away, and qoe will download {entry.url} in its place."
-        )
-    return path
+        if hashlib.sha256(path.read_bytes()).hexdigest() != entry.sha256:
+            raise InputError(
+                f"{path} is not the published file: its SHA-256 differs. "
+                f"Move it away, and qoe will download {entry.url} in its place."
+            )
 
 
-def _download(entry: Entry, path: Path) -> None:
+def _download(entry: Entry, still_to_come: int) -> None:
     import pooch
     from tqdm import tqdm
 
     pooch.get_logger().setLevel("WARNING")
+    path = data_folder() / entry.name
     by_hand = f"Save {entry.url} as {path}, or set QOE_DATA to a folder that has {entry.name}."
+    if still_to_come:
+        by_hand += f" This data set lacks {counted(still_to_come, 'more file')}: see {REGISTRY}."
     try:
         with tqdm(total=1, desc=entry.name, unit="B", unit_scale=True, leave=False) as bar:
             downloader = pooch.HTTPDownloader(progressbar=bar, timeout=30)

@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from qoe_cli.atomic import replacing
-from qoe_cli.data.download import Entry, fetch, registry
+from qoe_cli.data.download import Entry, fetch, missing, registry
 from qoe_cli.data.judgments import PER_COMPARISON, Judgments
 from qoe_cli.options import Count, Seed
 from qoe_cli.paths import cache_folder, data_folder
@@ -59,12 +59,10 @@ class Published(Dataset):
         return [entry for name, entry in registry().items() if name.startswith(self.files)]
 
     def availability(self) -> str:
-        present = all((data_folder() / entry.name).exists() for entry in self.entries())
-        return "present" if present else "not downloaded"
+        return "not downloaded" if missing(self.entries()) else "present"
 
     def load(self) -> Judgments:
-        for entry in self.entries():
-            fetch(entry)
+        fetch(self.entries())
         key = hashlib.sha256(repr([__version__, self.entries()]).encode()).hexdigest()[:16]
         cached = cache_folder() / "parsed" / f"{key}.npz"
         # The cache only saves time, so one that is missing, damaged or read-only is no error.
