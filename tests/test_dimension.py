@@ -63,6 +63,12 @@ def test_lore_recovers_rank_2_planted_in_the_space_itself(space):
     assert found.row["test_error"] < 0.1
 
 
+@pytest.mark.parametrize("space", ["quatQ", "quatR"])
+def test_lore_does_not_collapse_quaternions_before_they_unfold(space):
+    qoe(f"run {SMALL} space={space} regularizer=lore repeats=4")
+    assert rows()["rank"].min() >= 2 and rows().test_error.max() < 0.2
+
+
 def test_lore_leaves_exact_zeros_and_a_path_chooses_a_strength():
     found = run(f"{PLANTED} dataset.true_rank=3 experiment=lore regularizer.strength=auto")
     assert found.row["rank"] == 3 and not found.z[:, 3:].any()

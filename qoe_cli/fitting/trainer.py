@@ -26,7 +26,7 @@ PAPER_START_VARIANCE = 5
 TRIES, TRYING, TRYING_STRENGTH = 8, Stopping(max_steps=40, window=5, tolerance=1e-3), 0.1
 UNFOLDING = Stopping(max_steps=15)
 NARROW, WIDE = 8, 12
-UNFOLDING_RIDGE = 1e-3  # times 1/N
+UNFOLDING_RIDGE, CURLING_RIDGE = 1e-3, 0.03  # times 1/N
 
 
 class DivergedError(ArithmeticError):
@@ -82,11 +82,9 @@ class Trainer:
             return z
         if self.regularizer.solver == "plain":
             return rng.normal(scale=PAPER_START_VARIANCE**0.5, size=z.shape)
-        if self.space.wraps_round:
-            # Left to unfold, rotations curl into directions that the data does not need, and stay there.
-            return z
         # A direction at zero never returns, so each gets the chance to grow before any is cut.
-        ridge = UNFOLDING_RIDGE / self.data.n_items
+        # Rotations are held tighter, or they curl into directions that the data does not need, and stay there.
+        ridge = (CURLING_RIDGE if self.space.wraps_round else UNFOLDING_RIDGE) / self.data.n_items
         return descend(Lbfgs(), weighted.objective._replace(ridge=ridge), z, UNFOLDING, self.watch).z
 
     def _pruned_start(self, weighted: "Weighted", rng: np.random.Generator) -> np.ndarray:
