@@ -11,12 +11,11 @@ from qoe_cli.data.splits import Training
 from qoe_cli.fitting.parallel import in_parallel
 from qoe_cli.fitting.search import fit
 from qoe_cli.fitting.trainer import Method, Trainer, Weighted
-from qoe_cli.regularizers.l2 import L2
 from qoe_cli.settings import Settings
 from qoe_cli.spaces.pairs import Pairs
 from qoe_cli.spaces.quaternion import QuatR
 
-CASES = "dataset=music,food,materials,cars,eggs seed=range(100,105) optimizer.refit=false"
+CASES = "dataset=music,food,materials,cars,eggs space=euclidean,quatR optimizer.refit=false"
 
 
 @dataclass(frozen=True)
@@ -62,28 +61,32 @@ class PlainStart(Trainer):
         return self.space.start(rng, self.data.n_items, self.dim)
 
 
-def wide_start_without_l2(training: Training, method: Method, dim: int, seed: int) -> float:
-    """The one that qoe keeps, below 8 dimensions, so here it is measured against a plain start."""
-    method = replace(method, regularizer=L2(0.0))
+def against_defaults(chosen: Settings) -> dict[str, float]:
+    arguments = parts(chosen).training, chosen.method, chosen.config["dim"], chosen.plan.seed
+    ideas = [wide_then_pruned] + [free_weights, weights_of_mean_one] * (chosen.config["space"] == "quatR")
+    base = default(*arguments)
+    return {idea.__name__: idea(*arguments) - base for idea in ideas}
+
+
+def against_plain_start(chosen: Settings) -> dict[str, float]:
+    """qoe starts wide below 8 dimensions where no path of strengths untangles the fit."""
+    training, method, dim, seed = parts(chosen).training, chosen.method, chosen.config["dim"], chosen.plan.seed
     plain = fit(PlainStart(training.data, method, dim, seed, lambda curve: None), training, 1)
-    return default(training, method, dim, seed) - plain.final.validation_error
-
-
-def trial(chosen: Settings) -> list[dict[str, object]]:
-    dataset, space, dim = (chosen.config[key] for key in ("dataset", "space", "dim"))
-    arguments = parts(chosen).training, chosen.method, dim, chosen.plan.seed
-    changes = {"wide_start_without_l2": wide_start_without_l2(*arguments)} if dim < 8 else {}
-    base, ideas = (
-        default(*arguments),
-        [wide_then_pruned] + [free_weights, weights_of_mean_one] * (space == "quatR"),
-    )
-    changes |= {idea.__name__: idea(*arguments) - base for idea in ideas}
-    return [{"idea": idea, "dataset": dataset, "change": change} for idea, change in changes.items()]
+    return {"wide_start_without_l2": default(training, method, dim, seed) - plain.final.validation_error}
 
 
 def main() -> None:
-    cases = jobs(f"{CASES} space=euclidean,quatR dim=4,16")
-    changes = pd.DataFrame([row for rows in in_parallel(trial, cases, 1) for row in rows])
+    trials = {
+        against_defaults: "dim=4,16 seed=range(100,105)",
+        # Its effect is too small for five seeds to show a sign.
+        against_plain_start: "dim=4 seed=range(100,120) regularizer=none loss=tste,soe,ckl",
+    }
+    rows = []
+    for trial, words in trials.items():
+        cases = jobs(f"{CASES} {words}")
+        for case, found in zip(cases, in_parallel(trial, cases, 1), strict=True):
+            rows += [{"idea": idea, "dataset": case.config["dataset"], "change": found[idea]} for idea in found]
+    changes = pd.DataFrame(rows)
     means = changes.pivot_table("change", "idea", "dataset")
     spread = changes.groupby("idea").change.agg(["mean", "sem"])
     publish(
