@@ -50,7 +50,9 @@ def test_every_combination_trains(space):
     qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer={','.join(choices('regularizer'))}")
     qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer=none,l2 optimizer=adam")
     assert len(rows()) == 6 * len(LOSSES)
-    assert rows().test_error.max() < 0.35
+    assert (rows().status == "ok").all()
+    # Under Eq. 5 to the letter, quatQ's imaginary parts push like items apart, so it fits a plane badly.
+    assert rows().test_error.max() < (0.45 if space == "quatQ-printed" else 0.3)
 
 
 @pytest.mark.parametrize("regularizer", ["l2", "none"])
