@@ -58,6 +58,8 @@ def tsne_plane(run: Run) -> Plane:
 
 def axis_ends(run: Run, n_axes: int, n_items: int) -> list[tuple[list[str], list[str]]]:
     """For each of the strongest axes, the items at its low end and at its high end, outermost first."""
+    if not run.row["rank"]:
+        return []
     n_items, names = min(n_items, len(run.z) // 2), np.array(run.items, object)
     orders = on_axes(run, run.z)[:, : min(n_axes, run.row["rank"])].argsort(axis=0).T
     return [(list(names[order[:n_items]]), list(names[order[::-1][:n_items]])) for order in orders]
