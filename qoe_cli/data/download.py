@@ -32,6 +32,8 @@ def fetch(entries: list[Entry]) -> None:
     for done, entry in enumerate(wanted, 1):
         _download(entry, still_to_come=len(wanted) - done)
     for entry in entries:
+        if entry in wanted:
+            continue  # its download was checked
         path = data_folder() / entry.name
         # It may be the user's own file, so it is not ours to overwrite.
         if hashlib.sha256(path.read_bytes()).hexdigest() != entry.sha256:
