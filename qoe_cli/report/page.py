@@ -61,7 +61,7 @@ def render(run: Run) -> str:
         names=run.items,
         images=[images.get(name) for name in run.items],
         place={name: number for number, name in enumerate(run.items)},
-        ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END) if has_map else [],
+        ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END),
         worst={kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and has_map},
         restarts=tables["restarts"].replace({np.nan: None}).to_dict("records") if "restarts" in tables else [],
         methods=methods.paragraph(run),
