@@ -30,8 +30,8 @@ class WeightedQuatR(QuatR):
         return sum(weights[k] * self.frobenius(q[:, k : k + 1], pairs) / 2 for k in range(q.shape[1]))
 
 
-def default(training: Training, method: Method, dim: int, seed: int) -> float:
-    return fit(Trainer(training.data, method, dim, seed, lambda curve: None), training, 1).final.validation_error
+def default(training: Training, method: Method, dim: int, seed: int, trainer: type[Trainer] = Trainer) -> float:
+    return fit(trainer(training.data, method, dim, seed, lambda curve: None), training, 1).final.validation_error
 
 
 def free_weights(training: Training, method: Method, dim: int, seed: int, normalised: bool = False) -> float:
@@ -61,8 +61,12 @@ class PlainStart(Trainer):
         return self.space.start(rng, self.data.n_items, self.dim)
 
 
+def arguments_of(chosen: Settings) -> tuple[Training, Method, int, int]:
+    return parts(chosen).training, chosen.method, chosen.config["dim"], chosen.plan.seed
+
+
 def against_defaults(chosen: Settings) -> dict[str, float]:
-    arguments = parts(chosen).training, chosen.method, chosen.config["dim"], chosen.plan.seed
+    arguments = arguments_of(chosen)
     ideas = [wide_then_pruned] + [free_weights, weights_of_mean_one] * (chosen.config["space"] == "quatR")
     base = default(*arguments)
     return {idea.__name__: idea(*arguments) - base for idea in ideas}
@@ -70,9 +74,8 @@ def against_defaults(chosen: Settings) -> dict[str, float]:
 
 def against_plain_start(chosen: Settings) -> dict[str, float]:
     """qoe starts wide below 8 dimensions where no path of strengths untangles the fit."""
-    training, method, dim, seed = parts(chosen).training, chosen.method, chosen.config["dim"], chosen.plan.seed
-    plain = fit(PlainStart(training.data, method, dim, seed, lambda curve: None), training, 1)
-    return {"wide_start_without_l2": default(training, method, dim, seed) - plain.final.validation_error}
+    arguments = arguments_of(chosen)
+    return {"wide_start_without_l2": default(*arguments) - default(*arguments, trainer=PlainStart)}
 
 
 def main() -> None:
