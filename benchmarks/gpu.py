@@ -2,7 +2,7 @@
 
 from benchmarks.harness import fitted, publish
 from qoe_cli.errors import InputError
-from qoe_cli.fitting.devices import find_device
+from qoe_cli.fitting.runtime.devices import find_device
 
 CASES = (
     "dim=16",

@@ -13,13 +13,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from qoe_cli import config, experiment, settings, source, store
+from qoe_cli.config import compose, overrides, settings
+from qoe_cli.data import source
 from qoe_cli.data.splits import Split, split
-from qoe_cli.metrics import Predictions, predict
+from qoe_cli.fitting.runtime.devices import let_threads_share_the_cpu
+from qoe_cli.pipeline import execute
+from qoe_cli.pipeline.sweep import check, run_all
 from qoe_cli.report.formats import markdown
-from qoe_cli.run import Run
+from qoe_cli.results import store
+from qoe_cli.results.metrics import Predictions, predict
+from qoe_cli.results.run import Run
 from qoe_cli.spaces.euclidean import Euclidean
-from qoe_cli.sweep import check, run_all
+
+let_threads_share_the_cpu()  # As the command does.
 
 RESULTS = Path("results/benchmarks")
 # It runs the command, and then reports its own peak memory. What the system reports of a child process
@@ -46,7 +52,7 @@ class Rival(NamedTuple):
 
 
 def jobs(words: str) -> list[settings.Settings]:
-    return [settings.from_config(each) for each in config.expand(config.parse(words.split()))]
+    return [settings.from_config(each) for each in compose.expand(overrides.parse(words.split()))]
 
 
 def job(words: str) -> settings.Settings:
@@ -65,7 +71,7 @@ def parts(chosen: settings.Settings) -> Split:
 def fitted(words: str) -> Run:
     """One run, in this process."""
     chosen = job(words)
-    return experiment.run(chosen, read(chosen))
+    return execute.run(chosen, read(chosen))
 
 
 def sweep(words: str) -> pd.DataFrame:

@@ -13,8 +13,8 @@ import numpy as np
 
 from benchmarks.harness import job, parts, publish
 from qoe_cli.arrays import Array
-from qoe_cli.fitting import engines
-from qoe_cli.fitting.parallel import in_parallel
+from qoe_cli.fitting import packing
+from qoe_cli.fitting.runtime.parallel import in_parallel
 from qoe_cli.spaces.pairs import AllPairs
 
 FITS, STEPS, DIM = 8, 50, 8
@@ -32,8 +32,8 @@ def seconds(work: Callable[[], object]) -> float:
 def measure(dataset: str) -> dict[str, object]:
     chosen, rng = job(f"dataset={dataset}"), np.random.default_rng(0)
     data, space, loss = parts(chosen).training.data, chosen.method.space, chosen.method.loss.at(DIM)
-    comparisons = engines.whole(data, DIM)
-    near, far = (cells[0] for cells in comparisons.chunks)
+    comparisons = packing.whole(data, DIM)
+    near, far = (cells[0] for cells in comparisons.blocks.engine)
     weights = [comparisons.weights(data.votes * rng.poisson(size=len(data)))[0] for _ in range(FITS)]
     starts = [jnp.asarray(space.start(rng, data.n_items, DIM)) for _ in range(FITS)]
 

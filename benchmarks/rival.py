@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import cblearn, command, job, publish
-from qoe_cli.paths import data_folder
+from qoe_cli.support.paths import data_folder
 
 DATASETS = {
     "Food": "dataset=food split.by=triplet",

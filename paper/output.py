@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from paper.rows import FOLDER
-from qoe_cli.atomic import replacing
 from qoe_cli.report.figures import rendered
 from qoe_cli.report.formats import Grid, latex, markdown
+from qoe_cli.support.atomic import replacing
 
 
 def published(table: str, method: str, column: str) -> str:

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 from paper import rivals, rows
-from qoe_cli import store
-from qoe_cli.options import choices
+from qoe_cli.config.registry import choices
+from qoe_cli.results import store
 
 TINY = ["repeats=1", "dataset.sample=500", "loss=tste"]
 TINY_LIMIT_SECONDS = 8
@@ -24,10 +24,13 @@ def main() -> None:
     name, started = arguments.name, time.perf_counter()
     if arguments.tiny and "PAPER" not in os.environ:
         parser.error("--tiny would replace the real rows. Name another folder in PAPER.")
-    work = rows.FOLDER / "work" / (name + "-tiny" * arguments.tiny)
+    work = rows.FOLDER / "work" / (f"{name}-tiny" if arguments.tiny else name)
 
-    tiny = TINY + ["dim=4"] * (name.startswith("table") and not name.startswith("table5")) if arguments.tiny else []
-    words = [f"experiment={name}", f"out={work}", "resume=true", *tiny]
+    words = [f"experiment={name}", f"out={work}", "resume=true"]
+    if arguments.tiny:
+        words += TINY
+    if arguments.tiny and name.startswith("table") and not name.startswith("table5"):
+        words.append("dim=4")
     # Status 1 with a summary is a fit that diverged, which the tables count.
     done = subprocess.run([sys.executable, "-m", "qoe_cli", "run", *words], stdout=subprocess.PIPE)
     if done.returncode not in (0, 1) or not done.stdout:

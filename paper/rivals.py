@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.harness import cblearn
-from qoe_cli import settings, store
-from qoe_cli.metrics import spectrum
+from qoe_cli.config import settings
 from qoe_cli.report.records import Row
-from qoe_cli.run import Run
-from qoe_cli.schema import SCHEMA
+from qoe_cli.results import store
+from qoe_cli.results.metrics import spectrum
+from qoe_cli.results.run import Run
+from qoe_cli.results.schema import SCHEMA
 
 METHODS = ("FORTE", "OENN", "Dim-CV")
 LIMIT_SECONDS = 120

@@ -7,11 +7,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from qoe_cli import store
-from qoe_cli.atomic import replacing
 from qoe_cli.report.records import Record, Row, from_rows
-from qoe_cli.run import Run
-from qoe_cli.schema import SCHEMA
+from qoe_cli.results import store
+from qoe_cli.results.run import Run
+from qoe_cli.results.schema import SCHEMA
+from qoe_cli.support.atomic import replacing
 
 FOLDER = Path(os.environ.get("PAPER", "results/paper"))
 # The figures of maps and axes need coordinates, so those experiments' rows carry them.

@@ -1,20 +1,21 @@
-"""Ordinal embedding for notebooks. `__all__` is all that is public."""
+"""Ordinal embedding from Python. docs/results.md describes the names in `__all__`."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from qoe_cli import moved  # noqa: F401  Importing it keeps the import paths of earlier releases working.
 from qoe_cli.errors import InputError
 from qoe_cli.version import __version__
 
 if TYPE_CHECKING:
     from qoe_cli.api import Run, fit, load
+    from qoe_cli.estimator import OrdinalEmbedding
 
-__all__ = ["InputError", "Run", "__version__", "fit", "load"]
+__all__ = ["InputError", "OrdinalEmbedding", "Run", "__version__", "fit", "load"]
 
 
 def __getattr__(name: str) -> Any:
     # On demand, so that `qoe --help` does not wait for pandas.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from qoe_cli import api
-
-    return getattr(api, name)
+    return getattr(import_module("qoe_cli.estimator" if name == "OrdinalEmbedding" else "qoe_cli.api"), name)

@@ -2,10 +2,18 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
+
 Array: TypeAlias = Any
+# Everything that a fit learns, by name: the coordinates "z", and whatever the other components add.
+Params: TypeAlias = dict[str, Array]
+
+# Below about this square, signed_root turns from a root into a straight line.
+ROOT_SMOOTHING = 1e-6
 
 
 def namespace(x: Array) -> Any:
+    """The library that `x` belongs to: numpy or jax.numpy."""
     return x.__array_namespace__()
 
 
@@ -18,7 +26,7 @@ def root(square: Array) -> Array:
 def signed_root(square: Array) -> Array:
     """A square root that keeps rising through negative squares, and has a finite slope at 0."""
     xp = namespace(square)
-    return square / xp.sqrt(xp.abs(square) + 1e-6)
+    return square / xp.sqrt(xp.abs(square) + ROOT_SMOOTHING)
 
 
 def signed_log1p(x: Array) -> Array:
@@ -33,3 +41,11 @@ def softplus(x: Array) -> Array:
     xp = namespace(x)
     positive = x > 0
     return xp.where(positive, x, 0.0) + xp.log1p(xp.exp(xp.where(positive, -x, x)))
+
+
+def sum_by(group: Array, values: Array, n_groups: int) -> Array:
+    """The total of `values` in each group."""
+    if isinstance(values, np.ndarray):
+        return np.bincount(group, values, n_groups)
+    totals = namespace(values).zeros(n_groups, values.dtype)
+    return totals.at[group].add(values, mode="promise_in_bounds", wrap_negative_indices=False)

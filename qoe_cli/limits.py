@@ -13,6 +13,8 @@ RUNS = 100_000
 RESTARTS = 1000
 # Tables with a row for each pair of items.
 ITEMS_IN_MATRIX = 5000
+# The distances that are stored with a run in a user's own space.
+ITEMS_IN_STORED_MATRIX = 2000
 
 
 def enforce(size: float, limit: int, what: str) -> None:

@@ -1,24 +1,24 @@
 """Typed options: a dataclass is its own schema, and its annotations say what users may type."""
 
-import importlib
 import types
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
-from functools import cache
+from dataclasses import MISSING, dataclass, fields
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
-
-import yaml
 
 from qoe_cli import limits
 from qoe_cli.errors import InputError, suggestion
-from qoe_cli.paths import CONF
+from qoe_cli.moved import names_moved_from
+
+__getattr__ = names_moved_from(__name__)
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Rule:
-    expects: str
+    """Which numbers an option takes."""
+
+    expects: str  # in words, for the message that refuses another
     accepts: Callable[[Any], bool]
 
 
@@ -37,6 +37,8 @@ Share = Annotated[float, Rule("a share from 0 to below 1", lambda value: 0 <= va
 
 PLAIN_TYPES = {
     bool: "true or false",
+    int: "a whole number",
+    float: "a number",
     str: "text",
     dict: "{role:column,...}",
     list: "[a,b,...]",
@@ -47,14 +49,18 @@ PLAIN_TYPES = {
 def build(kind: type[T], values: Mapping[str, Any], prefix: str = "") -> T:
     """The dataclass `kind` from typed values, or an InputError that names the key."""
     hints = get_type_hints(kind, include_extras=True)
-    known = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    known = {field.name: field for field in fields(kind)}  # type: ignore[arg-type]
     for key in values:
         if key not in known:
             raise InputError(f"Unknown key {prefix}{key}. {suggestion(key, known)}")
+    for key, field in known.items():
+        if key not in values and field.default is MISSING and field.default_factory is MISSING:
+            raise InputError(f"{prefix}{key} has no value. Give it one in the YAML file.")
     return kind(**{key: checked(prefix + key, value, hints[key]) for key, value in values.items()})
 
 
 def checked(key: str, value: Any, hint: Any) -> Any:
+    """The value as the annotation `hint` wants it, or an InputError that says what was expected."""
     alternatives = get_args(hint) if get_origin(hint) in (Union, types.UnionType) else (hint,)
     expected = []
     for alternative in alternatives:
@@ -67,32 +73,11 @@ def checked(key: str, value: Any, hint: Any) -> Any:
             if (type(value), value) in [(type(choice), choice) for choice in get_args(alternative)]:
                 return value
             expected += map(str, get_args(alternative))
-        elif isinstance(value, alternative):
+        elif alternative is float and type(value) is int:
+            return float(value)
+        elif alternative is Any or isinstance(value, get_origin(alternative) or alternative):
             return value
         else:
-            expected.append(PLAIN_TYPES[alternative])
-    choices = " or ".join(filter(None, [", ".join(expected[:-1]), expected[-1]]))
-    raise InputError(f"{key}={value}: expected {choices}.")
-
-
-def choices(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
-
-
-@cache
-def defaults(group: str, name: str) -> dict[str, Any]:
-    if name not in choices(group):
-        raise InputError(f"Unknown {group} {name}. {suggestion(name, choices(group))}")
-    return dict(yaml.safe_load((CONF / group / f"{name}.yaml").read_bytes()))
-
-
-def component(group: str, name: str, **options: Any) -> Any:
-    """The data set, space, loss, regularizer or optimizer of conf/<group>/<name>.yaml.
-
-    The class is named by that file and never by a stored result, so a result outlives a move of the code
-    and cannot make qoe import anything else.
-    """
-    values = defaults(group, name) | options
-    module, _, kind = defaults(group, name)["_target_"].rpartition(".")
-    del values["_target_"], values["name"]
-    return build(getattr(importlib.import_module(module), kind), values, f"{group}.")
+            expected.append(PLAIN_TYPES.get(get_origin(alternative) or alternative, str(alternative)))
+    either = " or ".join(filter(None, [", ".join(expected[:-1]), expected[-1]]))
+    raise InputError(f"{key}={value}: expected {either}.")

@@ -6,6 +6,7 @@ import pytest
 
 # Set before qoe is imported. The tests share compiled programs, and leave the user's own cache alone.
 os.environ["QOE_CACHE"] = str(Path(__file__).parents[1] / ".pytest_cache" / "qoe")
+os.environ["JAX_NUMPY_RANK_PROMOTION"] = "raise"
 if os.environ.get("QOE_DATA"):
     os.environ["QOE_DATA"] = str(Path(os.environ["QOE_DATA"]).resolve())
 

@@ -11,7 +11,8 @@ import pandas as pd
 
 import qoe_cli
 from qoe_cli.cli.main import main
-from qoe_cli.options import choices, component
+from qoe_cli.config import compose, overrides, settings
+from qoe_cli.config.registry import choices, component
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"
@@ -59,6 +60,10 @@ def start(line, first=""):
 def run(line, *words):
     qoe(f"run {line}", *words)
     return qoe_cli.load()
+
+
+def settings_of(words):
+    return settings.from_config(compose.expand(overrides.parse(words.split()))[0])
 
 
 def rows(out="results"):

@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 from helpers import SMALL, qoe, refusal, rows, run
 
-from qoe_cli import config, settings
 from qoe_cli.cli import run as run_command
-from qoe_cli.keys import COMPONENTS
-from qoe_cli.options import choices
+from qoe_cli.cli.main import main
+from qoe_cli.config import compose, overrides, settings
+from qoe_cli.config.flat import COMPONENTS
+from qoe_cli.config.registry import choices
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,10 @@ from qoe_cli.options import choices
         ("out=a_file/results", "cannot be written"),
         ("out=", "out needs"),
         ("hydra/launcher=nothing", "No such launcher"),
+        ("hydra.run.dir=elsewhere", "does not honour hydra.run.dir"),
+        ("hydra/sweeper=optuna", "does not honour hydra/sweeper"),
+        ("--config-dir nowhere", "nowhere is not a folder"),
+        ("'loss=glob(x*)'", "holds no values"),
     ],
 )
 def test_bad_input_gets_one_message_before_any_training(words, message):
@@ -84,22 +89,28 @@ def test_a_long_fit_shows_its_validation_error(capsys):
 
 
 def test_no_choice_changes_anothers_default():
-    [usual] = config.expand({})
+    [usual] = compose.expand({})
     for group in COMPONENTS:
-        for job in config.expand({group: choices(group)}):
+        for job in compose.expand({group: choices(group)}):
             changed = {key for key in job if not key.startswith(group) and job[key] != usual[key]}
             assert changed == ({"dim"} if job["space"] == "matrix" else set())
-            assert job[group] in run_command.__doc__
+
+
+def test_help_lists_every_choice(capsys):
+    with pytest.raises(SystemExit):
+        main(["run", "--help"])
+    listed = capsys.readouterr().out
+    assert all(name in listed for group in COMPONENTS for name in choices(group))
 
 
 def test_an_option_applies_to_the_choices_that_have_it():
-    jobs = config.expand(config.parse(["space=euclidean,quatR", "space.distance=chordal,flat"]))
+    jobs = compose.expand(overrides.parse(["space=euclidean,quatR", "space.distance=chordal,flat"]))
     assert [job.get("space.distance") for job in jobs] == [None, "chordal", "flat"]
 
 
 @pytest.mark.parametrize("name", choices("experiment"))
 def test_every_experiment_composes(name):
-    jobs = [settings.from_config(job) for job in config.expand({"experiment": [name]})]
+    jobs = [settings.from_config(job) for job in compose.expand({"experiment": [name]})]
     assert jobs and {job.plan.experiment_name for job in jobs} == {name}
 
 

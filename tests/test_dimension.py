@@ -1,54 +1,12 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from helpers import MAIN_SPACES, SAMPLES, SMALL, qoe, rows, run
 
 import qoe_cli
-from qoe_cli.fitting.compiled import traceable
-from qoe_cli.fitting.loop import Stopping, descend
-from qoe_cli.fitting.proximal import Plain
-from qoe_cli.fitting.trainer import Method, Trainer
-from qoe_cli.options import component
+from qoe_cli.config.registry import component
 
 PLANTED = "dataset.n_items=50 dataset.n_trials=5880 dataset.noise=0.1"
 COINS = f"{SMALL} dataset.flip=0.5"
-
-
-def plain_descent(regularizer, mu, steps):
-    data = component("dataset", "synthetic", n_items=20, n_trials=500, true_rank=2).load()
-    parts = [("space", "euclidean"), ("loss", "logistic"), ("regularizer", regularizer), ("optimizer", "auto")]
-    trainer = Trainer(data, Method(*(component(*part) for part in parts)), 6, 0, lambda curve: None)
-    z = np.random.default_rng(0).normal(size=(20, 6)) * [2, 2, 1, 1, 0.1, 0.01]
-    return (
-        data,
-        z,
-        descend(
-            Plain(traceable(replace(trainer.regularizer, strength=0.05)), 0.05, mu),
-            trainer.weigh(data.votes).objective,
-            z,
-            Stopping(steps),
-        ),
-    )
-
-
-@pytest.mark.parametrize("regularizer", ["lore", "nuclear"])
-def test_plain_steps_never_raise_the_objective_at_a_safe_size(regularizer):
-    objective = plain_descent(regularizer, mu=2.0, steps=200)[2].curve[:, 0]
-    assert np.diff(objective).max() < 1e-5 and objective[-1] < 0.8 * objective[0]
-
-
-def test_nuclear_step_matches_numpy():
-    data, z, descent = plain_descent("nuclear", mu=0.5, steps=1)
-    gradient = np.zeros_like(z)
-    for anchor, near, _, far in data.pairs:
-        to_near, to_far = z[anchor] - z[near], z[anchor] - z[far]
-        n, f = np.linalg.norm(to_near), np.linalg.norm(to_far)
-        weight = 1 / (1 + np.exp(f - n - 1)) / len(data)
-        gradient[[anchor, near, far]] += weight * np.array([to_near / n - to_far / f, -to_near / n, to_far / f])
-    left, values, right = np.linalg.svd(z - gradient / 0.5, full_matrices=False)
-    np.testing.assert_allclose(descent.z, (left * np.maximum(values - 0.05 / 0.5, 0)) @ right, atol=1e-4)
-    assert descent.rank == 5
 
 
 @pytest.mark.parametrize("space", MAIN_SPACES)

@@ -1,17 +1,15 @@
 """The manual's commands and examples work, and its tables are complete."""
 
-import importlib
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SMALL, qoe, read, run
+from helpers import ROOT, qoe, read
 
 import qoe_cli
-from qoe_cli import limits, options
-from qoe_cli.schema import SCHEMA
+from qoe_cli import limits
+from qoe_cli.results.schema import SCHEMA
 
 PAGES = [ROOT / "README.md", ROOT / "results" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -41,17 +39,6 @@ def test_the_example_of_each_task_is_read_as_that_task():
         Path("a.csv").write_text(block)
         tasks.append(read("a.csv").task)
     assert tasks == [*["triplet"] * 3, "odd_one_out", "most_central", "choose_k", "rank", "quadruplet"]
-
-
-def test_the_example_loss_trains(monkeypatch, tmp_path):
-    shutil.copytree(options.CONF, "conf")
-    Path("conf/loss/cauchy.yaml").write_text(blocks("extending.md", "yaml")[0])
-    Path("cauchy.py").write_text(blocks("extending.md", "python")[0])
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setitem(sys.modules, "qoe_cli.losses.cauchy", importlib.import_module("cauchy"))
-    for module in ("options", "config"):
-        monkeypatch.setattr(f"qoe_cli.{module}.CONF", tmp_path / "conf")
-    assert run(f"{SMALL} loss=cauchy loss.width=2").row["test_error"] < 0.1
 
 
 def test_every_column_and_limit_is_documented():

@@ -1,6 +1,7 @@
 """What follows a fit: neighbours, intervals, diagnostics, exports, plots, the page and the API."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,7 +14,7 @@ from PIL import Image
 from scipy.spatial.distance import pdist, squareform
 
 import qoe_cli
-from qoe_cli.options import component
+from qoe_cli.config.registry import component
 from qoe_cli.report import projection
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "a$b$", "50%_&", "豆腐", "<b>bold</b>"]
@@ -62,16 +63,20 @@ def test_a_careless_participant_stands_out_and_starts_agree(study):
     assert study.tables["restarts"].chosen.sum() == 1 and 0.9 < study.row["restart_agreement"] <= 1
 
 
-def test_intervals_and_regions_cover_about_their_share(study):
+def test_intervals_cover_about_their_share(study):
     truth = pdist(PLANTED.points()[[NAMES.index(name) for name in study.items]])
     truth, intervals = truth / np.sqrt((truth**2).mean()), study.intervals()
     assert 0.7 < ((intervals.low <= truth) & (truth <= intervals.high)).mean() < 0.99
-    clouds = projection.on_axes(study, study.replicates)[..., :2].swapaxes(0, 1)
-    inside = [
-        Outline(region).contains_points(cloud)
-        for region, cloud in zip(projection.principal_plane(study).regions, clouds, strict=True)
-    ]
-    assert np.mean(inside) == pytest.approx(0.9, abs=0.03)
+
+
+def test_regions_hold_about_their_share_of_true_places():
+    inside = []
+    for seed in range(6):
+        found = run(f"{SMALL} dataset.noise=0.25 dim=2 loss=logistic bootstrap=100 split.ratio=0 seed={seed}")
+        truth = found.space.align(replace(PLANTED, seed=seed).points(), found.z)
+        places, regions = projection.on_axes(found, truth), projection.principal_plane(found).regions
+        inside += [Outline(region).contains_point(place) for region, place in zip(regions, places, strict=True)]
+    assert 0.8 < np.mean(inside) < 0.97
 
 
 def test_intervals_are_as_wide_without_a_path_of_strengths():

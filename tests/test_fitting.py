@@ -1,17 +1,20 @@
 import itertools
+import re
+import sys
 
 import numpy as np
 import pytest
-from helpers import LOSSES, SMALL, SPACES, qoe, rows, run
+from helpers import LOSSES, SMALL, SPACES, qoe, rows, run, settings_of, start
 from scipy.spatial.distance import pdist
 
 import qoe_cli
-from qoe_cli import config, experiment, settings, source
+from qoe_cli.config.registry import choices
+from qoe_cli.data import source
 from qoe_cli.data.splits import split
 from qoe_cli.errors import InputError
-from qoe_cli.fitting.devices import find_device
-from qoe_cli.metrics import predict
-from qoe_cli.options import choices
+from qoe_cli.fitting.runtime.devices import find_device
+from qoe_cli.pipeline import execute
+from qoe_cli.results.metrics import predict
 
 SOLVERS = [
     "regularizer=l2",
@@ -28,13 +31,13 @@ def space_words(name):
     return f"space={space}" + f" space.distance={distance}" * bool(distance)
 
 
-def settings_of(words):
-    return settings.from_config(config.expand(config.parse(words.split()))[0])
+# Each loss in the plainest setting, and then each space under another loss and solver.
+PAPERS_LOSSES = ["ckl", "gnmds1", "gnmds2", "logistic", "soe", "ste", "tste"]
+CASES = [("euclidean", loss, SOLVERS[0]) for loss in LOSSES if loss not in PAPERS_LOSSES]
+CASES += zip(SPACES, itertools.cycle(PAPERS_LOSSES), itertools.cycle(SOLVERS))
 
 
-@pytest.mark.parametrize(
-    ("space", "loss", "solver"), list(zip(SPACES, itertools.cycle(LOSSES), itertools.cycle(SOLVERS)))
-)
+@pytest.mark.parametrize(("space", "loss", "solver"), CASES)
 def test_every_space_trains_and_reloads_to_its_stored_error(space, loss, solver):
     words = f"{SMALL} {space_words(space)} loss={loss} {solver}"
     stored, chosen = run(words), settings_of(words)
@@ -49,7 +52,7 @@ def test_every_combination_trains(space):
     losses = ",".join(LOSSES)
     qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer={','.join(choices('regularizer'))}")
     qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer=none,l2 optimizer=adam")
-    assert len(rows()) == 6 * len(LOSSES)
+    assert len(rows()) == (len(choices("regularizer")) + 2) * len(LOSSES)
     assert (rows().status == "ok").all()
     # Under Eq. 5 to the letter, quatQ's imaginary parts push like items apart, so it fits a plane badly.
     assert rows().test_error.max() < (0.45 if space == "quatQ-printed" else 0.3)
@@ -85,7 +88,7 @@ def test_test_data_chooses_nothing(words):
     is_test = np.isin(data.trial, split(data, chosen.split, 0).test.trial)
     reversed_test = data.take(np.arange(len(data)))
     reversed_test.pairs[is_test] = data.swapped().pairs[is_test]
-    honest, turned = (experiment.run(chosen, source.checked(each)) for each in (data, reversed_test))
+    honest, turned = (execute.run(chosen, source.checked(each)) for each in (data, reversed_test))
     np.testing.assert_array_equal(honest.z, turned.z)
     assert turned.row["test_error"] == pytest.approx(1 - honest.row["test_error"])
 
@@ -117,11 +120,16 @@ def test_a_diverged_fit_is_stored_as_failed_and_the_sweep_goes_on():
     assert "diverged" in done.err and "nan" not in done.out
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads its peak memory from /proc")
 @pytest.mark.parametrize("words", ["", "regularizer=lore"])
 def test_many_items_build_nothing_of_their_size_squared(words):
-    # A table of 70,000 squared would take 20 GB.
+    # A table of 70,000 squared would take 20 GB, or 5 GB at a byte a cell.
     large = "dataset.n_items=70000 dataset.n_trials=450000 dataset.true_rank=1 dim=1 regularizer.strength=0.1"
-    assert run(f"{large} {words}").row["n_params"] == 70_000
+    report_peak = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+    process = start(f"run {large} {words}", report_peak)
+    out, error = process.communicate()
+    assert process.returncode == 0, error
+    assert int(re.search(r"VmHWM:\s*(\d+) kB", out)[1]) < 1_000_000
 
 
 def test_gpu_gives_the_cpus_result():

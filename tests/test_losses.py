@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 from helpers import LOSSES, SPACES
 
-from qoe_cli.fitting import engines
+from qoe_cli.config.registry import component
+from qoe_cli.fitting import engines, packing
 from qoe_cli.fitting.objective import Chunk, Objective
-from qoe_cli.options import component
+from qoe_cli.regularizers.l2 import L2
 from qoe_cli.spaces.pairs import AllPairs
 
 every_loss = pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
@@ -25,13 +26,14 @@ DATA = component("dataset", "synthetic", n_items=9, n_trials=300, noise=0.5).loa
 
 
 def gradient(space, loss, z, comparisons):
-    weights = comparisons.weights(DATA.votes)
-    objective = Objective(space, loss, Chunk(comparisons.chunks, weights, weights), 0.0, np.ones(z.shape[1]))
-    return jax.jit(objective.gradient)(z)
+    weights, params = comparisons.weights(DATA.votes), {"z": z} | loss.parameters()
+    chunks, free = Chunk(comparisons.blocks, weights, weights), jax.tree.map(np.ones_like, params)
+    score, slopes = jax.jit(Objective(space, loss, L2(), 0.0, chunks, free, 0).gradient)(params)
+    return score, slopes["z"]
 
 
 def rows_in_chunks():
-    return engines.arrange(DATA, np.arange(len(DATA)), (3, 128), table=False)
+    return packing.arrange(DATA, np.arange(len(DATA)), (3, 128), table=False)
 
 
 @every_loss
@@ -66,8 +68,8 @@ def test_fast_path_matches_the_formula_and_its_finite_differences(name):
         i, j, k, m = DATA.pairs.T
         return FORMULAS[name](np.linalg.norm(z[i] - z[j], axis=1), np.linalg.norm(z[k] - z[m], axis=1)).mean()
 
-    comparisons = engines.whole(DATA, 8)
-    assert isinstance(comparisons.chunks, engines.PairTable)
+    comparisons = packing.whole(DATA, 8)
+    assert isinstance(comparisons.blocks.engine, engines.PairTable)
     score, slopes = gradient(SPACES["euclidean"], LOSSES[name], z, comparisons)
     assert score.objective == pytest.approx(reference(z), rel=1e-5)
     slope = (reference(z + 1e-6 * direction) - reference(z - 1e-6 * direction)) / 2e-6
@@ -78,7 +80,7 @@ def test_fast_path_matches_the_formula_and_its_finite_differences(name):
 def test_table_and_rows_give_the_same_loss_and_gradient(name, loss):
     space = SPACES[name]
     z = np.random.default_rng(0).normal(size=(DATA.n_items, space.width(space.fixed_dim or 8)))
-    table, rows = (gradient(space, LOSSES[loss], z, each) for each in (engines.whole(DATA, 8), rows_in_chunks()))
+    table, rows = (gradient(space, LOSSES[loss], z, each) for each in (packing.whole(DATA, 8), rows_in_chunks()))
     np.testing.assert_allclose(table[0], rows[0], rtol=1e-4)
     np.testing.assert_allclose(table[1], rows[1], rtol=1e-3, atol=1e-4)
 

@@ -6,9 +6,9 @@ from helpers import SPACES
 from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 
+from qoe_cli.config.registry import component
 from qoe_cli.data import tasks
-from qoe_cli.metrics import label_auc, predict
-from qoe_cli.options import component
+from qoe_cli.results.metrics import label_auc, predict
 
 EUCLIDEAN = SPACES["euclidean"]
 LINE = np.array([[0.0], [1], [3], [7]])

@@ -9,7 +9,7 @@ import pytest
 from helpers import SMALL, qoe, rows, start
 
 import qoe_cli
-from qoe_cli import store
+from qoe_cli.results import store
 
 SWEEP = f"run {SMALL} dataset.noise=0,0.2 repeats=2"
 

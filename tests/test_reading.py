@@ -12,7 +12,8 @@ import pytest
 from helpers import named, qoe, read, refusal, triplets_as_named
 from scipy.io import savemat
 
-from qoe_cli import config, limits
+from qoe_cli import limits
+from qoe_cli.config import compose, overrides
 from qoe_cli.errors import InputError
 
 NAMES = ["NA", "crème brûlée", "a,b", 'say "hi"', "x;y", "007", "=1+1", "None", "ice cream", "<b>", "7", "fig"]
@@ -232,7 +233,7 @@ def test_line_numbers_count_titles_blanks_and_broken_cells():
 def test_own_column_names(words):
     rows = draw(0)[0]
     pd.DataFrame(rows, columns=["Ziel Bild", "Nähe", "far, (cm)"]).to_csv("a.csv", index=False)
-    [job] = config.expand(config.parse(["dataset=file", *words]))
+    [job] = compose.expand(overrides.parse(["dataset=file", *words]))
     assert named(read("a.csv", columns=job["dataset.columns"])) == triplets_as_named(rows)
 
 

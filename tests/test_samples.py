@@ -10,6 +10,7 @@ import pytest
 from helpers import SAMPLES, named, qoe, read, refusal, run, triplets_as_named
 
 MANIFEST = json.loads((SAMPLES / "manifest.json").read_bytes())
+RELEASED = json.loads((SAMPLES.parent / "stored" / "release-0.1.0.json").read_bytes())
 NAMES = (SAMPLES / "items.txt").read_text().split()
 TRUTH = triplets_as_named(pd.read_csv(SAMPLES / "plain_names.csv").to_numpy())
 PLACES = pd.read_csv(SAMPLES / "truth" / "items.csv").set_index("name")[["x", "y"]]
@@ -76,6 +77,7 @@ def words_for(folder, name):
 @pytest.mark.parametrize("name", MANIFEST)
 def test_each_layout_reads_back_as_the_truth(name):
     about, data = MANIFEST[name], read(sample(name), layout=LAYOUTS.get(name))
+    assert data.digest == RELEASED["digests"][name]
     first_id = int(about["ids"].startswith("1-based"))
     data.items[:] = [NAMES[int(item) - first_id] if item.isdigit() else PurePath(item).stem for item in data.items]
     assert data.n_trials == about["judgments"] and sorted(data.items) == sorted(NAMES)
@@ -118,6 +120,7 @@ def test_run_prints_the_checks_warnings_and_counts_skipped_rows():
 
 
 def test_split_votes_are_scored_by_vote_and_by_majority():
-    row = run("dataset=file dim=3", f"dataset.path={SAMPLES}/warn/materials_split_votes.json").row
-    assert row["test_error"] == pytest.approx((1 + row["majority_error"]) / 3) and row["majority_error"] < 0.25
+    # The items lie in a plane. t-STE bends it, and that error would hide the one that is tested here.
+    row = run("dataset=file dim=2 loss=logistic", f"dataset.path={SAMPLES}/warn/materials_split_votes.json").row
+    assert row["test_error"] == pytest.approx((1 + row["majority_error"]) / 3) and row["majority_error"] < 0.15
     assert (row["noise_error_low"], row["noise_error_high"]) == pytest.approx((1 / 3, 2 / 3))

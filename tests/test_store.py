@@ -7,10 +7,10 @@ import pytest
 from helpers import ROOT, SAMPLES, SMALL, qoe, read, refusal, rows, run
 
 import qoe_cli
-from qoe_cli import store
 from qoe_cli.data.splits import SplitOptions, split
-from qoe_cli.metrics import predict
-from qoe_cli.schema import SCHEMA, SCHEMA_VERSION
+from qoe_cli.results import store
+from qoe_cli.results.metrics import predict
+from qoe_cli.results.schema import SCHEMA, SCHEMA_VERSION
 
 PROMISED = """run_id status message warnings finished_at experiment dataset space space_distance loss regularizer
 strength optimizer dim split_ratio split_by seed dim_auto dim_low dim_high test_error validation_error train_error

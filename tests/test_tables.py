@@ -9,9 +9,10 @@ import pytest
 from helpers import qoe, refusal
 from scipy import stats
 
-from qoe_cli import Run, store
+from qoe_cli import Run
 from qoe_cli.report import formats
-from qoe_cli.schema import SCHEMA
+from qoe_cli.results import store
+from qoe_cli.results.schema import SCHEMA
 
 ERRORS = {"euclidean": [0.20, 0.22, 0.27], "quatR": [0.19, 0.20, 0.21]}
 

@@ -1,5 +1,5 @@
 name: adam
-_target_: qoe_cli.fitting.optimizers.AdamOptions
+_target_: qoe_cli.fitting.solvers.adam.Adam
 batch_size: 1024
 learning_rate: 0.05
 epochs: 200

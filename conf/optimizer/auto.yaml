@@ -1,3 +1,3 @@
 name: auto
-_target_: qoe_cli.fitting.optimizers.AutoOptions
+_target_: qoe_cli.fitting.solvers.auto.Automatic
 refit: true  # fit again on training and validation data together

@@ -8,8 +8,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from qoe_cli.options import choices, component
-    from qoe_cli.paths import data_folder
+    from qoe_cli.config.registry import choices, component
+    from qoe_cli.support.paths import data_folder
 
     for name in choices("dataset"):
         dataset = component("dataset", name)

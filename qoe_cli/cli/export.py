@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from qoe_cli.cli import stored
-from qoe_cli.paths import user_path
+from qoe_cli.support.paths import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

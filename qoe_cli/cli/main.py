@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = import_module(f"qoe_cli.cli.{name}")
         parser = _parser(f"qoe {name}", command.__doc__)
         command.add_arguments(parser)
-        status = command.main(parser.parse_intermixed_args(words[1:]))
+        status = command.main(_parsed(parser, words[1:]))
         sys.stdout.flush()
         return status or 0
     except BrokenPipeError:
@@ -54,10 +54,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"qoe: {cause}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        advice = " Finished runs are stored. Add resume=true to the same command to go on." * (name == "run")
+        advice = " Finished runs are stored. Add resume=true to the same command to go on." if name == "run" else ""
         print(f"\nqoe: Interrupted.{advice}", file=sys.stderr, flush=True)
         # An ordinary exit would wait for the fits on other threads.
         os._exit(INTERRUPTED)
+
+
+def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    arguments = parser.parse_intermixed_args(words)
+    if getattr(arguments, "config_dir", None) is not None:
+        from qoe_cli.config.registry import config_folder
+
+        arguments.config_dir = config_folder(arguments.config_dir)
+    return arguments
 
 
 def _parser(name: str, description: str | None) -> argparse.ArgumentParser:

@@ -9,7 +9,7 @@ from typing import Any
 
 from qoe_cli.cli import stored
 from qoe_cli.errors import InputError
-from qoe_cli.paths import user_path
+from qoe_cli.support.paths import user_path
 
 KINDS = ("map", "tsne", "spectrum", "dimension", "learning")
 
@@ -46,7 +46,8 @@ def _sweep(arguments: argparse.Namespace) -> tuple[Any, str]:
     tables.require_values(cells, metric)
     figure, failed = figures.canvas(7.2), sum(cell.failed for cell in cells.values())
     plots.draw_sweep(figure.subplots(), cells, keys, metric)
-    figure.axes[0].set_title("mean ± standard deviation" + f"; {failed} failed runs left out" * (failed > 0), size=10)
+    left_out = f"; {failed} failed runs left out" if failed else ""
+    figure.axes[0].set_title(f"mean ± standard deviation{left_out}", size=10)
     return figure, f"{metric}-by-{x[0]}"
 
 

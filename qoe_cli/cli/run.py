@@ -4,18 +4,13 @@
   qoe run dataset=file dataset.path=answers.csv dim=auto
   qoe run dim=4,8,16 space=euclidean,quatR repeats=5
 
-keys (the default first):
-  dataset       synthetic, food, music, bird, materials, cars, things, eggs, semantic, file
-  space         euclidean, hyperbolic, quatQ, quatR, matrix
-  loss          tste, ste, ckl, gnmds1, gnmds2, soe, logistic
-  regularizer   l2, none, nuclear, lore
-  optimizer     auto, lbfgs, adam
-  dim           8, any count, or auto (up to dim_max=16)
-  split.ratio   0.3, the test share; split.by is trial, subject, given, triplet or row
-  experiment    lore, or a table of the papers
+keys, with their defaults:
+  dim=8            any count, or auto (up to dim_max=16)
+  split.ratio=0.3  the test share; split.by is trial, subject, given, triplet or row
+  experiment       a preset such as lore, or a table of the papers
   seed=0 repeats=1 restarts=1 bootstrap=0 device=auto out=results resume=false
 
-Add --cfg job to see every key of a choice.
+Add --cfg job to see every key of a choice, and --config-dir DIR for YAML files of your own.
 """
 
 import argparse
@@ -24,30 +19,39 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from qoe_cli.cli.arguments import add_config_dir
+from qoe_cli.config.flat import COMPONENTS
+from qoe_cli.config.registry import choices
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "choices:" + "".join(f"\n  {group:<13} {', '.join(choices(group))}" for group in COMPONENTS)
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     parser.add_argument("-m", "--multirun", action="store_true", help="accepted, though a comma list is enough")
     parser.add_argument("--cfg", choices=["job"], help="print each job's keys, and fit nothing")
+    add_config_dir(parser)
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from qoe_cli import config, keys
+    from qoe_cli.config import compose, flat, overrides
 
-    launching = [word for word in arguments.overrides if word.lstrip("+").startswith(("hydra/", "hydra."))]
-    configs = config.expand(config.parse([word for word in arguments.overrides if word not in launching]))
+    words, launching = overrides.apart_from_hydra(arguments.overrides)
+    configs = compose.expand(overrides.parse(words, arguments.config_dir), arguments.config_dir)
     if arguments.cfg:
-        print("\n\n".join("\n".join(f"{key}={keys.spelled(job[key])}" for key in job) for job in configs))
+        print("\n\n".join("\n".join(f"{key}={flat.spelled(job[key])}" for key in job) for job in configs))
         return 0
 
-    from qoe_cli import settings, sweep
+    from qoe_cli.config import settings
+    from qoe_cli.fitting.runtime.devices import let_threads_share_the_cpu
+    from qoe_cli.pipeline import sweep
 
-    jobs = [settings.from_config(each) for each in configs]
+    let_threads_share_the_cpu()
+    jobs = [settings.from_config(each, arguments.config_dir) for each in configs]
     total = sum(job.plan.repeats for job in jobs)
     progress = Progress(total)
     largest = sweep.check(jobs, progress.warn)
     if launching:
-        from qoe_cli.cli.launch import launch
+        from qoe_cli.pipeline.launch import launch
 
         rows = launch(jobs, launching)
         for row in rows:
@@ -91,10 +95,10 @@ class Progress:
             self.tell(row)
 
     def tell(self, row: dict[str, Any]) -> None:
-        from qoe_cli.report.words import set_aside
-
-        for note in set_aside(row) if self.total > 1 else ():
-            self._say(note)
+        # A single run has them in its summary.
+        if self.total > 1:
+            for notice in row["notices"]:
+                self._say(notice)
         for warning in row["warnings"]:
             self.warn(warning)
         if row["status"] != "ok":
@@ -112,8 +116,8 @@ class Progress:
 
 
 def _summary(rows: list[dict[str, Any]], out: Path) -> str:
-    from qoe_cli import store
     from qoe_cli.report import words
+    from qoe_cli.results import store
 
     if len(rows) > 1:
         from qoe_cli.report.formats import markdown

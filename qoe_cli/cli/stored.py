@@ -7,13 +7,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qoe_cli.atomic import replacing
+from qoe_cli.cli.arguments import add_config_dir
+from qoe_cli.config.flat import INPUT_PATHS
 from qoe_cli.errors import InputError, listing
-from qoe_cli.paths import user_path
+from qoe_cli.support.atomic import replacing
+from qoe_cli.support.paths import user_path
 
 if TYPE_CHECKING:
     from qoe_cli.report.records import Record
-    from qoe_cli.run import Run
+    from qoe_cli.results.run import Run
 
 
 def names(text: str) -> list[str]:
@@ -23,6 +25,7 @@ def names(text: str) -> list[str]:
 def add_source(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=user_path, default=Path("results"), metavar="DIR", help="default: results")
     parser.add_argument("--run", metavar="ID", help="a run's id, or its beginning (default: the latest)")
+    add_config_dir(parser)
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +37,9 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> "Run":
-    from qoe_cli import store
+    from qoe_cli.results import store
 
-    loaded = store.load(arguments.out, arguments.run)
+    loaded = store.load(arguments.out, arguments.run, arguments.config_dir)
     print(
         "Run {run_id}: {dataset}, {space}, dim {dim}, {loss}, seed {seed}".format_map(loaded.row),
         file=sys.stderr,
@@ -47,8 +50,8 @@ def run(arguments: argparse.Namespace) -> "Run":
 
 
 def selection(arguments: argparse.Namespace) -> "list[Record]":
-    from qoe_cli import store
     from qoe_cli.report import records
+    from qoe_cli.results import store
 
     rows = [row for row in store.read_rows(arguments.out) if row["run_id"].startswith(arguments.run or "")]
     if not rows:
@@ -67,8 +70,7 @@ def ending(target: Path, allowed: Sequence[str]) -> str:
 
 def write(files: dict[Path, bytes], rows: Iterable[dict[str, Any]]) -> None:
     """Earlier output is replaced, but never a file that the runs were read from."""
-    keys = ("dataset.path", "dataset.item_file", "dataset.words")
-    typed = {config.get(key) for row in rows for config in [json.loads(row["config"])] for key in keys} - {None}
+    typed = {config.get(key) for row in rows for config in [json.loads(row["config"])] for key in INPUT_PATHS} - {None}
     # By name, since a run may have been made from another folder.
     inputs = {user_path(each).resolve().name.casefold() for each in typed}
     for target in files:

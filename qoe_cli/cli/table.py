@@ -8,7 +8,7 @@ Keys are those typed to qoe run. Runs that differ in more than the seed are neve
 import argparse
 
 from qoe_cli.cli import stored
-from qoe_cli.paths import user_path
+from qoe_cli.support.paths import user_path
 
 ENDINGS = {"md": "markdown", "tex": "latex", "csv": "csv"}
 
@@ -34,7 +34,8 @@ def main(arguments: argparse.Namespace) -> None:
     records, metric = stored.selection(arguments), arguments.metric
     columns = key_names(records, arguments.columns)
     rows = key_names(records, arguments.rows or distinguishing(records, columns, arguments.best_of))
-    rows = rows or ["dataset"] * ("dataset" not in columns)
+    if not rows and "dataset" not in columns:
+        rows = ["dataset"]
     keys = rows + columns
     if len(set(keys)) < len(keys):
         raise InputError("A key can stand only once in --rows and --columns.")

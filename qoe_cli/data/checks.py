@@ -82,9 +82,10 @@ def describe(data: Judgments) -> list[str]:
         f"{counted(len(tally), 'distinct question')}: {np.count_nonzero(tally.sum(axis=1) > 1):,} asked again, "
         f"{np.count_nonzero(tally.all(axis=1)):,} with conflicting answers. Every vote is kept."
     )
-    own_split = [f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given)."]
-    first = f"The first judgment: {first_in_words(data)}."
-    return [f"{overview(data)}.", first, repeats, *own_split[: int(data.is_test.any())], *data.notes]
+    lines = [f"{overview(data)}.", f"The first judgment: {first_in_words(data)}.", repeats]
+    if data.is_test.any():
+        lines.append(f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given).")
+    return [*lines, *data.notes]
 
 
 def first_in_words(data: Judgments) -> str:

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qoe_cli.errors import InputError, counted
-from qoe_cli.paths import data_folder
+from qoe_cli.support.paths import data_folder
 
 REGISTRY = Path(__file__).with_name("registry.txt")
 
 
 class Entry(NamedTuple):
+    """A line of the registry: one published file."""
+
     name: str
     sha256: str
     url: str

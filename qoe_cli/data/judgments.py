@@ -14,24 +14,34 @@ from qoe_cli import limits
 PER_COMPARISON = ("pairs", "votes", "answer", "chance", "trial", "subject", "is_test")
 
 
+class Notice(str):
+    """A note that every run repeats, since it says what was left out of the data or assumed about it."""
+
+
 @dataclass(frozen=True, eq=False)
 class Judgments:
-    items: list[str]
-    task: str
+    """A study's answers, as comparisons.
+
+    A trial is one question as it was shown, and an answer is a response to it. An answer implies one or more
+    comparisons: naming the odd one of three items implies two.
+    """
+
+    items: list[str]  # their names
+    task: str  # triplet, quadruplet, odd_one_out, most_central, choose_k or rank
 
     # One entry for each comparison.
-    pairs: np.ndarray  # rows of (i, j, k, l); a triplet is (anchor, near, anchor, far)
-    votes: np.ndarray
-    answer: np.ndarray  # shared by the comparisons that one answer implies
-    chance: np.ndarray  # of guessing that whole answer
-    trial: np.ndarray  # holds several answers where a question's votes were counted
+    pairs: np.ndarray  # rows of item numbers (i, j, k, l); a triplet is (anchor, near, anchor, far)
+    votes: np.ndarray  # how many times its answer was given
+    answer: np.ndarray  # the number of the answer that implies it
+    chance: np.ndarray  # the probability of guessing that whole answer
+    trial: np.ndarray  # the number of its trial, which holds several answers where votes were counted
     subject: np.ndarray  # an index into `subjects`, if there are any
     is_test: np.ndarray  # the data's own split
 
-    subjects: list[str] = field(default_factory=list)
-    labels: list[str | None] | None = None
-    images: list[str | None] | None = None
-    notes: tuple[str, ...] = ()
+    subjects: list[str] = field(default_factory=list)  # the participants' names
+    labels: list[str | None] | None = None  # each item's class
+    images: list[str | None] | None = None  # the path of each item's picture
+    notes: tuple[str, ...] = ()  # how the data was read; some are a Notice
     warnings: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -44,6 +54,10 @@ class Judgments:
     @property
     def n_votes(self) -> int:
         return int(self.votes.sum())
+
+    @property
+    def is_one_comparison_per_answer(self) -> bool:
+        return self.task in ("triplet", "quadruplet")
 
     @cached_property
     def n_trials(self) -> int:

@@ -8,11 +8,13 @@ import numpy as np
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import InputError, counted
 from qoe_cli.options import Share
-from qoe_cli.randomness import stream
+from qoe_cli.support.randomness import stream
 
 
 @dataclass(frozen=True)
 class SplitOptions:
+    """The `split.*` keys: the test share, the validation share of the rest, and what is kept whole."""
+
     ratio: Share
     validation: Share
     by: Literal["trial", "subject", "given", "triplet", "row"]
@@ -38,6 +40,8 @@ class Training:
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """The two sides of the data, and whether any trial has comparisons on both."""
+
     training: Training
     test: Judgments
     cuts_trials: bool

@@ -10,6 +10,8 @@ from qoe_cli.data.judgments import Judgments
 
 
 class Implied(NamedTuple):
+    """The comparisons that some answers imply. The fields are those of `Judgments`."""
+
     task: str
     pairs: np.ndarray
     answer: np.ndarray

@@ -1,36 +1,24 @@
 """The one compiled loop that drives every solver, with its early stopping."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from qoe_cli.arrays import Array
-from qoe_cli.fitting.compiled import compiled
+from qoe_cli.arrays import Array, Params
 from qoe_cli.fitting.objective import Objective, Score
+from qoe_cli.fitting.runtime.compiled import compiled, traceable
+from qoe_cli.fitting.solvers.base import NEVER, Solver, State, Stopping
 
-NEVER = 2**30
+# It is called with the scores of the latest steps, to show progress.
+Watch = Callable[[np.ndarray], None]
+
 STOP_REASONS = ("running", "diverged", "early_stop", "converged", "max_steps")
-# The loop comes back to Python only after this many steps or about a second's work, to show progress.
+# The loop comes back to Python only after this many steps or about a second's work.
 STEPS_AT_ONCE = 256
 WORK_AT_ONCE = 200_000_000
-
-
-class Solver(Protocol):
-    """A state has at least `z` and its `score`."""
-
-    def start(self, objective: Objective, z: Array) -> Any: ...
-
-    def step(self, objective: Objective, state: Any) -> Any: ...
-
-
-class Stopping(NamedTuple):
-    max_steps: int
-    patience: int = NEVER  # steps without a lower validation error
-    window: int = NEVER  # steps in which the objective fell by less than the share `tolerance`
-    tolerance: float = 0.0
 
 
 class Record(NamedTuple):
@@ -44,54 +32,71 @@ class Record(NamedTuple):
 
 
 class Progress(NamedTuple):
-    state: Any
+    """What the loop carries from step to step."""
+
+    state: State
     step: Array
-    stop: Array
-    best_z: Array
-    best: Record
-    descent: Record
+    stop: Array  # an index into STOP_REASONS
+    best_params: Params  # those with the lowest validation error
+    validation: Record
+    objective: Record
 
 
 class Descent(NamedTuple):
-    z: np.ndarray
-    kept_step: int  # z is from this step: the best on validation data under early stopping, or the last
+    """The result of running one solver from one start, at one strength."""
+
+    params: Params  # as NumPy arrays
+    kept_step: int  # the step that they are from: the best under early stopping, and otherwise the last
     stop_reason: str
     curve: np.ndarray  # a Score for each step
-    rank: int | None  # from a solver that sets singular values to exactly 0
+    rank: int | None  # if the regularizer removes axes exactly
+
+    @property
+    def z(self) -> np.ndarray:
+        return self.params["z"]
 
     @property
     def kept(self) -> Score:
         return Score(*self.curve[self.kept_step - 1])
 
 
+def unwatched(curve: np.ndarray) -> None:
+    """The Watch of a fit that shows no progress."""
+
+
 def descend(
-    solver: Solver,
-    objective: Objective,
-    z: np.ndarray,
-    stopping: Stopping,
-    watch: Callable[[np.ndarray], None] = lambda curve: None,
+    solver: Solver, objective: Objective, params: Params, stopping: Stopping, watch: Watch = unwatched
 ) -> Descent:
-    work = objective.chunks.training.size * z.shape[1] + z.size
+    for component in (solver, objective.space, objective.loss, objective.regularizer):
+        traceable(component)
+    work = objective.chunks.training.size * params["z"].shape[1] + params["z"].size
     at_once = int(np.clip(WORK_AT_ONCE // work, 1, STEPS_AT_ONCE))
-    progress = _start(solver, objective, z.astype(np.float32))
+    progress = _start(solver, objective, {name: np.asarray(value, np.float32) for name, value in params.items()})
     curves, step, stop = [], 0, 0
     while not stop:
         progress, curve = _advance(solver, objective, stopping, progress, at_once)
         curves.append(np.asarray(curve)[: int(progress.step) - step])
         step, stop = int(progress.step), int(progress.stop)
         watch(curves[-1])
-    early = stopping.patience != NEVER
-    z, kept_step = (progress.best_z, int(progress.best.step)) if early else (progress.state.z, step)
-    spectrum = getattr(progress.state, "spectrum", None)
-    rank = None if spectrum is None else int(np.count_nonzero(np.asarray(spectrum)))
-    return Descent(np.asarray(z, np.float64), kept_step, STOP_REASONS[stop], np.concatenate(curves), rank)
+
+    kept, kept_step = progress.state.params, step
+    if stopping.patience != NEVER:
+        kept, kept_step = progress.best_params, int(progress.validation.step)
+    return Descent(
+        params={name: np.asarray(value, np.float64) for name, value in kept.items()},
+        kept_step=kept_step,
+        stop_reason=STOP_REASONS[stop],
+        curve=np.concatenate(curves),
+        rank=solver.rank(progress.state) if objective.regularizer.finds_rank else None,
+    )
 
 
 @compiled
-def _start(solver: Solver, objective: Objective, z: Array) -> Progress:
+def _start(solver: Solver, objective: Objective, params: Params) -> Progress:
     zero = jnp.int32(0)
     nothing_yet = Record(jnp.float32(jnp.inf), zero)
-    return Progress(solver.start(objective, z), zero, zero, z, nothing_yet, nothing_yet)
+    params = objective.constrained(params, params)
+    return Progress(solver.start(objective, params), zero, zero, params, nothing_yet, nothing_yet)
 
 
 @compiled
@@ -105,19 +110,19 @@ def _advance(
         last, curve = carry
         state, step = solver.step(objective, last.state), last.step + 1
         score = state.score
-        better = score.validation_error <= last.best.value
-        best = last.best.update(better, score.validation_error, step)
-        lower = score.objective < last.descent.value * (1 - stopping.tolerance)
-        descent = last.descent.update(lower, score.objective, step)
+        is_best = score.validation_error <= last.validation.value
+        validation = last.validation.update(is_best, score.validation_error, step)
+        bar = last.objective.value * (1 - stopping.tolerance * jnp.sign(last.objective.value))
+        lowest = last.objective.update(score.objective < bar, score.objective, step)
         reasons = [
             ~jnp.isfinite(score.objective),
-            step - best.step >= stopping.patience,
-            step - descent.step >= stopping.window,
+            step - validation.step >= stopping.patience,
+            step - lowest.step >= stopping.window,
             step >= stopping.max_steps,
         ]
         stop = jnp.select(reasons, list(jnp.arange(1, len(STOP_REASONS))), jnp.int32(0))
-        best_z = jnp.where(better, state.z, last.best_z)
+        best_params = jax.tree.map(lambda new, old: jnp.where(is_best, new, old), state.params, last.best_params)
         curve = curve.at[last.step - progress.step].set(jnp.stack(score))
-        return Progress(state, step, stop, best_z, best, descent), curve
+        return Progress(state, step, stop, best_params, validation, lowest), curve
 
-    return jax.lax.while_loop(running, one_step, (progress, jnp.zeros((STEPS_AT_ONCE, 3))))
+    return jax.lax.while_loop(running, one_step, (progress, jnp.zeros((STEPS_AT_ONCE, len(Score._fields)))))

@@ -1,67 +1,99 @@
-"""The smooth part of what is minimised: the mean loss and the L2 penalty."""
+"""What a solver minimises: the mean loss of the training votes, plus the regularizer."""
 
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 
-from qoe_cli.arrays import Array
-from qoe_cli.fitting.engines import PairTable, Rows
+from qoe_cli.arrays import Array, Params
+from qoe_cli.fitting.engines import Block
 from qoe_cli.losses.base import Loss
+from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
 
 
 class Score(NamedTuple):
+    """How good one set of parameters is. The validation scores are 0 where nothing is held out."""
+
     objective: Array
     validation_loss: Array
     validation_error: Array
 
+    @classmethod
+    def filled(cls, value: float) -> "Score":
+        return cls(*jnp.full(len(cls._fields), value, jnp.float32))
+
 
 class Chunk(NamedTuple):
-    """Comparisons with two weights each. One pass over them then trains and validates."""
+    """Comparisons with two weights each, so that one pass over them both trains and validates."""
 
-    engine: PairTable | Rows
-    training: Array
-    validation: Array
+    block: Block
+    training: Array  # each comparison's share of the training votes
+    validation: Array  # and of the validation votes
 
 
 class Objective(NamedTuple):
+    """A model, its data and its free parameters. A solver needs `gradient` and `score`, and nothing else."""
+
     space: Space
     loss: Loss
+    regularizer: Regularizer
+    strength: Array  # as `Regularizer.weight` scaled it
     chunks: Chunk  # stacked along a first axis
-    ridge: Array
-    mask: Array  # 0 for the columns of Z that are switched off
+    free: Params  # shaped like the parameters: 1 where a number may change, and 0 where it is fixed
+    seed: Array  # for a solver that draws random numbers
 
-    def data_score(self, z: Array, chunk: Chunk) -> Score:
-        """One chunk's part of the score, without the penalty."""
-        near, far = chunk.engine.distances(self.space, self.loss, z * self.mask)
-        losses = self.loss.compare(near, far)
+    def score(self, params: Params) -> Score:
+        """The loss and every smooth penalty. A penalty that needs proximal steps is the solver's to add."""
+        parts = jax.lax.map(lambda chunk: self._chunk_score(params, chunk), self.chunks)
+        total = jax.tree.map(jnp.sum, parts)
+        return total._replace(objective=total.objective + self._smooth_penalty(params))
+
+    def gradient(self, params: Params) -> tuple[Score, Params]:
+        """`score` and its gradient, which is 0 for fixed parameters. It is summed by chunk to save memory."""
+
+        def add(total: tuple[Score, Params], chunk: Chunk) -> tuple[tuple[Score, Params], None]:
+            return jax.tree.map(jnp.add, total, self._chunk_gradient(params, chunk)), None
+
+        penalty, slopes = jax.value_and_grad(self._smooth_penalty)(params)
+        (score, gradient), _ = jax.lax.scan(add, (Score.filled(0), slopes), self.chunks)
+        return score._replace(objective=score.objective + penalty), jax.tree.map(jnp.multiply, gradient, self.free)
+
+    @property
+    def n_batches(self) -> int:
+        return len(self.chunks.training)
+
+    def batch_gradient(self, params: Params, batch: Array) -> Params:
+        """An estimate of the whole gradient from one chunk."""
+        _, of_batch = self._chunk_gradient(params, jax.tree.map(lambda part: part[batch], self.chunks))
+        of_penalty = jax.grad(self._smooth_penalty)(params)
+        return {name: (self.n_batches * of_batch[name] + of_penalty[name]) * self.free[name] for name in params}
+
+    def constrained(self, moved: Params, before: Params) -> Params:
+        """`moved`, with Z inside the space's constraint and the fixed parameters as they were `before`."""
+        projected = moved | {"z": self.space.project(moved["z"])}
+        return {name: jnp.where(self.free[name] > 0, projected[name], before[name]) for name in moved}
+
+    def _smooth_penalty(self, params: Params) -> Array:
+        if not self.regularizer.is_smooth:
+            return jnp.float32(0)
+        return self.regularizer.value(params["z"], self.strength)
+
+    def _chunk_score(self, params: Params, chunk: Chunk) -> Score:
+        loss = self.loss.fitted(params)
+        near, far = chunk.block.engine.distances(self.space, loss, params["z"])
+        losses = loss.of_comparisons(near, far, chunk.block.answers)
         errors = jnp.heaviside(near - far, 0.5)
-        return Score(*map(jnp.vdot, (chunk.training, chunk.validation, chunk.validation), (losses, losses, errors)))
+        return Score(
+            objective=jnp.vdot(chunk.training, losses),
+            validation_loss=jnp.vdot(chunk.validation, losses),
+            validation_error=jnp.vdot(chunk.validation, errors),
+        )
 
-    def data_gradient(self, z: Array, chunk: Chunk) -> tuple[Score, Array]:
-        def value(z: Array) -> tuple[Array, Score]:
-            score = self.data_score(z, chunk)
+    def _chunk_gradient(self, params: Params, chunk: Chunk) -> tuple[Score, Params]:
+        def value(params: Params) -> tuple[Array, Score]:
+            score = self._chunk_score(params, chunk)
             return score.objective, score
 
-        gradient, score = jax.grad(value, has_aux=True)(z)
+        gradient, score = jax.grad(value, has_aux=True)(params)
         return score, gradient
-
-    def score(self, z: Array) -> Score:
-        parts = jax.lax.map(lambda chunk: self.data_score(z, chunk), self.chunks)
-        return self._penalised(jax.tree.map(jnp.sum, parts), z)
-
-    def gradient(self, z: Array) -> tuple[Score, Array]:
-        """The score and its full gradient, summed a chunk at a time so that memory stays small."""
-
-        def add(total: tuple[Score, Array], chunk: Chunk) -> tuple[tuple[Score, Array], None]:
-            return jax.tree.map(jnp.add, total, self.data_gradient(z, chunk)), None
-
-        (score, gradient), _ = jax.lax.scan(add, (Score(*jnp.zeros(3)), self.ridge_gradient(z)), self.chunks)
-        return self._penalised(score, z), gradient
-
-    def ridge_gradient(self, z: Array) -> Array:
-        return 2 * self.ridge * z
-
-    def _penalised(self, score: Score, z: Array) -> Score:
-        return score._replace(objective=score.objective + self.ridge * jnp.vdot(z, z))

@@ -5,21 +5,26 @@ from typing import NamedTuple
 
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import Training
-from qoe_cli.fitting.loop import NEVER, Descent, Stopping
-from qoe_cli.fitting.parallel import in_parallel
+from qoe_cli.fitting import starts
+from qoe_cli.fitting.loop import Descent
+from qoe_cli.fitting.runtime.parallel import in_parallel
+from qoe_cli.fitting.solvers.base import NEVER, Stopping
 from qoe_cli.fitting.trainer import Trainer, Weighted
-from qoe_cli.metrics import predict
-from qoe_cli.randomness import stream
-from qoe_cli.regularizers.l2 import L2
-from qoe_cli.regularizers.schatten import Schatten
+from qoe_cli.results.metrics import predict
+from qoe_cli.support.randomness import stream
 
 # A path ends after this many strengths in a row that do worse than the best.
 PATH_PATIENCE = 3
 FINAL_TOLERANCE = 1e-4
+# A map whose widest axis has a smaller standard deviation has collapsed to a point.
+COLLAPSED = 0.01
+NUDGE = 0.01
 
 
 class Stage(NamedTuple):
-    phase: str
+    """One descent of a fit."""
+
+    phase: str  # "search" along a path of strengths, "fit" at a given strength, or "refit"
     strength: float
     descent: Descent
     soft_error: float = 0.0  # on validation data, where there was something to choose
@@ -30,16 +35,20 @@ class Stage(NamedTuple):
 
 
 class Search(NamedTuple):
+    """The stages that followed from one start, and the best of them on validation data."""
+
     stages: list[Stage]
     best: Stage
 
 
 @dataclass(frozen=True)
 class Fit:
+    """All that was tried on the training share, and what was kept."""
+
     starts: list[Search]
     chosen: Search
-    final: Stage
-    validated: bool
+    final: Stage  # the chosen search's best stage, or its refit
+    validated: bool  # whether any data was held out for validation
 
     @property
     def stages(self) -> list[Stage]:
@@ -47,63 +56,69 @@ class Fit:
 
 
 def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
-    regularizer, votes = trainer.regularizer, training.data.votes
+    on_path, votes = trainer.regularizer.strength == "auto", training.data.votes
     # The paper's plain steps are counted, so they are not split between a search and a refit.
-    counted_steps = isinstance(regularizer, Schatten) and regularizer.solver == "plain"
-    validated = training.n_validation_units > 0 and (regularizer.strength == "auto" or not counted_steps)
+    validated = training.n_validation_units > 0 and (on_path or not trainer.regularizer.takes_plain_steps)
     weighted = trainer.weigh(votes, held_out=training.is_validation & validated)
 
-    has_choice = validated and (restarts > 1 or regularizer.strength == "auto")
+    has_choice = validated and (restarts > 1 or on_path)
     held_out = training.data.take(training.is_validation) if has_choice else None
 
     def search(start: int) -> Search:
         return _search(trainer, weighted, validated, held_out, start)
 
-    starts = in_parallel(search, range(restarts), len(votes))
-    chosen = min(starts, key=lambda each: (each.best.soft_error, each.best.descent.kept.objective))
+    searches = in_parallel(search, range(restarts), len(votes))
+    chosen = min(searches, key=lambda each: (each.best.soft_error, each.best.descent.kept.objective))
     final = chosen.best
-    if validated and trainer.optimizer.refit:
-        descent = trainer.descend(
-            trainer.weigh(votes), final.descent.z, final.strength, _refit_stopping(trainer, final)
-        )
+    if validated and trainer.solver.refit:
+        stopping = _refit_stopping(trainer, final)
+        descent = trainer.descend(trainer.weigh(votes), final.descent.params, final.strength, stopping)
         final = Stage("refit", final.strength, descent)
-    return Fit(starts, chosen, final, validated)
+    return Fit(searches, chosen, final, validated)
+
+
+def until_converged(trainer: Trainer) -> Stopping:
+    return _final(trainer.solver.stopping(to_convergence=True)._replace(patience=NEVER))
 
 
 def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Judgments | None, start: int) -> Search:
     regularizer, rng = trainer.regularizer, stream(trainer.seed, "start", start)
-    on_path = regularizer.strength == "auto"
+    phase = "search" if regularizer.strength == "auto" else "fit"
     stopping = _stopping(trainer)
     if not validated:
         stopping = stopping._replace(patience=NEVER)
-    if not (validated and trainer.optimizer.refit):
+    if not (validated and trainer.solver.refit):
         stopping = _final(stopping)
 
-    z = first = trainer.start(weighted, rng)
+    params = first = starts.start(trainer, weighted, rng)
     stages: list[Stage] = []
     for strength in regularizer.path if regularizer.strength == "auto" else [regularizer.strength]:
-        # Strong L2 may have folded the last stage, so a fit that tangles tries its good start again.
-        origins = [z, first] if trainer.tangles and stages else [z]
+        # A strong penalty may have led the last stage into a local minimum, so the good start is tried again.
+        origins = [params, first] if starts.has_local_minima(trainer) and stages else [params]
         descents = [trainer.descend(weighted, origin, strength, stopping) for origin in origins]
         descent = min(descents, key=lambda each: each.kept.objective)
         soft_error = predict(trainer.space, descent.z, held_out).soft_error() if held_out else 0.0
-        stages.append(Stage("search" if on_path else "fit", strength, descent, soft_error))
-        errors = [stage.soft_error for stage in stages]
-        if len(errors) > PATH_PATIENCE and min(errors[-PATH_PATIENCE:]) > min(errors) and _unfolded(stages):
+        stages.append(Stage(phase, strength, descent, soft_error))
+        if _is_past_the_best(stages):
             break
-        # Strong L2 flattens directions to a saddle at 0, which a weaker one leaves only if nudged.
-        z = descent.z + (rng.normal(scale=0.01, size=z.shape) if isinstance(regularizer, L2) else 0)
+        params = descent.params
+        if not regularizer.finds_rank:
+            # A strong penalty flattens axes to a saddle point at 0, which a weaker one leaves only if nudged.
+            params = params | {"z": descent.z + rng.normal(scale=NUDGE, size=descent.z.shape)}
     return Search(stages, min(reversed(stages), key=lambda stage: stage.soft_error))
 
 
-def _unfolded(stages: list[Stage]) -> bool:
-    """Whether the best stage is more than a speck. Among specks, the path has not yet begun."""
-    return bool(min(stages, key=lambda stage: stage.soft_error).descent.z.std(axis=0).max() > 0.01)
+def _is_past_the_best(stages: list[Stage]) -> bool:
+    """Collapsed maps score at random, so a path goes on until its best stage is a real map."""
+    best = min(stages, key=lambda stage: stage.soft_error)
+    have_been_worse = all(stage.soft_error > best.soft_error for stage in stages[-PATH_PATIENCE:])
+    return have_been_worse and bool(best.descent.z.std(axis=0).max() > COLLAPSED)
 
 
 def _stopping(trainer: Trainer) -> Stopping:
-    """Each strength of a path is judged at its own minimum. A fit that tangles starts too near one to stop early."""
-    return trainer.optimizer.stopping(to_convergence=trainer.regularizer.strength == "auto" or trainer.tangles)
+    """Each strength of a path is judged at its own minimum. A well-chosen start is too near one to stop early."""
+    to_convergence = trainer.regularizer.strength == "auto" or starts.has_local_minima(trainer)
+    return trainer.solver.stopping(to_convergence)
 
 
 def _refit_stopping(trainer: Trainer, best: Stage) -> Stopping:
@@ -112,10 +127,6 @@ def _refit_stopping(trainer: Trainer, best: Stage) -> Stopping:
     if stopping.patience != NEVER:
         return stopping._replace(max_steps=best.descent.kept_step, patience=NEVER)
     return until_converged(trainer)
-
-
-def until_converged(trainer: Trainer) -> Stopping:
-    return _final(trainer.optimizer.stopping(to_convergence=True)._replace(patience=NEVER))
 
 
 def _final(stopping: Stopping) -> Stopping:

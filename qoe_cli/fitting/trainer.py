@@ -1,32 +1,21 @@
-"""One method on one training share: a single descent, under any weights and strength."""
+"""One method on one list of judgments: a single descent, under any weights and strength."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from qoe_cli.arrays import Params
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting import engines
-from qoe_cli.fitting.adam import Adam
-from qoe_cli.fitting.compiled import traceable
-from qoe_cli.fitting.lbfgs import Lbfgs
-from qoe_cli.fitting.loop import Descent, Stopping, descend
+from qoe_cli.fitting import packing
+from qoe_cli.fitting.loop import Descent, Watch, descend, unwatched
 from qoe_cli.fitting.objective import Chunk, Objective
-from qoe_cli.fitting.optimizers import AdamOptions, AutoOptions, LbfgsOptions, Optimizer, resolve
-from qoe_cli.fitting.proximal import Accelerated, Plain
+from qoe_cli.fitting.solvers.base import Problem, Solver, Stopping
+from qoe_cli.losses.answers import answers_of
 from qoe_cli.losses.base import Loss
-from qoe_cli.randomness import stream
-from qoe_cli.regularizers.l2 import L2
-from qoe_cli.regularizers.schatten import Schatten
+from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
-
-Watch = Callable[[np.ndarray], None]
-
-PAPER_START_VARIANCE = 5
-TRIES, TRYING, TRYING_STRENGTH = 8, Stopping(max_steps=40, window=5, tolerance=1e-3), 0.1
-UNFOLDING = Stopping(max_steps=15)
-NARROW, WIDE = 8, 12
-UNFOLDING_RIDGE, CURLING_RIDGE = 1e-3, 0.03  # times 1/N
+from qoe_cli.support.randomness import stream
 
 
 class DivergedError(ArithmeticError):
@@ -35,86 +24,62 @@ class DivergedError(ArithmeticError):
 
 @dataclass(frozen=True)
 class Method:
+    """The model and the way to fit it: one choice from each of these folders of conf/."""
+
     space: Space
     loss: Loss
-    regularizer: L2 | Schatten
-    optimizer: AutoOptions | Optimizer
+    regularizer: Regularizer
+    optimizer: Solver
+
+
+class Weighted(NamedTuple):
+    """The trainer's comparisons under one set of weights: a fold, a resample, or all the data."""
+
+    chunks: Chunk
+    votes: np.ndarray  # that each comparison has for training
+    n_votes: float
 
 
 class Trainer:
-    def __init__(self, data: Judgments, method: Method, dim: int, seed: int, watch: Watch) -> None:
+    """It packs the judgments once, and then fits them as often as asked."""
+
+    def __init__(self, data: Judgments, method: Method, dim: int, seed: int, watch: Watch = unwatched) -> None:
         self.data, self.dim, self.seed, self.watch = data, dim, seed, watch
-        self.space, self.loss = traceable(method.space), traceable(method.loss.at(dim))
-        self.regularizer = method.regularizer
+        self.space, self.loss, self.regularizer = method.space, method.loss.at(dim), method.regularizer
         self.width = self.space.width(dim)
-        self.optimizer = resolve(method.optimizer, self.regularizer, data.n_items, len(data), self.width)
-        if isinstance(self.optimizer, AdamOptions):
-            self.comparisons = engines.batches(data, self.width, self.optimizer.batch_size, stream(seed, "batches"))
+        self.solver = method.optimizer.chosen_for(
+            Problem(self.space, self.regularizer, data.n_items, len(data), self.width)
+        )
+        needs_answers = self.loss.scores_whole_answers and not data.is_one_comparison_per_answer
+        answers = answers_of(data) if needs_answers else None
+        if batch_size := self.solver.comparisons_per_batch():
+            self.comparisons = packing.batches(data, self.width, batch_size, stream(seed, "batches"), answers)
         else:
-            self.comparisons = engines.whole(data, self.width)
+            self.comparisons = packing.whole(data, self.width, answers)
 
-    @property
-    def tangles(self) -> bool:
-        """On a line or a plane items cannot get round one another, so most starts end folded."""
-        return isinstance(self.optimizer, LbfgsOptions) and self.dim <= 3
-
-    def weigh(self, votes: np.ndarray, held_out: np.ndarray | bool = False) -> "Weighted":
+    def weigh(self, votes: np.ndarray, held_out: np.ndarray | bool = False) -> Weighted:
         """Train on `votes`, apart from those held out, which are scored."""
-        trained = votes * np.logical_not(held_out)
-        weights = map(self.comparisons.weights, (trained, votes - trained))
-        chunks = Chunk(self.comparisons.chunks, *weights)
-        return Weighted(Objective(self.space, self.loss, chunks, 0.0, np.ones(self.width, np.float32)), trained.sum())
+        trained = np.where(held_out, 0, votes)
+        shares = map(self.comparisons.weights, (trained, votes - trained))
+        return Weighted(Chunk(self.comparisons.blocks, *shares), trained, float(trained.sum()))
 
-    def start(self, weighted: "Weighted", rng: np.random.Generator, near: np.ndarray | None = None) -> np.ndarray:
-        """Random coordinates of full rank, round `near` if it is given."""
-        if self.tangles:
-            # The least tangled of several, by the training objective.
-            tries = (
-                self.descend(weighted, self._pruned_start(weighted, rng), TRYING_STRENGTH, TRYING) for _ in range(TRIES)
-            )
-            return min(tries, key=lambda descent: descent.kept.objective).z
-        if isinstance(self.optimizer, LbfgsOptions) and self.regularizer.strength != "auto" and self.dim < NARROW:
-            return self._pruned_start(weighted, rng)
-        z = self.space.start(rng, self.data.n_items, self.dim)
-        if near is not None:
-            z = near + z - z.mean(axis=0)
-        if not isinstance(self.regularizer, Schatten):
-            return z
-        if self.regularizer.solver == "plain":
-            return rng.normal(scale=PAPER_START_VARIANCE**0.5, size=z.shape)
-        # A direction at zero never returns, so each gets the chance to grow before any is cut.
-        # Rotations are held tighter, or they curl into directions that the data does not need, and stay there.
-        ridge = (CURLING_RIDGE if self.space.wraps_round else UNFOLDING_RIDGE) / self.data.n_items
-        return descend(Lbfgs(), weighted.objective._replace(ridge=ridge), z, UNFOLDING, self.watch).z
+    def params_at(self, z: np.ndarray) -> Params:
+        """These coordinates, with every other parameter at its starting value."""
+        return {"z": z} | self.loss.parameters()
 
-    def _pruned_start(self, weighted: "Weighted", rng: np.random.Generator) -> np.ndarray:
-        """In few dimensions items get stuck behind one another. A path of strengths untangles them too."""
-        z = self.space.start(rng, self.data.n_items, WIDE)
-        objective = weighted.objective._replace(mask=np.ones(z.shape[1], np.float32))
-        z = descend(Lbfgs(), objective, z, Stopping(max_steps=10), self.watch).z
-        return self.space.strongest_first(np.nan_to_num(z))[:, : self.width]
+    def objective(self, weighted: Weighted, params: Params, strength: float, free: Params | None = None) -> Objective:
+        """Every parameter is free, unless `free` has a mask for it."""
+        masks = {
+            name: np.full(np.shape(value), (free or {}).get(name, 1), np.float32) for name, value in params.items()
+        }
+        weight = float(self.regularizer.weight(strength, self.data.n_items, weighted.n_votes))
+        regularizer = replace(self.regularizer, strength=float(strength))
+        return Objective(self.space, self.loss, regularizer, weight, weighted.chunks, masks, self.seed % 2**31)
 
-    def descend(self, weighted: "Weighted", z: np.ndarray, strength: float, stopping: Stopping) -> Descent:
-        objective, regularizer = weighted.objective, self.regularizer
-        solver: Lbfgs | Adam | Plain
-        if isinstance(regularizer, Schatten):
-            regularizer = traceable(replace(regularizer, strength=float(strength)))
-            weight = regularizer.weight(strength, len(z))
-            plain = regularizer.solver == "plain"
-            solver = Plain(regularizer, weight) if plain else Accelerated(regularizer, weight, mu=1 / len(z))
-        else:
-            objective = objective._replace(ridge=float(strength / weighted.n_votes))
-            adam = self.optimizer
-            solver = Adam(adam.learning_rate, self.seed % 2**31) if isinstance(adam, AdamOptions) else Lbfgs()
-
-        descent = descend(solver, objective, z, stopping, self.watch)
+    def descend(
+        self, weighted: Weighted, params: Params, strength: float, stopping: Stopping, free: Params | None = None
+    ) -> Descent:
+        descent = descend(self.solver, self.objective(weighted, params, strength, free), params, stopping, self.watch)
         if descent.stop_reason == "diverged":
-            advice = "a lower optimizer.learning_rate" if isinstance(solver, Adam) else "other loss or penalty options"
-            raise DivergedError(f"The fit diverged at step {len(descent.curve)}. Try {advice}.")
+            raise DivergedError(f"The fit diverged at step {len(descent.curve)}. Try {self.solver.advice_if_diverged}.")
         return descent
-
-
-@dataclass(frozen=True)
-class Weighted:
-    objective: Objective
-    n_votes: float

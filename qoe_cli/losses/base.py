@@ -1,18 +1,36 @@
+"""What every loss offers. Only `transform` has to be written."""
+
 from abc import ABC, abstractmethod
 
-from qoe_cli.arrays import Array, softplus
+from qoe_cli.arrays import Array, Params, softplus
+from qoe_cli.losses.answers import Answers
 
 
 class Loss(ABC):
-    """The transform runs once for each pair of items; only `compare` runs for each comparison."""
+    """How badly a map explains a judgment, from the near and the far distance.
+
+    `transform` runs once for each pair of items, and `compare` once for each comparison.
+    """
 
     @abstractmethod
     def transform(self, squared: Array) -> Array:
-        """Strictly increasing, negative squares included."""
+        """A strictly increasing function of the squared distance, negative squares included."""
 
     def compare(self, near: Array, far: Array) -> Array:
         """The loss of each comparison: by default, -log of a logistic choice between the two."""
         return softplus(near - far)
+
+    def of_answers(self, near: Array, far: Array, answers: Answers) -> Array:
+        """The loss of each whole answer. For an answer of one comparison it must equal `compare`."""
+        return answers.by_answer(answers.by_choice(self.compare(near, far)))
+
+    def parameters(self) -> Params:
+        """The starting values of numbers that are fitted along with Z. They may take any real value."""
+        return {}
+
+    def fitted(self, params: Params) -> "Loss":
+        """This loss, with the current values of its `parameters`."""
+        return self
 
     def has_heavy_tails(self) -> bool:
         """Whether it judges by ratios of distances, which keeps their order but not their proportions."""
@@ -21,3 +39,13 @@ class Loss(ABC):
     def at(self, dim: int) -> "Loss":
         """This loss, with any option that depends on the dimension filled in."""
         return self
+
+    @property
+    def scores_whole_answers(self) -> bool:
+        return type(self).of_answers is not Loss.of_answers
+
+    def of_comparisons(self, near: Array, far: Array, answers: Answers | None) -> Array:
+        """The loss of each comparison. Those of one answer share its loss, so that all weights are per comparison."""
+        if answers is None:
+            return self.compare(near, far)
+        return answers.shared_out(self.of_answers(near, far, answers))

@@ -2,34 +2,47 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
 from qoe_cli.arrays import Array, namespace
-from qoe_cli.options import Auto, NonNegative, Rule
+from qoe_cli.options import Rule
+from qoe_cli.regularizers.base import Regularizer, Shrunk
+
+ITEMS_IN_PAPER = 100
+# The slope of σ^p is infinite at 0, so it is taken this far from there.
+SLOPE_OFFSET = 1e-6
 
 
 @dataclass(frozen=True)
-class Schatten:
+class Schatten(Regularizer):
     """strength · Σ σᵢ(Z)^p: LORE (Anand et al., ICLR 2026), or the nuclear norm at p = 1."""
 
-    strength: NonNegative | Auto
     p: Annotated[float, Rule("a number above 0, up to 1", lambda value: 0 < value <= 1)]
     solver: Literal["accelerated", "plain"]
 
-    # Weak to strong, since a direction at zero never returns.
+    # Weak to strong, since an axis that has been removed never returns.
     path: ClassVar[tuple[float, ...]] = (0.0001, 0.0003, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
+    finds_rank: ClassVar[bool] = True
+    ignores_rotation: ClassVar[bool] = True
 
-    def weight(self, strength: float, n_items: int) -> float:
-        """The factor of Σ σ^p.
+    def value(self, z: Array, strength: Array) -> Array:
+        return strength * (self.axis_sizes(z) ** self.p).sum()
 
-        The loss is a mean while σ grows as √N, so a fixed strength would collapse a large set. The penalty
-        is on σ √(100/N) instead, which is the paper's at N = 100. The plain solver keeps the paper's form.
+    def weight(self, strength: float, n_items: int, n_votes: float) -> float:
+        """The loss is a mean while σ grows as √N, so a fixed strength would collapse a large set.
+
+        The penalty is on σ √(100/N) instead, which is the paper's at N = 100. Plain steps keep the paper's form.
         """
-        return strength if self.solver == "plain" else strength * (100 / n_items) ** (self.p / 2)
+        return strength if self.takes_plain_steps else strength * (ITEMS_IN_PAPER / n_items) ** (self.p / 2)
 
-    def penalty(self, spectrum: Array) -> Array:
-        return (spectrum**self.p).sum()
+    def axis_sizes(self, z: Array) -> Array:
+        return namespace(z).linalg.svdvals(z)
 
-    def shrink(self, z: Array, last_spectrum: Array, step: Array) -> tuple[Array, Array]:
-        """Lower Z's singular values by `step` times the penalty's slope at the last ones, not below 0."""
+    def shrink(self, z: Array, strength: Array, step_size: Array, last_sizes: Array) -> Shrunk:
+        """Lower each singular value by the penalty's slope at its last size, but not below 0."""
         xp = namespace(z)
-        left, spectrum, right = xp.linalg.svd(z, full_matrices=False)
-        spectrum = xp.maximum(spectrum - step * self.p * (last_spectrum + 1e-6) ** (self.p - 1), 0.0)
-        return (left * spectrum) @ right, spectrum
+        left, sizes, right = xp.linalg.svd(z, full_matrices=False)
+        slopes = self.p * (last_sizes + SLOPE_OFFSET) ** (self.p - 1)
+        sizes = xp.maximum(sizes - strength * step_size * slopes, 0.0)
+        return Shrunk((left * sizes[None, :]) @ right, strength * (sizes**self.p).sum(), sizes)
+
+    @property
+    def takes_plain_steps(self) -> bool:
+        return self.solver == "plain"

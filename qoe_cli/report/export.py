@@ -3,7 +3,7 @@
 import pandas as pd
 
 from qoe_cli import limits
-from qoe_cli.run import Run
+from qoe_cli.results.run import Run
 
 STORED = {
     "item_errors": "items",

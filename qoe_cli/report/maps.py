@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox
 from qoe_cli.report.figures import look
 from qoe_cli.report.projection import Plane
 from qoe_cli.report.words import data_name
-from qoe_cli.run import LEVEL, Run
+from qoe_cli.results.run import LEVEL, Run
 
 MOST_NAMES = 300
 MOST_CLASSES = 24
@@ -57,8 +57,13 @@ def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
         )
     if plane.is_disk:
         axes.add_patch(Circle((0, 0), 1, fill=False, color="grey"))
-    notes = ["Poincaré disk"] * plane.is_disk + [f"{LEVEL:.0%} bootstrap regions"] * bool(plane.regions)
-    notes += ["no structure was found: this map means nothing"] * (run.row["has_structure"] is False)
+    notes = []
+    if plane.is_disk:
+        notes.append("Poincaré disk")
+    if plane.regions:
+        notes.append(f"{LEVEL:.0%} bootstrap regions")
+    if run.row["has_structure"] is False:
+        notes.append("no structure was found: this map means nothing")
     title = ", ".join([data_name(run.row), run.row["space"], f"dim {run.row['dim']}", *notes])
     axes.set(xlabel=plane.titles[0], ylabel=plane.titles[1], title=title)
     axes.margins(0.02 if plane.is_disk else 0.1)

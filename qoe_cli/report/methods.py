@@ -1,7 +1,8 @@
 """A run's methods paragraph, to start a paper's from."""
 
-from qoe_cli.options import component
-from qoe_cli.run import LEVEL, Run
+from qoe_cli.config.flat import TARGET
+from qoe_cli.config.registry import component
+from qoe_cli.results.run import LEVEL, Run
 
 HOU, ANAND = "Hou et al., IJCAI 2022", "Anand et al., ICLR 2026"
 MAATEN = "van der Maaten and Weinberger, MLSP 2012"
@@ -36,7 +37,7 @@ def paragraph(run: Run) -> str:
     by_people = row["split_by"] == "subject" and (run.tables["participants"].train_votes > 0).sum() > 1
     whole = "participants" if by_people else "trials"
     sentences = [f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."]
-    if row["dataset"] != "file":
+    if row["dataset"] != "file" and f"dataset.{TARGET}" not in config:
         sentences.append(f"Data: {component('dataset', row['dataset']).credit}.")
     if row["split_by"] == "given":
         sentences.append("The data's own test rows were held out.")
@@ -58,7 +59,7 @@ def paragraph(run: Run) -> str:
             f"by minimising {loss}{penalty}, using {optimizer}."
         )
     if row["dim"] and config.get("regularizer.strength") == "auto":
-        refit = ", and the model was then refitted on the whole share" * config["optimizer.refit"]
+        refit = ", and the model was then refitted on the whole share" if config.get("optimizer.refit", True) else ""
         sentences.append(f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}.")
     if "restarts" in run.tables:
         sentences.append(f"The best of {config['restarts']} random starts was kept, without regard to test data.")

@@ -14,7 +14,7 @@ from qoe_cli.report import methods, plots, words
 from qoe_cli.report.figures import COLOURS, rendered, style
 from qoe_cli.report.maps import classes
 from qoe_cli.report.projection import Plane, axis_ends, principal_plane
-from qoe_cli.run import Run
+from qoe_cli.results.run import Run
 
 SYMBOLS = (
     "circle",
@@ -27,6 +27,7 @@ SYMBOLS = (
     "cross",
     "x",
 )
+UNIT_CIRCLE = {"type": "circle", "x0": -1, "x1": 1, "y0": -1, "y1": 1, "line": {"color": "grey"}}
 MOST_NAMES_ON_MAP = 40
 WORST_SHOWN = 15
 AXES_SHOWN = 6
@@ -54,7 +55,7 @@ def render(run: Run) -> str:
         title=words.data_name(row),
         fit=words.fitted(row) + words.errors(row),
         dimension=words.dimension(row),
-        ranks=run.ranks().to_dict() if "replicates" in tables and words.finds_rank(row) else {},
+        ranks=run.ranks().to_dict() if "replicates" in tables and row["finds_rank"] else {},
         has_regions="replicates" in tables,
         figures=figures,
         map=_map(run, principal_plane(run)) if has_map else None,
@@ -82,7 +83,7 @@ def _map(run: Run, plane: Plane) -> dict[str, Any]:
             shading = {
                 "fill": "toself",
                 "opacity": 0.25,
-                "line": {"color": colour, "width": 1 + 2 * plane.is_line},
+                "line": {"color": colour, "width": 3 if plane.is_line else 1},
             }
             traces.append(
                 shared | shading | {"x": x, "y": y, "mode": "lines", "hoverinfo": "skip", "showlegend": False}
@@ -113,7 +114,7 @@ def _map(run: Run, plane: Plane) -> dict[str, Any]:
             "zeroline": False,
             "scaleanchor": False if plane.is_line else "x",
         },
-        "shapes": [{"type": "circle", "x0": -1, "x1": 1, "y0": -1, "y1": 1, "line": {"color": "grey"}}] * plane.is_disk,
+        "shapes": [UNIT_CIRCLE] if plane.is_disk else [],
         "showlegend": "" not in groups,
         "hovermode": "closest",
         "margin": {"t": 30, "r": 30, "b": 50, "l": 60},

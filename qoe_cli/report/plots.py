@@ -13,7 +13,7 @@ from qoe_cli.errors import InputError
 from qoe_cli.report.figures import COLOURS, canvas, look
 from qoe_cli.report.records import order
 from qoe_cli.report.tables import Cell, Place
-from qoe_cli.run import Run
+from qoe_cli.results.run import Run
 
 
 def spectrum(run: Run) -> Figure:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qoe_cli.run import ENDS, LEVEL, Run
+from qoe_cli.results.run import ENDS, LEVEL, Run
 from qoe_cli.spaces.base import principal_axes
 
 
 @dataclass(frozen=True)
 class Plane:
+    """The items as points in two dimensions, ready to be drawn."""
+
     points: np.ndarray
     titles: tuple[str, str]
     regions: list[np.ndarray]  # the outline of each item's confidence region, if there are replicates

@@ -1,13 +1,12 @@
 """Stored rows, each with the typed keys that tell it from others."""
 
-import json
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from qoe_cli.config.flat import COMPONENTS, LOGISTICS, spelled
 from qoe_cli.errors import InputError, suggestion
-from qoe_cli.keys import COMPONENTS, LOGISTICS, spelled
-
-Row = dict[str, Any]
+from qoe_cli.results.releases import config_of, is_current
+from qoe_cli.results.schema import Row
 
 # A row's column, and the key that it was typed as.
 ALIASES = {
@@ -18,10 +17,12 @@ ALIASES = {
     "experiment_name": "experiment",
 }
 # Runs that differ only in these are repeats of one another. `data` stands in for the paths.
-INCIDENTAL = ("seed", "dataset.path", "dataset.item_file", *LOGISTICS)
+INCIDENTAL = ("seed", "dataset.path", "dataset.item_file", "version", *LOGISTICS)
 
 
 class Record(NamedTuple):
+    """A stored row, and its keys as they would be typed."""
+
     keys: dict[str, str]
     row: Row
 
@@ -32,12 +33,13 @@ class Record(NamedTuple):
 def from_rows(rows: Iterable[Row]) -> list[Record]:
     records = []
     for row in rows:
-        config = json.loads(row["config"])
+        config = config_of(row)
         keys = {key: spelled(value) for key, value in config.items() if value is not None}
         # Generated data is drawn anew by each seed, and its options say all there is to say.
         data = {} if "dataset.seed" in config else {"data": row["data_hash"][:8]}
         keys["experiment"] = keys.pop("experiment_name", "")
-        records.append(Record(keys | data | {"version": row["qoe_version"]}, row))
+        keys |= data | {"version": row["qoe_version"], "outdated": "" if is_current(row) else row["qoe_version"]}
+        records.append(Record(keys, row))
     return records
 
 
@@ -82,10 +84,11 @@ def distinguishing(records: Sequence[Record], given: Sequence[str] = (), apart_f
     for key in every:
         if key not in INCIDENTAL and apart_from not in (key, key.partition(".")[0]):
             before, after = ({record.at(each) for record in records} for each in (names, [*names, key]))
-            names += [key] * (len(after) > len(before))
+            if len(after) > len(before):
+                names.append(key)
     further = names[len(given) :]
     paths = [key for key in ("dataset.path", "dataset.item_file") if len({each.at([key]) for each in records}) > 1]
-    return further + paths * ("data" in further)
+    return further + paths if "data" in further else further
 
 
 def order(value: str) -> tuple[int, float, str]:

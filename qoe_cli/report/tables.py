@@ -11,7 +11,7 @@ import pyarrow as pa
 from qoe_cli.errors import InputError, listing, suggestion
 from qoe_cli.report.formats import Best, Grid
 from qoe_cli.report.records import INCIDENTAL, Record, Row, distinguishing, from_rows, order
-from qoe_cli.schema import SCHEMA
+from qoe_cli.results.schema import SCHEMA
 
 METRICS = [field.name for field in SCHEMA if field.type in (pa.float64(), pa.int64())]
 HIGHER_IS_BETTER = ("auc", "label_auc", "restart_agreement")
@@ -32,6 +32,8 @@ Place = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Cell:
+    """The repeats of one combination of keys, and a metric's value in each."""
+
     records: list[Record]  # those with a value
     values: np.ndarray
     failed: int
@@ -47,13 +49,17 @@ class Cell:
         return float(self.values.std(ddof=1)) if len(self.values) > 1 else np.nan
 
     def text(self, digits: int) -> str:
-        parts = [f"{self.mean:.{digits}f}"] * (len(self.values) > 0) + [f"± {self.sd:.{digits}f}"] * (
-            len(self.values) > 1
-        )
+        parts = []
+        if len(self.values):
+            parts.append(f"{self.mean:.{digits}f}")
+        if len(self.values) > 1:
+            parts.append(f"± {self.sd:.{digits}f}")
         if self.difference:
             mean, low, high = (f"{value:+.{digits}f}" for value in self.difference)
             parts.append(f"({mean})" if np.isnan(self.difference[1]) else f"({mean} [{low}, {high}])")
-        text = " ".join(parts + [f"({self.failed} failed)"] * (self.failed > 0)) or "-"
+        if self.failed:
+            parts.append(f"({self.failed} failed)")
+        text = " ".join(parts) or "-"
         return Best(text) if self.best else text
 
 
@@ -185,7 +191,7 @@ def overview(rows: list[Row]) -> Grid:
     records = from_rows(rows)
     keys = distinguishing(records) or ["dataset"]
     metrics = ["test_error", "auc"] if any(row["n_test"] for row in rows) else ["validation_error"]
-    metrics += ["dim"] * any(row["dim_auto"] for row in rows) + ["rank"]
+    metrics += ["dim", "rank"] if any(row["dim_auto"] for row in rows) else ["rank"]
     columns = {metric: tabulate(records, keys, metric) for metric in metrics}
     body = [
         [

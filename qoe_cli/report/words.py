@@ -2,27 +2,16 @@
 
 import json
 from pathlib import PurePath
-from typing import Any
 
-Row = dict[str, Any]
+from qoe_cli.results.schema import Row
 
 
 def data_name(row: Row) -> str:
     return PurePath(json.loads(row["config"]).get("dataset.path") or row["dataset"]).name
 
 
-def finds_rank(row: Row) -> bool:
-    return row["regularizer"] in ("lore", "nuclear")
-
-
-def set_aside(row: Row) -> list[str]:
-    """The part of the data check that every run must say."""
-    starts = ("Set aside", "Passed", "Took")
-    return [note for note in row["data_check"] if note.startswith(starts) or "no human" in note]
-
-
 def summary(row: Row) -> list[str]:
-    read = [f"Read {data_name(row)}: {row['data_check'][0]}", *set_aside(row)]
+    read = [f"Read {data_name(row)}: {row['data_check'][0]}", *row["notices"]]
     if row["status"] != "ok":
         return [*read, f"Failed: {row['message']}"]
     return [*read, *fitted(row), *errors(row), *dimension(row)]
@@ -33,7 +22,7 @@ def fitted(row: Row) -> list[str]:
         return []
     space = row["space"] + (f" ({row['space_distance']})" if row["space_distance"] else "")
     penalty = "no regularizer" if row["strength"] is None else f"{row['regularizer']} at {row['strength']:g}"
-    chosen = " (chosen on validation data)" * (json.loads(row["config"]).get("regularizer.strength") == "auto")
+    chosen = " (chosen on validation data)" if json.loads(row["config"]).get("regularizer.strength") == "auto" else ""
     lines = [
         f"Fitted {space} at dim {row['dim']} with {row['loss']} and {penalty}{chosen} in {row['fit_seconds']:.2f} s."
     ]
@@ -72,6 +61,6 @@ def dimension(row: Row) -> list[str]:
         low, high = row["dim_low"], row["dim_high"]
         alike = f"the data cannot tell {low} to {high} apart" if low < high else "no other fits as well"
         return [f"Dimension {row['dim']}, by cross-validation; {alike}. Rank {row['rank']}."]
-    if finds_rank(row):
+    if row["finds_rank"]:
         return [f"Rank {row['rank']}, found by {row['regularizer']}."]
     return [f"Rank {row['rank']}. To find the dimension, use dim=auto or experiment=lore."]

@@ -9,25 +9,36 @@ from qoe_cli.arrays import Array
 from qoe_cli.spaces.pairs import AllPairs, ListedPairs, Pairs
 
 PAIRS_AT_ONCE = 100_000
+START_SPREAD = 0.1
 
 
 class Space(ABC):
-    dim_step: ClassVar[int] = 1
-    fixed_dim: ClassVar[int | None] = None
+    """A map from the free coordinates Z, which have one row per item, to points with a distance."""
+
+    dim_step: ClassVar[int] = 1  # `dim` must be a multiple of this
+    fixed_dim: ClassVar[int | None] = None  # for a space that has only one size
     wraps_round: ClassVar[bool] = False  # whether a large enough Z comes back to the same point
-    in_unit_ball: ClassVar[bool] = False  # whether its picture is
+    in_unit_ball: ClassVar[bool] = False  # whether `picture` gives points inside the unit ball
 
     @abstractmethod
     def squared(self, z: Array, pairs: Pairs) -> Array:
         """The squared distance of each pair."""
+
+    def project(self, z: Array) -> Array:
+        """The nearest Z that is allowed, for a space with a constraint."""
+        return z
+
+    @property
+    def has_constraint(self) -> bool:
+        return type(self).project is not Space.project
 
     def width(self, dim: int) -> int:
         """How many columns Z has."""
         return dim
 
     def start(self, rng: np.random.Generator, n_items: int, dim: int) -> np.ndarray:
-        """Random coordinates to fit from. A small cloud unfolds along the data's main axes first."""
-        return rng.normal(scale=0.1, size=(n_items, self.width(dim)))
+        """Random coordinates to fit from. A small cloud grows along the data's main axes first."""
+        return rng.normal(scale=START_SPREAD, size=(n_items, self.width(dim)))
 
     def canonical(self, z: np.ndarray) -> np.ndarray:
         """Z in a standard pose, by a symmetry of the space."""

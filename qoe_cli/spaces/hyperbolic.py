@@ -6,6 +6,8 @@ from qoe_cli.arrays import Array, namespace
 from qoe_cli.spaces.base import Space, principal_axes, rotated_onto
 from qoe_cli.spaces.pairs import Pairs
 
+COINCIDENT = 1e-8
+
 
 @dataclass(frozen=True)
 class Hyperbolic(Space):
@@ -22,7 +24,7 @@ class Hyperbolic(Space):
         shrink = _ball_shrink(z)
         sinh_squared = pairs.gap(z / shrink) * pairs.dot(shrink, shrink) / 4
         # The root has no slope at 0, where arcsinh²(sqrt(s)) is s.
-        apart = sinh_squared > 1e-8
+        apart = sinh_squared > COINCIDENT
         half_distance = xp.arcsinh(xp.sqrt(xp.where(apart, sinh_squared, 1.0)))
         return 4 * xp.where(apart, half_distance**2, sinh_squared)
 

@@ -8,7 +8,7 @@ from qoe_cli.spaces.pairs import Pairs
 
 @dataclass(frozen=True)
 class Matrix(Space):
-    """A free 3 x 3 matrix an item (Hou et al., Table 5): d² = |Ma - Mb|², or 3 - tr(MaMb)."""
+    """A free 3 x 3 matrix per item (Hou et al., Table 5): d² = |Ma - Mb|², or 3 - tr(MaMb)."""
 
     distance: Literal["flat", "released"]
 

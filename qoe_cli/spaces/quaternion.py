@@ -16,6 +16,8 @@ from qoe_cli.spaces.pairs import Pairs
 
 @dataclass(frozen=True)
 class QuaternionSpace(Space):
+    """Each item is D/4 quaternions. docs/methods.md explains the four forms of the distance."""
+
     distance: Literal["chordal", "printed", "released", "flat"]
 
     dim_step: ClassVar[int] = 4

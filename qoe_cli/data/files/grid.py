@@ -19,6 +19,8 @@ ROWS_AT_ONCE = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """A file as cells of text, before any column has a meaning."""
+
     cells: pd.DataFrame  # trimmed text in columns 0, 1, ...; no empty rows; indexed by line number
     counts: np.ndarray | None = None  # of each row's cells, where rows can be ragged
     extents: np.ndarray | None = None  # and without the empty ones at its end

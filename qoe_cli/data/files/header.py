@@ -8,6 +8,7 @@ import pandas as pd
 
 from qoe_cli.data.files.grid import HEAD, Grid
 from qoe_cli.data.files.layouts import EXTRA_ROLES, LIST_ROLES, Layout, Positions, plain_name, presets
+from qoe_cli.data.judgments import Notice
 from qoe_cli.errors import InputError, counted, listing
 
 # What R, pandas and spreadsheets call columns that have no names.
@@ -16,11 +17,13 @@ PLACEHOLDER = re.compile(r"(v|x|var|col|column|unnamed)\d+")
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """One file's rows, once each column's role is known."""
+
     layout: Layout
     cells: pd.DataFrame  # a column for each role, or role.0, role.1, ... for one that has several
     titles: dict[str, str]  # what the file calls each role
     ragged: pd.Series  # what is wrong, for each row with the wrong number of cells
-    notes: list[str]
+    notes: list[Notice]
 
 
 def arrange(grid: Grid, typed: Layout | None) -> Table:
@@ -69,7 +72,7 @@ def _named(grid: Grid, layout: Layout, positions: Positions, row: int, header: l
     shift = int(usual == len(header) + 1 and _has_row_numbers(grid, usual, row + 1))
     # Files joined end to end repeat their header.
     is_header = np.logical_and.reduce([body[places[0]] == header[places[0]] for places in positions.values()])
-    notes = [f"Set aside {counted(is_header.sum(), 'repeat')} of the header."] if is_header.any() else []
+    notes = [Notice(f"Set aside {counted(is_header.sum(), 'repeat')} of the header.")] if is_header.any() else []
     positions = {role: [place + shift for place in places] for role, places in positions.items()}
     # Columns without a heading are ignored like any other, if the header at least has cells for them.
     blank_headings = grid.counts[row] if grid.counts is not None and grid.row_word == "line" else grid.cells.shape[1]
@@ -90,7 +93,7 @@ def _in_order(grid: Grid, layout: Layout, first: int, usual: int) -> Table:
     titles = {role: role for role in positions}
     notes = []
     if start == first and grid.row_word == "line" and _counts_from_zero(grid.cells.iloc[first].tolist()):
-        notes = [f"Took line {grid.cells.index[first]} as a judgment. If it numbers the columns, remove it."]
+        notes = [Notice(f"Took line {grid.cells.index[first]} as a judgment. If it numbers the columns, remove it.")]
     return _table(grid, layout, positions, titles, np.arange(start, len(grid.cells)), usual, notes, start)
 
 
@@ -101,14 +104,14 @@ def _table(
     titles: dict[str, str],
     rows: np.ndarray,
     width: int,
-    notes: list[str],
+    notes: list[Notice],
     passed_over: int,
 ) -> Table:
     if not len(rows):
         raise InputError("it has a header and no judgments.")
     if passed_over:
         top = listing(grid.cells.index[:passed_over].astype(str))
-        notes = [*notes, f"Took {grid.row_word} {top} as a title or header."]
+        notes = [*notes, Notice(f"Took {grid.row_word} {top} as a title or header.")]
     columns = {
         role if len(places) == 1 else f"{role}.{number}": place
         for role, places in positions.items()
@@ -126,7 +129,7 @@ def _ragged(grid: Grid, rows: np.ndarray, width: int) -> pd.Series:
     wrong = (extents > width) | (counts < min(width, np.bincount(counts).argmax()))
     found = pd.Series(np.where(extents > width, extents, counts)[wrong], grid.cells.index[rows[wrong]])
     causes = {
-        count: f"it has {counted(count, 'cell')}, not {width}" + " (an unquoted comma?)" * int(count > width)
+        count: f"it has {counted(count, 'cell')}, not {width}" + (" (an unquoted comma?)" if count > width else "")
         for count in found.unique()
     }
     return found.map(causes).astype(object)

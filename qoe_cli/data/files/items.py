@@ -24,6 +24,8 @@ HEADINGS = {
 
 @dataclass(frozen=True)
 class Item:
+    """One entry of an item file."""
+
     name: str
     id: str | None = None
     label: str | None = None

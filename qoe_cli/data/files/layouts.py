@@ -47,6 +47,8 @@ Positions = dict[str, list[int]]
 
 @dataclass(frozen=True)
 class Layout:
+    """One way in which files name or order their columns. layouts.yaml explains the fields."""
+
     name: str
     columns: dict[str, Any] = field(default_factory=dict)
     optional: dict[str, Any] = field(default_factory=dict)

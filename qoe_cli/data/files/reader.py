@@ -21,9 +21,9 @@ from qoe_cli.data.files.items import INTEGER, Item, identify, natural_order, rea
 from qoe_cli.data.files.layouts import EXTRA_ROLES, typed_layout
 from qoe_cli.data.files.questions import Questions, read_questions
 from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet
-from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.errors import InputError, counted, listing
-from qoe_cli.paths import user_path
+from qoe_cli.support.paths import user_path
 
 SIDE_IN_NAME = re.compile(r"(?<![a-z])(train|test)(ing|set)?(?![a-z])", re.IGNORECASE)
 
@@ -46,7 +46,7 @@ def read(paths: list[Path], reading: Reading) -> Judgments:
     item_file = user_path(reading.item_file).resolve() if reading.item_file else None
     files, others = contents(paths, apart_from=item_file)
     data = from_grids({name: read_grid(name, files.pop(name), reading.variable) for name in list(files)}, reading)
-    passed_over = [f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}."] if others else []
+    passed_over = [Notice(f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}.")] if others else []
     return replace(data, notes=(*data.notes, *passed_over))
 
 
@@ -71,7 +71,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     items, number = _items(sheet, questions, listed, first_id)
     names = [item.name for item in items]
     warnings += _case_variants(sheet, number[questions.rows], names)
-    sheet.notes += [f"Took '{name}' as an item's name, not as a gap." for name in names if name in MISSING]
+    sheet.notes += [Notice(f"Took '{name}' as an item's name, not as a gap.") for name in names if name in MISSING]
     if unasked := sorted({item.name for item in listed} - set(names), key=natural_order):
         warnings.append(f"Listed but in no judgment, so given no coordinates: {listing(unasked)}.")
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from qoe_cli import limits
 from qoe_cli.arrays import Array
+from qoe_cli.data.judgments import Notice
 from qoe_cli.errors import InputError, counted
 
 # A whole number as a spreadsheet, R or numpy.savetxt writes it: 7.0, 7,00 or 7.000e+00.
@@ -24,6 +25,8 @@ EMPTY = -1
 
 @dataclass(eq=False)
 class Sheet:
+    """The rows as text, while they are read. `kept` says which of them are still judgments."""
+
     cells: pd.DataFrame  # a column for each role
     titles: dict[str, str]
     file: np.ndarray
@@ -47,7 +50,7 @@ class Sheet:
 
     def set_aside(self, rows: Array, noun: str, detail: str = "") -> None:
         if count := np.count_nonzero(rows & self.kept):
-            self.notes.append(f"Set aside {counted(count, noun)}{detail}.")
+            self.notes.append(Notice(f"Set aside {counted(count, noun)}{detail}."))
             self.kept[rows] = False
 
     def reject(self, rows: Array, cause: Callable[[int], str]) -> None:

@@ -11,18 +11,23 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from qoe_cli.atomic import replacing
 from qoe_cli.data.download import Entry, fetch, missing, registry
-from qoe_cli.data.judgments import PER_COMPARISON, Judgments
+from qoe_cli.data.judgments import PER_COMPARISON, Judgments, Notice
 from qoe_cli.options import Count, Seed
-from qoe_cli.paths import cache_folder, data_folder
+from qoe_cli.support.atomic import replacing
+from qoe_cli.support.paths import cache_folder, data_folder
 from qoe_cli.version import __version__
+
+CACHE_FORMAT = 2
 
 
 @dataclass(frozen=True)
 class Dataset(ABC):
-    sample: Count | None
+    """A source of judgments. Only `load` has to be written."""
 
+    sample: Count | None  # draw this many votes before the split
+
+    # For `qoe datasets` and the methods paragraph.
     size: ClassVar[str]
     credit: ClassVar[str]
     # Whether the data's own test rows are another sample, which only split.by=given uses.
@@ -41,6 +46,8 @@ class Dataset(ABC):
 
 @dataclass(frozen=True)
 class Generated(Dataset):
+    """Simulated judgments, drawn anew for each seed of a run unless they have a seed of their own."""
+
     seed: Seed | None
 
     def seeded(self, seed: int) -> Dataset:
@@ -63,7 +70,7 @@ class Published(Dataset):
 
     def load(self) -> Judgments:
         fetch(self.entries())
-        key = hashlib.sha256(repr([__version__, self.entries()]).encode()).hexdigest()[:16]
+        key = hashlib.sha256(repr([__version__, CACHE_FORMAT, self.entries()]).encode()).hexdigest()[:16]
         cached = cache_folder() / "parsed" / f"{key}.npz"
         # The cache only saves time, so one that is missing, damaged or read-only is no error.
         with suppress(OSError, ValueError, EOFError, BadZipFile):
@@ -75,14 +82,14 @@ class Published(Dataset):
 
 
 def _write(data: Judgments, path: Path) -> None:
-    described = ("items", "task", "subjects", "labels", "notes")
-    text = json.dumps({name: getattr(data, name) for name in described})
+    described = {name: getattr(data, name) for name in ("items", "task", "subjects", "labels")}
+    described["notes"] = [(note, isinstance(note, Notice)) for note in data.notes]
     with replacing(path) as file:
-        np.savez(file, text=text, **{name: getattr(data, name) for name in PER_COMPARISON})
+        np.savez(file, text=json.dumps(described), **{name: getattr(data, name) for name in PER_COMPARISON})
 
 
 def _read(path: Path) -> Judgments:
     with np.load(path) as arrays:
         described = json.loads(arrays["text"].item())
-        described["notes"] = tuple(described["notes"])
+        described["notes"] = tuple(Notice(note) if is_notice else note for note, is_notice in described["notes"])
         return Judgments(**described, **{name: arrays[name] for name in PER_COMPARISON})

@@ -4,11 +4,11 @@ import numpy as np
 
 from qoe_cli import limits
 from qoe_cli.data import tasks
-from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Generated
 from qoe_cli.data.sets.synthetic import Trials
 from qoe_cli.errors import InputError
-from qoe_cli.randomness import stream
+from qoe_cli.support.randomness import stream
 
 
 @dataclass(frozen=True)
@@ -37,5 +37,5 @@ class Bird(Generated):
         return replace(
             tasks.judgments(items, tasks.triplets(np.column_stack([anchor, near, far]))),
             labels=[f"species {number + 1}" for number in species],
-            notes=("Bird is generated from class sizes. It holds no human judgments.",),
+            notes=(Notice("Bird is generated from class sizes. It holds no human judgments."),),
         )

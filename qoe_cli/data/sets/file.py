@@ -4,11 +4,13 @@ from qoe_cli.data.files.reader import Reading, read
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Dataset
 from qoe_cli.errors import InputError
-from qoe_cli.paths import user_path
+from qoe_cli.support.paths import user_path
 
 
 @dataclass(frozen=True, kw_only=True)
 class File(Reading, Dataset):
+    """A user's own file, or folder of files."""
+
     path: str | None
 
     size = "any"

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from qoe_cli.data import tasks
-from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Published
 
 
@@ -34,7 +34,7 @@ class Food(Published):
             tasks.choices(rows, n_chosen, ranked=np.zeros(len(rows), bool)),
             subject=np.array([screen["worker"] for screen in screens]),
         )
-        return replace(data, notes=(f"Set aside {len(shown) - len(screens):,} catch trials.",))
+        return replace(data, notes=(Notice(f"Set aside {len(shown) - len(screens):,} catch trials."),))
 
 
 def _dish_names(images: list[str], recipes: dict[str, dict]) -> list[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from qoe_cli.data import tasks
-from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Published
 
 GENRES = ("rock", "metal", "pop", "dance", "hip-hop", "jazz", "country", "reggae", "other")
@@ -28,8 +28,9 @@ class Music(Published):
         genre = np.where(has_tag, [int(digit) for digit in GENRE_OF_TAG], len(GENRES)).min(axis=1)
 
         repeats_anchor = (rows[:, :1] == rows[:, 1:]).any(axis=1)
+        note = f"Set aside {repeats_anchor.sum()} of {len(rows):,} rows, which compare an artist with itself."
         return replace(
             tasks.judgments([f"artist {artist}" for artist in artists], tasks.triplets(rows[~repeats_anchor])),
             labels=[GENRES[number - 1] for number in genre],
-            notes=(f"Set aside {repeats_anchor.sum()} of {len(rows):,} rows, which compare an artist with itself.",),
+            notes=(Notice(note),),
         )

@@ -6,12 +6,12 @@ import numpy as np
 
 from qoe_cli.data import tasks
 from qoe_cli.data.files.text import read_lines
-from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Generated
 from qoe_cli.data.sets.synthetic import Items, Trials, simulate
 from qoe_cli.errors import InputError
 from qoe_cli.options import Dim, NonNegative
-from qoe_cli.paths import user_path
+from qoe_cli.support.paths import user_path
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 ONNX_EXPORT = "Xenova/all-MiniLM-L6-v2"
@@ -44,7 +44,7 @@ class Semantic(Generated):
         points = (left * spectrum)[:, : self.true_rank]
         rows = simulate(points, self.n_trials, self.noise, flip=0, seed=self.seed or 0)
         note = f"The answers are simulated from {MODEL}. They are no human judgments."
-        return replace(tasks.judgments(words, tasks.triplets(rows)), notes=(note,))
+        return replace(tasks.judgments(words, tasks.triplets(rows)), notes=(Notice(note),))
 
 
 @cache

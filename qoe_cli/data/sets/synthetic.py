@@ -8,7 +8,7 @@ from qoe_cli.data import tasks
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Generated
 from qoe_cli.options import Dim, NonNegative, Rule, Share, whole
-from qoe_cli.randomness import stream
+from qoe_cli.support.randomness import stream
 
 Items = Annotated[int, whole(3, limits.ITEMS)]
 Trials = Annotated[int, whole(1, limits.COMPARISONS)]
@@ -16,6 +16,8 @@ Trials = Annotated[int, whole(1, limits.COMPARISONS)]
 
 @dataclass(frozen=True)
 class Synthetic(Generated):
+    """Random triplets, answered from Gaussian points of a known rank."""
+
     n_items: Items
     true_rank: Dim
     n_trials: Trials

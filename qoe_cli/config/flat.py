@@ -1,0 +1,50 @@
+"""A config is flat, under the keys that users type: {"space": "quatR", "space.distance": "chordal", ...}."""
+
+from typing import Any, TypeAlias
+
+Config: TypeAlias = dict[str, Any]
+
+# The groups of conf/ whose choices are classes. An experiment is a group too, but only sets other keys.
+COMPONENTS = ("dataset", "space", "loss", "regularizer", "optimizer")
+GROUPS = (*COMPONENTS, "experiment")
+INPUT_PATHS = ("dataset.path", "dataset.item_file", "dataset.words")
+PATHS = (*INPUT_PATHS, "out")
+# How runs were made, which changes no result.
+LOGISTICS = ("repeats", "out", "resume", "device")
+# The option that names a component's class. A config has it only where that is not qoe's own class for the name.
+TARGET = "_target_"
+# Keys that the first release lacked, with the values that mean what it did. At these they stay out of `run_id`.
+ADDED_KEYS: Config = {}
+
+
+def flatten(tree: Any) -> Config:
+    """A tree's components come first, each as its name and then its options."""
+    config: Config = {}
+    for key, value in sorted(tree.items(), key=lambda entry: entry[0] not in COMPONENTS):
+        if key in COMPONENTS:
+            config[key] = value["name"]
+        if key in (*COMPONENTS, "split"):
+            config |= {f"{key}.{name}": each for name, each in value.items() if name != "name"}
+        else:
+            config[key] = value
+    return config
+
+
+def section(config: Config, group: str) -> dict[str, Any]:
+    """The options of one group, without its prefix."""
+    return {key.removeprefix(f"{group}."): value for key, value in config.items() if key.startswith(f"{group}.")}
+
+
+def without_unused_additions(config: Config) -> Config:
+    return {key: value for key, value in config.items() if key not in ADDED_KEYS or value != ADDED_KEYS[key]}
+
+
+def spelled(value: Any, nested: bool = False) -> str:
+    """A value as it is typed."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{spelled(each, True)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(spelled(each, True) for each in value) + "]"
+    if isinstance(value, str):
+        return "'" + value.replace("'", r"\'") + "'" if nested and not value.isidentifier() else value
+    return "null" if value is None else str(value).lower()

@@ -1,0 +1,112 @@
+"""Typed KEY=VALUE words, read with Hydra's grammar."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Glob
+from hydra.errors import HydraException
+
+from qoe_cli import limits
+from qoe_cli.config.flat import GROUPS, PATHS
+from qoe_cli.config.registry import choices
+from qoe_cli.errors import InputError
+from qoe_cli.support.paths import user_path
+
+# Hydra's own keys that change how a launcher runs the jobs. qoe does the rest of Hydra's work itself.
+HONOURED = re.compile(
+    r"hydra(/launcher|\.launcher\..+|/(job|hydra)_logging|\.verbose|\.job\.(name|chdir|env_copy|env_set(\..+)?))"
+)
+COLUMNS = "dataset.columns"
+
+# The values that each key runs through.
+Sweep = dict[str, list[Any]]
+
+
+def apart_from_hydra(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """qoe's own words, and those for Hydra's launcher."""
+    for_hydra = [word for word in words if word.lstrip("+~").startswith(("hydra/", "hydra."))]
+    for word in for_hydra:
+        key = word.lstrip("+~").partition("=")[0]
+        # Like -m, this one says no more than a comma list does.
+        if not HONOURED.fullmatch(key) and word != "hydra.mode=MULTIRUN":
+            raise InputError(
+                f"qoe does not honour {key}. Results go to out=FOLDER, a comma list sweeps a key, "
+                "and hydra/launcher chooses where the jobs run."
+            )
+    return [word for word in words if word not in for_hydra], for_hydra
+
+
+def parse(words: Sequence[str], config_dir: Path | None = None) -> Sweep:
+    sweep: Sweep = {}
+    for word in words:
+        key, equals, text = word.lstrip("+").partition("=")
+        if not equals:
+            advice = f"Use dataset=file dataset.path={word}" if _exists(word) else "Quote a value that holds spaces."
+            raise InputError(f"'{word}' is not KEY=VALUE. {advice}")
+        if key.startswith(COLUMNS + "."):
+            key, values = COLUMNS, [{key.removeprefix(COLUMNS + "."): _unquoted(text)}]
+        else:
+            values = _values(key, text, config_dir)
+        # A shell turns an unquoted {a:x,b:y} into one word for each role.
+        if key == COLUMNS and all(isinstance(each, dict) for each in values + sweep.get(key, [None])):
+            values = [sweep[key][0] | values[0]]
+        sweep[key] = values
+    return sweep
+
+
+def _values(key: str, text: str, config_dir: Path | None) -> list[Any]:
+    if key in PATHS or key == "dataset.variable":
+        return _literal(key, _unquoted(text))
+    if key == COLUMNS and text != "null":
+        text = _with_quoted_names(text)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            [override] = OverridesParser.create().parse_overrides([f"key={text}"])
+        if not override.is_sweep_override():
+            return [override.value()]
+        if isinstance(pattern := override.value(), Glob):
+            values: list[Any] = pattern.filter(choices(key, config_dir)) if key in GROUPS else []
+        else:
+            values = list(islice(override.sweep_iterator(), limits.RUNS + 1))
+    except HydraException as error:
+        raise InputError(f"Cannot read the value in {key}={text}") from error
+    if not values:
+        raise InputError(f"{key}={text} holds no values.")
+    return [getattr(value, "text", value) for value in values]
+
+
+def _literal(key: str, text: str) -> list[str | None]:
+    """Paths never meet Hydra's grammar. A comma sweeps only between files that exist."""
+    parts: list[Any] = text.split(",")
+    if key != "out" and all(part and _exists(part) for part in parts) and not _exists(text):
+        return parts
+    return [None if text == "null" and key != "out" else text]
+
+
+def _exists(text: str) -> bool:
+    try:
+        return user_path(text).exists()
+    except OSError:
+        return False
+
+
+def _with_quoted_names(text: str) -> str:
+    """Column names hold spaces and accents, which Hydra takes only in quotes."""
+    if not text.startswith(("{", "[")):
+        text = f"{{{text}}}" if ":" in text else f"[{text}]"
+
+    def quoted(match: re.Match[str]) -> str:
+        name = match[0].strip()
+        is_role = text[match.end() : match.end() + 1] == ":"
+        return name if is_role or not name or name[0] in "'\"" else "'" + name.replace("'", r"\'") + "'"
+
+    return re.sub(r"""\s*'(?:\\'|[^'])*'|\s*"[^"]*"|[^{}\[\],:]+""", quoted, text)
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text

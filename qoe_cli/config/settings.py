@@ -1,0 +1,98 @@
+"""A config, checked and built into components. What cannot go together is refused here."""
+
+import hashlib
+import json
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from qoe_cli import limits
+from qoe_cli.config.flat import COMPONENTS, LOGISTICS, PATHS, Config, section, without_unused_additions
+from qoe_cli.config.registry import chosen
+from qoe_cli.data.sets.base import Dataset
+from qoe_cli.data.splits import SplitOptions
+from qoe_cli.errors import InputError
+from qoe_cli.fitting.trainer import Method
+from qoe_cli.options import Auto, Dim, Seed, build, whole
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The keys that belong to no group. docs/configuration.md explains each."""
+
+    dim: Dim | Auto
+    dim_max: Dim
+    seed: Seed
+    repeats: Annotated[int, whole(1, limits.RUNS)]
+    restarts: Annotated[int, whole(1, limits.RESTARTS)]
+    bootstrap: Annotated[int, whole(0, limits.RUNS)]
+    device: Literal["auto", "cpu", "gpu"]
+    out: str
+    resume: bool
+    experiment_name: str | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that one job needs, built and checked."""
+
+    config: Config  # what it was built from, which is stored with the run
+    dataset: Dataset
+    method: Method
+    split: SplitOptions
+    plan: Plan
+    config_dir: Path | None = None  # the folder of the user's own YAML files
+
+    def repeats(self) -> list["Settings"]:
+        return [
+            replace(self, config=self.config | {"seed": seed}, plan=replace(self.plan, seed=seed, repeats=1))
+            for seed in range(self.plan.seed, self.plan.seed + self.plan.repeats)
+        ]
+
+    def run_id(self, data_hash: str) -> str:
+        config = without_unused_additions(self.config)
+        essential = {key: value for key, value in config.items() if key not in LOGISTICS + PATHS}
+        return hashlib.sha256(json.dumps([data_hash, essential], sort_keys=True).encode()).hexdigest()[:16]
+
+
+def from_config(config: Config, config_dir: Path | None = None) -> Settings:
+    parts = {group: chosen(config, group, config_dir) for group in COMPONENTS}
+    split = build(SplitOptions, section(config, "split"), "split.")
+    plan = build(Plan, {field.name: config[field.name] for field in fields(Plan)})
+    # Built values have one spelling, so that a strength of 1 and one of 1.0 are the same run.
+    built = vars(plan) | {
+        f"{group}.{key}": value
+        for group, part in (parts | {"split": split}).items()
+        for key, value in vars(part).items()
+    }
+    config = {key: built.get(key, value) for key, value in config.items()}
+    settings = Settings(config, parts.pop("dataset"), Method(**parts), split, plan, config_dir)
+    _refuse_clashes(settings)
+    return settings
+
+
+def _refuse_clashes(settings: Settings) -> None:
+    method, plan = settings.method, settings.plan
+    space, regularizer, optimizer = (f"{key}={settings.config[key]}" for key in ("space", "regularizer", "optimizer"))
+    step, fixed = method.space.dim_step, method.space.fixed_dim
+    if not plan.out:
+        raise InputError("out needs the name of a folder.")
+    if fixed and plan.dim != fixed:
+        raise InputError(f"dim={plan.dim}: {space} always has dim={fixed}.")
+    if plan.dim != "auto" and plan.dim % step:
+        raise InputError(
+            f"dim={plan.dim}: {space} needs a multiple of {step}, such as {plan.dim // step * step + step}."
+        )
+    if plan.dim == "auto" and plan.dim_max < step:
+        raise InputError(f"dim_max={plan.dim_max}: {space} needs at least {step}.")
+    if method.regularizer.finds_rank and plan.dim == "auto":
+        raise InputError(f"{regularizer} and dim=auto are two ways to find the dimension. Choose one.")
+    if not method.regularizer.is_smooth and not method.optimizer.takes_proximal_steps:
+        raise InputError(f"{regularizer} needs its own solver, which {optimizer} is not. Use optimizer=auto.")
+    if method.space.has_constraint and not method.optimizer.keeps_constraints:
+        raise InputError(f"{space} has a constraint, which {optimizer} does not keep. Use optimizer=auto.")
+    if method.regularizer.strength == "auto" and not settings.split.validation:
+        raise InputError(
+            "regularizer.strength=auto is chosen on validation data, and split.validation=0 leaves none. "
+            "Give a strength, or regularizer=none."
+        )

@@ -1,0 +1,91 @@
+"""The judgments that a run reads: loaded and checked once, for all the runs that share them."""
+
+import io
+import threading
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.data import checks
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.sets.base import Dataset
+from qoe_cli.data.splits import sample
+from qoe_cli.errors import counted, listing
+
+THUMBNAIL_PIXELS = 96
+SOURCES_KEPT = 4
+
+_kept: dict[str, "Source"] = {}
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Checked judgments, with what every run of them says about the data."""
+
+    data: Judgments
+    digest: str  # of the data before any sample was drawn
+
+    @cached_property
+    def description(self) -> list[str]:
+        return checks.describe(self.data)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        images = self.data.images or []
+        unread = [path for path, png in zip(images, self.thumbnails.png, strict=True) if path and not png]
+        missing = [f"Could not read {counted(len(unread), 'image')}: {listing(unread, 3)}."] if unread else []
+        return checks.warnings(self.data) + missing
+
+    @cached_property
+    def thumbnails(self) -> pd.DataFrame:
+        """They are stored with the run, so that a report needs no other file."""
+        pngs = pd.Series([_thumbnail(path) if path else b"" for path in self.data.images or []], dtype=object)
+        return pd.DataFrame({"item": self.data.items[: len(pngs)], "png": pngs})
+
+
+def checked(data: Judgments) -> Source:
+    checks.require_fittable(data)
+    return Source(data, data.digest)
+
+
+def read(dataset: Dataset, seed: int, own_split: bool) -> Source:
+    dataset = dataset.seeded(seed)
+    key = repr([replace(dataset, sample=None), own_split and dataset.test_rows_apart])
+    with _loading:
+        if key not in _kept:
+            data = dataset.load()
+            _kept[key] = checked(_without_test_rows(data) if dataset.test_rows_apart and not own_split else data)
+            for old in list(_kept)[: -1 if len(data) > 1_000_000 else -SOURCES_KEPT]:
+                del _kept[old]
+        source = _kept[key]
+    return sampled(source, dataset.sample, seed)
+
+
+def sampled(source: Source, size: int | None, seed: int) -> Source:
+    return Source(sample(source.data, size, seed), source.digest) if size else source
+
+
+def forget() -> None:
+    """Files may change between sweeps."""
+    _kept.clear()
+
+
+def _without_test_rows(data: Judgments) -> Judgments:
+    data = data.take(~data.is_test)
+    present, subject = np.unique(data.subject, return_inverse=True)
+    return replace(data, subject=subject.astype(np.int32), subjects=[data.subjects[number] for number in present])
+
+
+def _thumbnail(path: str) -> bytes:
+    from PIL import Image, ImageOps
+
+    png = io.BytesIO()
+    try:
+        with Image.open(path) as image:
+            ImageOps.contain(ImageOps.exif_transpose(image).convert("RGBA"), (THUMBNAIL_PIXELS,) * 2).save(png, "PNG")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return b""
+    return png.getvalue()

@@ -1,0 +1,87 @@
+"""qoe as a scikit-learn estimator, on arrays of item numbers."""
+
+from typing import Any, Self
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from qoe_cli import api, limits
+from qoe_cli.data.files.memory import triplet_rows
+from qoe_cli.errors import InputError
+
+
+class OrdinalEmbedding(BaseEstimator):
+    """Coordinates for items, from rows of (anchor, near, far) indices that count from 0.
+
+    `n_components` is `qoe run`'s `dim`, and may be "auto". `keys` are its other keys, with __ for a dot, and
+    `random_state` is another name for `seed`. Nothing is held out for testing: use `cross_val_score` for that.
+    Where `y` is given, it says of each row whether the second item is indeed the nearer (true or 1) or not
+    (false, 0 or -1).
+
+    After `fit`, `embedding_` has one row for each index up to the highest, and `run_` is the whole `Run`.
+    An item that was in no triplet is put at the mean of the others.
+    """
+
+    def __init__(self, n_components: int | str = 2, **keys: Any) -> None:
+        self.n_components = n_components
+        self._keys = keys
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {"n_components": self.n_components, **self._keys}
+
+    def set_params(self, **params: Any) -> Self:
+        # scikit-learn's own method would take split__validation for a parameter of a nested estimator.
+        self.n_components = params.pop("n_components", self.n_components)
+        self._keys = self._keys | params
+        return self
+
+    def fit(self, X: npt.ArrayLike, y: npt.ArrayLike | None = None) -> Self:
+        keys: dict[str, Any] = {"dim": self.n_components, "split__ratio": 0} | self._keys
+        if (random_state := keys.pop("random_state", None)) is not None:
+            keys["seed"] = random_state
+        if "dim" in self._keys:
+            raise InputError("OrdinalEmbedding takes the dimension as n_components, not as dim.")
+        self.run_ = api.fit(pd.DataFrame(_triplets(X, y), columns=["anchor", "near", "far"]), **keys)
+        self._seen = np.array(self.run_.items, int)
+        self.embedding_ = self._by_index(self.run_.coordinates().to_numpy(), self._seen.max() + 1)
+        return self
+
+    def fit_transform(self, X: npt.ArrayLike, y: npt.ArrayLike | None = None) -> np.ndarray:
+        return self.fit(X, y).embedding_
+
+    def predict(self, X: npt.ArrayLike) -> np.ndarray:
+        """For each row, whether its second item is nearer to the first than its third is."""
+        return self._margins(_triplets(X, None)) > 0
+
+    def score(self, X: npt.ArrayLike, y: npt.ArrayLike | None = None) -> float:
+        """The share of triplets that the embedding gets right. A tie counts half."""
+        return float(np.mean((1 + np.sign(self._margins(_triplets(X, y)))) / 2))
+
+    def _margins(self, triplets: np.ndarray) -> np.ndarray:
+        check_is_fitted(self, "run_")
+        z = self._by_index(self.run_.z, max(len(self.embedding_), triplets.max() + 1))
+        anchor, near, far = triplets.T
+        return self.run_.space.between(z, anchor, far) - self.run_.space.between(z, anchor, near)
+
+    def _by_index(self, rows: np.ndarray, n_items: int) -> np.ndarray:
+        placed = np.tile(rows.mean(axis=0), (n_items, 1))
+        placed[self._seen] = rows
+        return placed
+
+
+def _triplets(X: npt.ArrayLike, y: npt.ArrayLike | None) -> np.ndarray:
+    rows = X if isinstance(X, np.ndarray) and X.ndim == 2 and X.shape[1] == 3 else triplet_rows(X, {})
+    numbers = rows if rows.dtype.kind in "iuf" else pd.to_numeric(rows.ravel(), errors="coerce").reshape(rows.shape)
+    if not len(rows) or not ((numbers >= 0) & (numbers % 1 == 0)).all():
+        raise InputError("X must hold rows of three item indices, which count from 0. For names, use qoe_cli.fit.")
+    limits.enforce(numbers.max() + 1, limits.ITEMS, "items")
+    triplets = numbers.astype(int)
+    if y is None:
+        return triplets
+    answers = np.asarray(y)
+    if answers.shape != (len(rows),) or not any(np.isin(answers, (no, 1)).all() for no in (0, -1)):
+        raise InputError("y must have one answer for each row: true or 1, and either false, 0 or -1.")
+    return np.where((answers == 1)[:, None], triplets, triplets[:, [0, 2, 1]])

@@ -1,0 +1,126 @@
+"""Judgments packed into blocks of equal size on the device, since compiled code needs fixed shapes."""
+
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+import pandas as pd
+
+from qoe_cli.arrays import Array
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.engines import Block, PairTable, Rows, prefers_table
+from qoe_cli.losses.answers import Answers
+
+ROWS_AT_ONCE = 16_384
+SMALLEST_BUCKET = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons:
+    """A list of comparisons on the device. All fits of it share this, and differ only in their weights."""
+
+    blocks: Block  # stacked along a first axis
+    slot: np.ndarray  # where each comparison of the data went, counting through the blocks
+    shape: tuple[int, int]  # the number of blocks, and the slots in each
+
+    def weights(self, votes: np.ndarray) -> Array:
+        """Each slot's share of the votes. Padding gets 0."""
+        totals = np.bincount(self.slot, votes, minlength=self.shape[0] * self.shape[1])
+        return jax.device_put((totals / max(totals.sum(), 1)).astype(np.float32).reshape(self.shape))
+
+
+def whole(data: Judgments, width: int, answers: Answers | None = None) -> Comparisons:
+    """For full gradients."""
+    in_order = np.arange(len(data))
+    if not prefers_table(data.n_items, len(data), width):
+        size = min(_bucket(len(data)), max(ROWS_AT_ONCE, _bucket(data.n_items)))
+        if answers is not None:
+            return arrange(data, *_slots_by_answer(answers, size, None), table=False, answers=answers)
+        return arrange(data, in_order, (-(-len(data) // size), size), table=False)
+    if answers is not None:
+        return arrange(data, in_order, (1, _bucket(len(data))), table=True, answers=answers)
+    # Repeated comparisons merge into one slot, which carries all their votes.
+    near, far = _cells(data.pairs, data.n_items)
+    slot, distinct = pd.factorize(near.astype(np.int64) * data.n_items**2 + far)
+    return arrange(data, slot, (1, _bucket(len(distinct))), table=True)
+
+
+def batches(
+    data: Judgments, width: int, size: int, rng: np.random.Generator, answers: Answers | None = None
+) -> Comparisons:
+    """For mini-batches. Comparisons are dealt at random, like cards, so that no batch is left nearly empty."""
+    size = min(size, _bucket(len(data)))
+    table = prefers_table(data.n_items, size, width)
+    if answers is not None:
+        return arrange(data, *_slots_by_answer(answers, size, rng), table=table, answers=answers)
+    count = -(-len(data) // size)
+    place, batch = np.divmod(rng.permutation(len(data)), count)
+    return arrange(data, batch * size + place, (count, size), table)
+
+
+def arrange(
+    data: Judgments, slot: np.ndarray, shape: tuple[int, int], table: bool, answers: Answers | None = None
+) -> Comparisons:
+    # Padding repeats a real comparison, so that its loss is finite wherever the others' is.
+    source = np.zeros(shape[0] * shape[1], np.int32)
+    source[slot] = np.arange(len(data))
+    pairs = data.pairs.take(source.reshape(shape), axis=0)
+    engine: PairTable | Rows
+    if table:
+        engine = PairTable(*_cells(pairs, data.n_items))
+    else:
+        engine = Rows(*(np.concatenate([pairs[..., end], pairs[..., end + 2]], axis=1) for end in (0, 1)))
+    packed = None if answers is None else _packed(answers, slot, shape)
+    return Comparisons(jax.device_put(Block(engine, packed)), slot, shape)
+
+
+def _slots_by_answer(
+    answers: Answers, size: int, rng: np.random.Generator | None
+) -> tuple[np.ndarray, tuple[int, int]]:
+    """Slots in blocks of about `size`, such that no answer is cut in two."""
+    answer = answers.answer[answers.choice]
+    if rng is not None:
+        answer = rng.permutation(len(answers.size))[answer]
+    order = np.argsort(answer, kind="stable")
+    first_of_answer = np.searchsorted(answer[order], answer[order])
+    count = min(-(-len(answer) // size), len(answers.size))
+    block = np.unique(first_of_answer * count // len(answer), return_inverse=True)[1]
+    place = np.arange(len(answer)) - np.searchsorted(block, block)
+    room = _bucket(int(place.max()) + 1)
+    slot = np.empty(len(answer), np.int64)
+    slot[order] = block * room + place
+    return slot, (int(block.max()) + 1, room)
+
+
+def _packed(answers: Answers, slot: np.ndarray, shape: tuple[int, int]) -> Answers:
+    """Choices and answers numbered within each block. The last number of each collects the padding."""
+    block = slot // shape[1]
+    block_of_choice, block_of_answer = np.zeros(len(answers.answer), int), np.zeros(len(answers.size), int)
+    block_of_choice[answers.choice] = block
+    block_of_answer[answers.answer] = block_of_choice
+    choice, answer = (
+        pd.Series(each).groupby(each).cumcount().to_numpy() for each in (block_of_choice, block_of_answer)
+    )
+    n_choices, n_answers = _bucket(int(choice.max()) + 2), _bucket(int(answer.max()) + 2)
+
+    packed = Answers(
+        choice=np.full(shape, n_choices - 1, np.int32),
+        answer=np.full((shape[0], n_choices), n_answers - 1, np.int32),
+        size=np.ones((shape[0], n_answers), np.float32),
+        log_chance=np.zeros((shape[0], n_answers), np.float32),
+    )
+    packed.choice[block, slot % shape[1]] = choice[answers.choice]
+    packed.answer[block_of_choice, choice] = answer[answers.answer]
+    packed.size[block_of_answer, answer] = answers.size
+    packed.log_chance[block_of_answer, answer] = answers.log_chance
+    return packed
+
+
+def _cells(pairs: np.ndarray, n_items: int) -> tuple[np.ndarray, np.ndarray]:
+    return pairs[..., 0] * n_items + pairs[..., 1], pairs[..., 2] * n_items + pairs[..., 3]
+
+
+def _bucket(size: int) -> int:
+    """Round up by at most an eighth, so that splits of nearly one size share a compilation."""
+    step = max(SMALLEST_BUCKET, 2 ** (size.bit_length() - 4))
+    return -(-size // step) * step

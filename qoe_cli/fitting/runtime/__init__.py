@@ -1,0 +1,1 @@
+"""How fits use the machine: compilation, devices and threads."""

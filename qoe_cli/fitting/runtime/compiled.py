@@ -1,0 +1,112 @@
+"""Compile once for each shape, and count the time apart from the fit's.
+
+No global option of JAX is changed here, since qoe may run inside somebody else's program.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cache, lru_cache, partial, wraps
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+
+from qoe_cli.fitting.runtime import programs
+from qoe_cli.fitting.runtime.devices import current_device
+
+T = TypeVar("T")
+
+# Each holds memory mappings, of which a process has a limited number.
+PROGRAMS_KEPT = 48
+# Options of these types shape the program. All others, such as floats, are its arguments.
+STATIC_TYPES = (bool, int, str, list, tuple, dict, type(None))
+# It marks the classes whose source is not qoe's, in the text that describes a program's arguments.
+FOREIGN = "from another package"
+
+_lock = threading.Lock()
+_registered: set[type] = set()
+_clock = threading.local()
+
+
+@dataclass(frozen=True)
+class StaticPart:
+    """What JAX keeps of a component besides its numbers."""
+
+    description: str
+    traced_names: tuple[str, ...]
+    options: dict[str, Any] = field(compare=False, repr=False)
+
+
+def traceable(component: T) -> T:
+    """Let a dataclass into compiled code with its floats as arguments, so that changing one compiles nothing."""
+    kind = type(component)
+    with _lock:
+        if kind not in _registered:
+            jax.tree_util.register_pytree_node(kind, _flatten, partial(_unflatten, kind))
+            _registered.add(kind)
+    return component
+
+
+def compiled(function: Callable[..., T]) -> Callable[..., T]:
+    """Like jax.jit, but it times compilation, and threads that need the same program compile it once."""
+
+    @lru_cache(PROGRAMS_KEPT)
+    def slot(key: Any) -> tuple[threading.Lock, list[Any]]:
+        return threading.Lock(), []
+
+    @wraps(function)
+    def call(*arguments: Any) -> T:
+        leaves, structure = jax.tree.flatten(arguments)
+        with _lock:
+            compiling, program = slot((structure, current_device(), *map(np.shape, leaves)))
+        # Fits run in float32, whatever the program round them has chosen.
+        with jax.enable_x64(False):
+            if not program:
+                started = time.perf_counter()
+                with compiling:
+                    if not program:
+                        program.append(_program(function, arguments))
+                add_compile_seconds(time.perf_counter() - started)
+            return program[0](*arguments)
+
+    return call
+
+
+def compile_seconds() -> float:
+    """How long this thread has waited for compilation so far."""
+    return getattr(_clock, "seconds", 0.0)
+
+
+def add_compile_seconds(seconds: float) -> None:
+    _clock.seconds = compile_seconds() + seconds
+
+
+def _program(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    @cache
+    def lowered() -> Any:
+        # A GPU's default product keeps 10 bits of its inputs, which flips near ties.
+        with jax.default_matmul_precision("highest"), jax.numpy_dtype_promotion("standard"):
+            # A new function each time, or JAX would keep its own reference to every program.
+            return jax.jit(partial(function)).lower(*arguments)
+
+    leaves, structure = jax.tree.flatten(arguments)
+    description = f"{function.__qualname__} {structure} {[str(jax.typeof(leaf)) for leaf in leaves]}"
+    if FOREIGN in description:
+        # qoe cannot tell when a user's own class has changed, except by tracing it again.
+        description += lowered().as_text()
+    return programs.load_or_compile(description, lowered, arguments)
+
+
+def _flatten(component: Any) -> tuple[list[Any], StaticPart]:
+    values = {each.name: getattr(component, each.name) if each.compare else None for each in fields(component)}
+    static = {name: value for name, value in values.items() if isinstance(value, STATIC_TYPES)}
+    traced = {name: value for name, value in values.items() if name not in static}
+    module = type(component).__module__
+    origin = module if module.startswith("qoe_cli.") else FOREIGN
+    return list(traced.values()), StaticPart(f"{origin} {static}", tuple(traced), static)
+
+
+def _unflatten(kind: type, static: StaticPart, numbers: Any) -> Any:
+    return kind(**static.options, **dict(zip(static.traced_names, numbers, strict=True)))

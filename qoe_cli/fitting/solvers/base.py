@@ -1,0 +1,82 @@
+"""What every solver offers. Only `step` and `stopping` have to be written."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from qoe_cli.arrays import Params
+from qoe_cli.fitting.objective import Objective, Score
+from qoe_cli.regularizers.base import Regularizer
+from qoe_cli.spaces.base import Space
+
+NEVER = 2**30
+
+
+class State(NamedTuple):
+    """Where a solver stands after a step."""
+
+    params: Params
+    score: Score  # of those parameters
+    memory: Any = None  # arrays that the solver carries to its next step, such as momentum
+
+
+class Stopping(NamedTuple):
+    """When a descent ends: at the first of these rules that it meets."""
+
+    max_steps: int
+    patience: int = NEVER  # steps without a lower validation error
+    window: int = NEVER  # steps in which the objective fell by less than the share `tolerance`
+    tolerance: float = 0.0
+
+
+class Problem(NamedTuple):
+    """What `optimizer=auto` may know when it chooses a solver."""
+
+    space: Space
+    regularizer: Regularizer
+    n_items: int
+    n_comparisons: int
+    width: int  # the columns of Z
+
+
+@dataclass(frozen=True, kw_only=True)
+class Solver(ABC):
+    """A way to lower an objective. `start` and `step` run inside the compiled loop.
+
+    A field with `compare=False` is kept out of compiled code, so that changing it compiles nothing.
+    """
+
+    refit: bool = field(default=True, compare=False)  # go on with the validation data, once it has chosen
+
+    # How results name a solver that `optimizer=auto` chose.
+    name: ClassVar[str | None] = None
+    # Whether it calls `Objective.constrained` after each move, and whether it calls `Regularizer.shrink`.
+    keeps_constraints: ClassVar[bool] = False
+    takes_proximal_steps: ClassVar[bool] = False
+    # Whether a short descent is cheap and tells a good start from a bad one.
+    compares_starts: ClassVar[bool] = False
+    advice_if_diverged: ClassVar[str] = "other loss, regularizer or optimizer options"
+
+    def start(self, objective: Objective, params: Params) -> State:
+        return State(params, Score.filled(np.inf))
+
+    @abstractmethod
+    def step(self, objective: Objective, state: State) -> State: ...
+
+    @abstractmethod
+    def stopping(self, to_convergence: bool) -> Stopping:
+        """Its stopping rule. Unless `to_convergence` is set, the validation error may stop it early."""
+
+    def comparisons_per_batch(self) -> int | None:
+        """For a solver that uses `Objective.batch_gradient`."""
+        return None
+
+    def rank(self, state: State) -> int | None:
+        """How many axes are left, if this solver removes axes exactly."""
+        return None
+
+    def chosen_for(self, problem: Problem) -> "Solver":
+        """The solver that does the work."""
+        return self

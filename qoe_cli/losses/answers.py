@@ -1,0 +1,56 @@
+"""Which comparisons belong together, for a loss that scores a whole answer."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.arrays import Array, sum_by
+from qoe_cli.data.judgments import Judgments
+
+
+class Answers(NamedTuple):
+    """Comparisons grouped into choices, and choices into answers.
+
+    A choice is one pair preferred to all its rivals. An odd-one-out answer is one choice of two comparisons.
+    Picking or ranking k items of n is an answer of k choices.
+    """
+
+    choice: Array  # for each comparison, the number of its choice
+    answer: Array  # for each choice, the number of its answer
+    size: Array  # for each answer, how many comparisons it implies
+    log_chance: Array  # for each answer, its log probability if every choice is a guess
+
+    def by_choice(self, of_comparisons: Array) -> Array:
+        """For each choice, the sum over its comparisons."""
+        return sum_by(self.choice, of_comparisons, len(self.answer))
+
+    def by_answer(self, of_choices: Array) -> Array:
+        """For each answer, the sum over its choices."""
+        return sum_by(self.answer, of_choices, len(self.size))
+
+    def shared_out(self, of_answers: Array) -> Array:
+        """For each comparison, an equal share of its answer's value."""
+        return (of_answers / self.size)[self.answer][self.choice]
+
+
+def answers_of(data: Judgments) -> Answers:
+    if data.is_one_comparison_per_answer:
+        each = np.arange(len(data), dtype=np.int32)
+        return Answers(each, each, np.ones(len(data)), np.full(len(data), np.log(0.5)))
+    answer = pd.factorize(data.answer.astype(np.int64) * len(data) + _copy_numbers(data))[0]
+    choice = answer
+    if data.task in ("choose_k", "rank"):
+        choice = pd.factorize(answer * data.n_items + data.pairs[:, 1])[0]
+    answer_of_choice = np.zeros(choice.max() + 1, np.int32)
+    answer_of_choice[choice] = answer
+    log_chance = np.bincount(answer_of_choice, -np.log1p(np.bincount(choice)))
+    return Answers(choice.astype(np.int32), answer_of_choice, np.bincount(answer).astype(float), log_chance)
+
+
+def _copy_numbers(data: Judgments) -> np.ndarray:
+    """Votes that were taken one by one repeat a comparison. Each copy belongs to an answer of its own."""
+    is_new = np.ones(len(data), bool)
+    is_new[1:] = (data.answer[1:] != data.answer[:-1]) | (data.pairs[1:] != data.pairs[:-1]).any(axis=1)
+    row = np.arange(len(data))
+    return row - np.maximum.accumulate(np.where(is_new, row, 0))

@@ -1,0 +1,1 @@
+"""From settings to stored results: split, train, score and record, for one run or for a sweep."""

@@ -1,0 +1,101 @@
+"""From a finished fit to the figures of its row, and the tables beside it."""
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli import limits
+from qoe_cli.config.flat import TARGET
+from qoe_cli.config.settings import Settings
+from qoe_cli.data.splits import Split
+from qoe_cli.fitting.loop import Descent
+from qoe_cli.fitting.search import Fit
+from qoe_cli.fitting.trainer import DivergedError, Method
+from qoe_cli.pipeline import tables
+from qoe_cli.pipeline.training import Outcome
+from qoe_cli.results.metrics import ROUNDING_ERROR, Predictions, label_auc, predict, spectrum
+from qoe_cli.results.schema import Row
+
+FEWEST_TO_TELL = 10  # held-out trials, to tell a fit from chance
+
+
+def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict[str, pd.DataFrame]]:
+    space, loss = settings.method.space, settings.method.loss.at(outcome.dim)
+    training, fitted, evidence = parts.training, outcome.fit, outcome.evidence
+    z = _in_standard_pose(settings.method, fitted.final.descent) if fitted else np.zeros((training.data.n_items, 0))
+    train, test = predict(space, z, training.data), predict(space, z, parts.test)
+    if not all(np.isfinite(side.near + side.far).all() for side in (train, test)):
+        raise DivergedError("The fit gave distances that are not finite. Try other loss or optimizer options.")
+
+    singular_values = spectrum(z, fitted.final.descent.rank if fitted else 0)
+    row: Row = {
+        "dim": outcome.dim,
+        "optimizer": outcome.optimizer,
+        "train_error": train.error(),
+        "label_auc": label_auc(space, z, training.data.labels),
+        "rank": len(singular_values),
+        "spectrum": singular_values.tolist(),
+        "n_params": z.size,
+        "steps": 0,
+    }
+    found = {"embeddings": tables.embedding(training.data, z), "items": tables.by_item(train, test)}
+    if training.data.subjects:
+        found["participants"] = tables.by_participant(train, test)
+    if f"space.{TARGET}" in settings.config and len(z) <= limits.ITEMS_IN_STORED_MATRIX:
+        found["distances"] = tables.squared_distances(space, z)
+
+    held_out: Predictions | None = None
+    if fitted:
+        found["curves"] = tables.curves(fitted)
+        row |= _about_the_fit(settings, fitted)
+        if fitted.validated:
+            # From before the refit, which has seen these trials.
+            before = fitted.chosen.best.descent
+            held_out = predict(space, before.z, training.data.take(training.is_validation))
+            row["validation_error"] = held_out.error()
+            row["validation_loss"] = held_out.mean(held_out.losses(loss.fitted(before.params)))
+        if fitted.validated and fitted.final is fitted.chosen.best:
+            row["train_error"] = train.mean(train.errors, ~training.is_validation)
+        if len(fitted.starts) > 1:
+            starts = found["restarts"] = tables.restarts(space, fitted)
+            row["restart_agreement"] = None if starts.agreement.isna().any() else float(starts.agreement.min())
+    if outcome.replicates:
+        found["replicates"] = tables.replicates(space, training.data.items, z, outcome.replicates)
+    if len(parts.test):
+        held_out = test
+        final_loss = loss.fitted(fitted.final.descent.params) if fitted else loss
+        row |= {"test_error": test.error(), "test_loss": test.mean(test.losses(final_loss)), "auc": test.auc()}
+        row |= test.agreement()
+        if _has_whole_answers(settings, parts):
+            row |= test.choice_errors()
+    row["has_structure"] = held_out.beats_chance() if held_out and held_out.data.n_trials >= FEWEST_TO_TELL else None
+    if evidence:
+        row |= {"dim_low": evidence.low, "dim_high": evidence.high, "has_structure": evidence.dim > 0}
+        found["dimensions"] = evidence.curve
+    return row, found
+
+
+def _about_the_fit(settings: Settings, fitted: Fit) -> Row:
+    return {
+        "n_params": sum(value.size for value in fitted.final.descent.params.values()),
+        "steps": sum(len(stage.descent.curve) for stage in fitted.stages),
+        "stop_reason": fitted.chosen.best.descent.stop_reason,
+        "strength": None if settings.config["regularizer"] == "none" else fitted.final.strength,
+    }
+
+
+def _has_whole_answers(settings: Settings, parts: Split) -> bool:
+    """Choosing by rows takes apart an answer that implies several comparisons."""
+    by_rows = settings.split.by in ("triplet", "row") or settings.dataset.sample is not None
+    return not by_rows or parts.test.is_one_comparison_per_answer
+
+
+def _in_standard_pose(method: Method, descent: Descent) -> np.ndarray:
+    space = method.space
+    if not method.regularizer.ignores_rotation:
+        return descent.z
+    if descent.rank is None:
+        return space.canonical(descent.z)
+    # The solver's zeros are exact, but float32 blurred them when it multiplied Z out.
+    left, values, right = np.linalg.svd(descent.z, full_matrices=False)
+    z = space.canonical((left * values)[:, : descent.rank] @ right[: descent.rank])
+    return np.where(np.abs(z).max(axis=0) > ROUNDING_ERROR * np.abs(z).max(), z, 0.0)

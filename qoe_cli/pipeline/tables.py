@@ -1,0 +1,95 @@
+"""The tables stored beside a row: the embedding, its curves, and errors by name."""
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.loop import Descent
+from qoe_cli.fitting.objective import Score
+from qoe_cli.fitting.search import Fit
+from qoe_cli.results.metrics import Predictions, distance_correlation, spectrum
+from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.pairs import AllPairs
+
+# For Gaussian values, the standard deviation is this many median absolute deviations.
+DEVIATIONS_PER_MAD = 1.48
+SPREADS_TO_STAND_OUT = 3
+
+
+def embedding(data: Judgments, z: np.ndarray) -> pd.DataFrame:
+    names = pd.DataFrame({"item": data.items, "label": data.labels}, dtype="str")
+    return names.join(pd.DataFrame(z).add_prefix("x"))
+
+
+def squared_distances(space: Space, z: np.ndarray) -> pd.DataFrame:
+    """The flattened table of all pairs, with which a run can be read without its space's code."""
+    return pd.DataFrame({"squared": space.squared(z, AllPairs()).ravel()})
+
+
+def curves(fit: Fit) -> pd.DataFrame:
+    frames = []
+    for stage in fit.stages:
+        frame = pd.DataFrame(stage.descent.curve, columns=Score._fields)
+        if stage.phase == "refit" or not fit.validated:
+            frame[["validation_loss", "validation_error"]] = np.float32("nan")
+        frames.append(frame.assign(phase=stage.phase, strength=stage.strength))
+    return pd.concat(frames, ignore_index=True).rename(index=lambda row: row + 1).reset_index(names="step")
+
+
+def by_item(train: Predictions, test: Predictions) -> pd.DataFrame:
+    """A comparison counts once for each item in it."""
+
+    def totals(side: Predictions, weights: np.ndarray) -> np.ndarray:
+        pairs, total = side.data.pairs, np.zeros(side.data.n_items)
+        for place in range(4):
+            is_new = (pairs[:, :place] != pairs[:, place, None]).all(axis=1)
+            total += np.bincount(pairs[:, place], weights * is_new, len(total))
+        return total
+
+    sums = [[totals(side, side.data.votes * each) for each in (1, side.errors)] for side in (train, test)]
+    return _errors("item", train.data.items, np.array(sums))
+
+
+def by_participant(train: Predictions, test: Predictions) -> pd.DataFrame:
+    names = train.data.subjects
+    sums = [
+        [np.bincount(side.data.subject, side.data.votes * each, len(names)) for each in (1, side.errors)]
+        for side in (train, test)
+    ]
+    return _errors("participant", names, np.array(sums))
+
+
+def restarts(space: Space, fit: Fit) -> pd.DataFrame:
+    best = fit.chosen.best.descent
+    rows = [
+        {
+            "start": number,
+            "chosen": search is fit.chosen,
+            "strength": search.best.strength,
+            "objective": float(search.best.descent.kept.objective),
+            "validation_error": search.best.validation_error if fit.validated else np.nan,
+            "soft_error": search.best.soft_error if fit.validated else np.nan,
+            "agreement": distance_correlation(space, search.best.descent.z, best.z),
+        }
+        for number, search in enumerate(fit.starts)
+    ]
+    return pd.DataFrame(rows).astype({"agreement": float})
+
+
+def replicates(space: Space, items: list[str], z: np.ndarray, descents: list[Descent]) -> pd.DataFrame:
+    ranks = [len(spectrum(space.canonical(each.z), each.rank)) for each in descents]
+    names = {"replicate": np.arange(len(descents)).repeat(len(z)), "rank": np.repeat(ranks, len(z))}
+    aligned = np.concatenate([space.align(each.z, z) for each in descents])
+    return pd.DataFrame(names | {"item": items * len(descents)}).join(pd.DataFrame(aligned).add_prefix("x"))
+
+
+def _errors(kind: str, names: list[str], sums: np.ndarray) -> pd.DataFrame:
+    """From sums indexed by side (training, test), then votes or errors, then name."""
+    frame = pd.DataFrame({kind: names})
+    for prefix, (votes, errors) in {"": sums.sum(axis=0), "train_": sums[0], "test_": sums[1]}.items():
+        frame[f"{prefix}votes"] = votes.astype(int)
+        frame[f"{prefix}error"] = errors / np.where(votes, votes, np.nan)
+    # Far from the median, both by how much people differ and by what so few votes could do by chance.
+    median = frame.error.median()
+    spread = np.hypot(DEVIATIONS_PER_MAD * (frame.error - median).abs().median(), 0.5 / np.sqrt(frame.votes.clip(1)))
+    return frame.assign(stands_out=frame.error > median + SPREADS_TO_STAND_OUT * spread)

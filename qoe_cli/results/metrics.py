@@ -1,0 +1,137 @@
+"""How well coordinates explain judgments. Plain NumPy in float64, so a reloaded run scores the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.arrays import root
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.losses.answers import answers_of
+from qoe_cli.losses.base import Loss
+from qoe_cli.results.uncertainty import beats_chance
+from qoe_cli.spaces.base import Space
+from qoe_cli.support.randomness import stream
+
+# Without a penalty that makes exact zeros, a singular value counts if it is this share of the largest.
+RANK_TOLERANCE = 0.01
+ROUNDING_ERROR = 1e-9
+SOFTNESS = 0.2  # of the root mean square margin
+MOST_PAIRS = 1_000_000
+NO_CLASS = (None, "other")
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """The squared near and far distance of each comparison."""
+
+    data: Judgments
+    near: np.ndarray
+    far: np.ndarray
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """1 where the model contradicts a comparison, and a half for a tie."""
+        return (1 + np.sign(self.near - self.far)) / 2
+
+    def mean(self, values: np.ndarray, where: np.ndarray | bool = True) -> float | None:
+        votes = self.data.votes * where
+        return float(values @ votes / votes.sum()) if votes.any() else None
+
+    def error(self) -> float | None:
+        return self.mean(self.errors)
+
+    def soft_error(self) -> float:
+        """The error with near ties counted in part. On a small sample it ranks fits more steadily."""
+        margin = root(self.far) - root(self.near)
+        width = SOFTNESS * np.sqrt(self.mean(margin**2) or 1)
+        return self.mean((1 - np.tanh(margin / width)) / 2) or 0.0
+
+    def losses(self, loss: Loss) -> np.ndarray:
+        answers = answers_of(self.data) if loss.scores_whole_answers else None
+        return loss.of_comparisons(loss.transform(self.near), loss.transform(self.far), answers)
+
+    def auc(self) -> float:
+        margin, votes = root(self.far) - root(self.near), self.data.votes
+        return area_under_roc(margin, votes, -margin, votes)
+
+    def beats_chance(self) -> bool:
+        trial, votes = self.data.trial, self.data.votes
+        return beats_chance(np.bincount(trial, self.errors * votes), np.bincount(trial, votes))
+
+    def choice_errors(self) -> dict[str, float]:
+        """How often a whole answer is missed, and how often a guess would miss it."""
+        answer = np.arange(len(self.data)) if self.data.is_one_comparison_per_answer else self.data.answer
+        _, first, answer = np.unique(answer, return_index=True, return_inverse=True)
+        votes, chance = self.data.votes[first], self.data.chance[first].astype(float)
+        contradicted, ties = (np.bincount(answer, self.errors == error) for error in (1, 0.5))
+        # Each tie is a coin flip, but a model that ties everything does just as well as a guess.
+        right = (contradicted == 0) * np.maximum(0.5**ties, chance)
+        return {
+            "choice_error": 1 - float(np.average(right, weights=votes)),
+            "choice_chance_error": 1 - float(np.average(chance, weights=votes)),
+        }
+
+    def agreement(self) -> dict[str, float | None]:
+        """Errors against each question's majority, and what people's own disagreement leaves."""
+        pro, contra = self.data.tallies()
+        repeated = pro + contra > 1
+        # Each vote of a majority carries an equal share, so that a question counts once.
+        share = self.data.votes / pro * (pro > contra)
+        return {
+            "majority_error": float(self.errors @ share / share.sum()) if share.any() else None,
+            "noise_error_low": self.mean((1 + np.sign(contra - pro)) / 2, repeated),
+            "noise_error_high": self.mean((1 + np.sign(contra - (pro - 1))) / 2, repeated),
+            "repeated_error": self.mean(self.errors, repeated),
+        }
+
+
+def predict(space: Space, z: np.ndarray, data: Judgments) -> Predictions:
+    near, far = space.between(z, data.pairs[:, ::2].T.ravel(), data.pairs[:, 1::2].T.ravel()).reshape(2, -1)
+    return Predictions(data, near, far)
+
+
+def area_under_roc(
+    positives: np.ndarray, positive_weights: np.ndarray, negatives: np.ndarray, negative_weights: np.ndarray
+) -> float:
+    """The chance that a positive scores above a negative, a tie counting half."""
+    order, rising = np.argsort(negatives), np.argsort(positives)
+    below = np.concatenate([[0], np.cumsum(negative_weights[order])])
+    beaten = sum(below[np.searchsorted(negatives[order], positives[rising], side)] for side in ("left", "right"))
+    return float(np.average(beaten, weights=positive_weights[rising]) / (2 * below[-1]))
+
+
+def label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
+    """How well nearness tells pairs of one class from other pairs."""
+    classes = pd.factorize(np.array([None if label in NO_CLASS else label for label in labels or []], object))[0]
+    members = np.flatnonzero(classes >= 0)
+    first, second = (members[end] for end in item_pairs(len(members)))
+    same = classes[first] == classes[second]
+    if same.all() or not same.any():
+        return None
+    nearness, weights = -space.between(z, first, second), np.ones(len(same))
+    return area_under_roc(nearness[same], weights[same], nearness[~same], weights[~same])
+
+
+def distance_correlation(space: Space, z: np.ndarray, other: np.ndarray) -> float | None:
+    """How well two fits agree, whatever their pose."""
+    distances = np.array([root(space.between(each, *item_pairs(len(z)))) for each in (z, other)])
+    return float(np.corrcoef(distances)[0, 1]) if distances.std(axis=1).all() else None
+
+
+def item_pairs(n_items: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of items, or a fixed random sample where there are too many."""
+    if n_items * (n_items - 1) // 2 <= MOST_PAIRS:
+        first, second = np.triu_indices(n_items, 1)
+        return first, second
+    rng = stream(0, "pairs")
+    first = rng.integers(n_items, size=MOST_PAIRS)
+    return first, (first + rng.integers(1, n_items, size=MOST_PAIRS)) % n_items
+
+
+def spectrum(z: np.ndarray, exact_rank: int | None) -> np.ndarray:
+    """Z's non-zero singular values. A solver that makes exact zeros knows how many there are."""
+    values = np.linalg.svd(z, compute_uv=False)[:exact_rank]
+    tolerance = RANK_TOLERANCE if exact_rank is None else ROUNDING_ERROR
+    return values[values > tolerance * values.max(initial=0)]

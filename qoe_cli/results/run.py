@@ -1,0 +1,170 @@
+"""One finished run, and what can be asked of it. It needs only NumPy and what was stored."""
+
+import unicodedata
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli import limits
+from qoe_cli.arrays import root
+from qoe_cli.config.flat import Config
+from qoe_cli.config.registry import NeedsConfigDirError, stored_component
+from qoe_cli.errors import InputError, listing
+from qoe_cli.results.releases import config_of
+from qoe_cli.results.schema import Row
+from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.tabulated import Tabulated
+
+LEVEL = 0.9  # of every bootstrap interval and region
+ENDS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """`row` has the run's figures, and `tables` its embedding, curves and diagnostics (docs/results.md)."""
+
+    row: Row
+    tables: dict[str, pd.DataFrame]
+    config_dir: Path | None = None  # where the YAML files of a user's own components are
+
+    def __repr__(self) -> str:
+        row = self.row
+        return f"<Run {self.id}: {row['dataset']}, {row['space']}, dim {row['dim']}, test error {row['test_error']}>"
+
+    @property
+    def id(self) -> str:
+        return str(self.row["run_id"])
+
+    @cached_property
+    def config(self) -> Config:
+        return config_of(self.row)
+
+    @cached_property
+    def space(self) -> Space:
+        try:
+            return stored_component(self.config, "space", self.config_dir)
+        except NeedsConfigDirError as error:
+            if "distances" not in self.tables:
+                raise
+            return Tabulated(self.z, self.tables["distances"].squared.to_numpy().reshape(len(self.z), -1), str(error))
+
+    @cached_property
+    def items(self) -> list[str]:
+        return list(self.tables["embeddings"]["item"])
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        """The flat coordinates, with one row per item."""
+        return self.tables["embeddings"].filter(regex=r"^x\d+$").to_numpy(float)
+
+    @cached_property
+    def replicates(self) -> np.ndarray:
+        """The bootstrap's Z, aligned with this one: replicates x items x columns."""
+        return self._replicate_table().filter(regex=r"^x\d+$").to_numpy(float).reshape(-1, *self.z.shape)
+
+    def coordinates(self) -> pd.DataFrame:
+        """One row per item. Quaternion spaces give their quaternions."""
+        return pd.DataFrame(self.space.points(self.z), pd.Index(self.items, name="item"))
+
+    def distances(self) -> pd.DataFrame:
+        """The square matrix of the run's own distance."""
+        first, second = np.indices((self._matrix_size(),) * 2).reshape(2, -1)
+        matrix = root(self.space.between(self.z, first, second)).reshape(len(self.z), -1)
+        return pd.DataFrame((matrix + matrix.T) / 2, pd.Index(self.items, name="item"), self.items)
+
+    def intervals(self) -> pd.DataFrame:
+        """Each pair's distance with its 90% bootstrap interval, in units of the root mean square distance."""
+        first, second = np.triu_indices(self._matrix_size(), 1)
+        fits = [self.z, *self.replicates]
+        # Comparisons fix no unit of length, so each fit is measured by its own.
+        units = [np.sqrt(np.abs(self.space.between(z, first, second)).mean()) or 1 for z in fits]
+        columns = []
+        for pairs in np.array_split(np.arange(len(first)), len(first) * len(fits) // 10_000_000 + 1):
+            each = np.array([root(self.space.between(z, first[pairs], second[pairs])) for z in fits]).T / units
+            columns.append([each[:, 0], *np.quantile(each[:, 1:], ENDS, axis=1)])
+        distance, low, high = np.concatenate(columns, axis=1)
+        names = np.array(self.items, object)
+        return pd.DataFrame(
+            {"item": names[first], "other": names[second], "scaled_distance": distance, "low": low, "high": high}
+        )
+
+    def item_intervals(self) -> pd.DataFrame:
+        """The 90% bootstrap interval of each coordinate, over the aligned replicates."""
+        copies = self.space.points(np.concatenate(self.replicates))
+        columns = {
+            f"{name}_{end}": np.quantile(values.reshape(-1, len(self.z)), level, axis=0)
+            for name, values in copies.items()
+            for end, level in zip(("low", "high"), ENDS, strict=True)
+        }
+        return pd.DataFrame(columns, pd.Index(self.items, name="item"))
+
+    def ranks(self) -> pd.Series:
+        """The share of bootstrap replicates that have each rank."""
+        return self._replicate_table()["rank"].value_counts(normalize=True).sort_index().rename("share")
+
+    def predict(self, triplets: Any) -> np.ndarray:
+        """For rows of item names (anchor, a, b): whether a is the nearer to the anchor."""
+        anchor, a, b = self._item_numbers(triplets).T
+        return self.space.between(self.z, anchor, a) < self.space.between(self.z, anchor, b)
+
+    def find(self, name: str | int) -> str:
+        """The item with this name, or the only one whose name holds it."""
+        name = str(name)
+        typed, folded = _folded(name), {item: _folded(item) for item in self.items}
+        for matches in (
+            [item for item in folded if item == name],
+            [item for item, text in folded.items() if text == typed],
+            [item for item, text in folded.items() if all(word in text for word in typed.split())],
+        ):
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                raise InputError(f"'{name}' is part of {len(matches)} names: {listing(map(repr, matches), 20)}.")
+        close = get_close_matches(typed, folded.values(), n=5, cutoff=0.4)
+        near = [item for text in dict.fromkeys(close) for item in folded if folded[item] == text]
+        hint = f"{'Near matches' if near else 'There are'}: {listing(map(repr, near or self.items))}"
+        raise InputError(f"No item is called '{name}'. {hint}.")
+
+    def neighbors(self, name: str | int, k: int = 5) -> pd.Series:
+        """The distances of the k items nearest to one, nearest first."""
+        if k < 1:
+            raise InputError(f"k={k}: expected a whole number from 1 up.")
+        self.require_structure()
+        item, everyone = self.find(name), np.arange(len(self.z))
+        squares = self.space.between(self.z, np.full_like(everyone, self.items.index(item)), everyone)
+        return pd.Series(root(squares), self.items, name=item).drop(item).sort_values(kind="stable").head(k)
+
+    def require_structure(self) -> None:
+        if not self.row["rank"]:
+            raise InputError(f"Run {self.id} has rank 0: all its items lie at one point.")
+
+    def _item_numbers(self, triplets: Any) -> np.ndarray:
+        from qoe_cli.data.files.memory import triplet_rows
+        from qoe_cli.data.files.sheet import tidy_ids
+
+        own_columns = self.config.get("dataset.columns")
+        rows = triplet_rows(triplets, own_columns if isinstance(own_columns, dict) else {})
+        codes, names = pd.factorize(rows.astype(str).ravel())
+        tidy, place = tidy_ids(set(names)), {name: number for number, name in enumerate(self.items)}
+        found = np.array([place.get(name, place.get(tidy[name], -1)) for name in names], int)
+        if (found < 0).any():
+            raise InputError(f"This run has no item {listing(names[found < 0])}.")
+        return found[codes].reshape(-1, 3)
+
+    def _replicate_table(self) -> pd.DataFrame:
+        if "replicates" not in self.tables:
+            raise InputError("This run has no bootstrap replicates. Fit it with bootstrap=200.")
+        return self.tables["replicates"]
+
+    def _matrix_size(self) -> int:
+        limits.enforce(len(self.z), limits.ITEMS_IN_MATRIX, "items in a table of all pairs")
+        return len(self.z)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold().strip()

@@ -1,0 +1,46 @@
+"""The columns of a stored row. docs/results.md explains them.
+
+pandas takes a folder's schema from its first file, so every file has every column, with an explicit type.
+Columns may be added in a later version, and none may be removed, renamed or retyped.
+"""
+
+from typing import Any
+
+import pyarrow as pa
+
+# One run's figures, by column.
+Row = dict[str, Any]
+
+SCHEMA_VERSION = 2
+
+_TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
+_COLUMNS = [
+    (_TEXT, "run_id status message"),
+    (pa.list_(_TEXT), "warnings"),
+    (pa.timestamp("us", "UTC"), "finished_at"),
+    (_TEXT, "experiment dataset space space_distance loss regularizer"),
+    (_REAL, "strength"),
+    (_TEXT, "optimizer"),
+    (_WHOLE, "dim"),
+    (_REAL, "split_ratio"),
+    (_TEXT, "split_by"),
+    (_WHOLE, "seed"),
+    (pa.bool_(), "dim_auto"),
+    (_WHOLE, "dim_low dim_high"),
+    (_REAL, "test_error validation_error train_error test_loss validation_loss majority_error"),
+    (_REAL, "choice_error choice_chance_error noise_error_low noise_error_high repeated_error auc label_auc"),
+    (pa.bool_(), "has_structure"),
+    (_WHOLE, "rank"),
+    (pa.list_(_REAL), "spectrum"),
+    (_REAL, "restart_agreement"),
+    (_WHOLE, "n_items n_params n_train n_test n_train_trials n_test_trials steps"),
+    (_TEXT, "stop_reason"),
+    (_REAL, "fit_seconds compile_seconds"),
+    (pa.list_(_TEXT), "data_check"),
+    (_TEXT, "config command data_hash device qoe_version versions"),
+    (_WHOLE, "schema_version"),
+    # Since version 2.
+    (pa.list_(_TEXT), "notices"),
+    (pa.bool_(), "finds_rank"),
+]
+SCHEMA = pa.schema([(name, kind) for kind, names in _COLUMNS for name in names.split()])
