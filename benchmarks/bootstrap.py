@@ -1,21 +1,44 @@
-"""How often bootstrap intervals cover a planted truth, and what resamples cost."""
+"""How often 90% intervals cover a planted truth, and what resamples cost."""
+
+import warnings
+from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
-from benchmarks.harness import fitted, job, publish
-from qoe_cli.data.sets.synthetic import Synthetic
+import qoe_cli
+from benchmarks import planted
+from benchmarks.harness import fitted, publish
 
-PLANTED = "dataset.true_rank=2 dim=2 split.ratio=0 bootstrap=200"
 SEEDS = range(10)
+# Items, triplets and noise, and what else `plane_study` takes.
+STUDIES: dict[str, tuple[tuple[int, int, float], dict[str, Any]]] = {
+    "20 items, 2,000 triplets, noise 0.25": ((20, 2000, 0.25), {}),
+    "30 items, 3,000 triplets, noise 0.5": ((30, 3000, 0.5), {}),
+    "50 items, 5,880 triplets, noise 0.25": ((50, 5880, 0.25), {}),
+    "30 items, 600 triplets, noise 0.25": ((30, 600, 0.25), {}),
+    "3 participants": ((20, 2100, 0.25), {"people": 3}),
+    "5 participants who differ": ((20, 2000, 0.25), {"people": 5, "differences": 0.15}),
+    "20 participants who differ": ((20, 2000, 0.25), {"people": 20, "differences": 0.15}),
+    "clusters of spread 0.1": ((20, 2000, 0.25), {"clusters": 0.1}),
+    "clusters of spread 0.02": ((20, 2000, 0.25), {"clusters": 0.02}),
+}
+# The noise, how often each question is asked, and the stimuli in a question.
+SCALES = {"990 quadruplets, σ = 0.18": (0.18, 3, 4), "165 triads, σ = 0.1": (0.1, 1, 3)}
+SCALE_SEEDS = range(40)
 
 
-def coverage(words: str) -> float:
-    dataset = job(words).dataset
-    assert isinstance(dataset, Synthetic)
-    truth, intervals = pdist(dataset.points()), fitted(words).intervals()
-    truth /= np.sqrt((truth**2).mean())
-    return float(((intervals.low <= truth) & (truth <= intervals.high)).mean())
+def study_coverage(name: str, seed: int, **keys: Any) -> float:
+    sizes, options = STUDIES[name]
+    points, answers = planted.plane_study(*sizes, seed, **options)
+    return planted.coverage(qoe_cli.fit(answers, split__ratio=0, seed=seed, **keys), points)
+
+
+def scale_coverage(name: str, seed: int) -> float:
+    sigma, repeats, n_shown = SCALES[name]
+    truth, answers = planted.scaling_study(sigma, seed, repeats, n_shown)
+    scale = qoe_cli.fit(answers, experiment="mlds", split__ratio=0, seed=seed).scale()
+    # The two ends are 0 and 1 by definition.
+    return float(((scale.low <= truth) & (truth <= scale.high))[1:-1].mean())
 
 
 def seconds(words: str) -> float:
@@ -23,17 +46,15 @@ def seconds(words: str) -> float:
 
 
 def main() -> None:
-    rows = []
-    for items, triplets, noise in [(20, 2000, 0.25), (30, 3000, 0.5), (50, 5880, 0.25)]:
-        data = f"dataset.n_items={items} dataset.n_trials={triplets} dataset.noise={noise}"
-        covered = {
-            loss: np.mean([coverage(f"{PLANTED} {data} loss={loss} dataset.seed={seed} seed={seed}") for seed in SEEDS])
-            for loss in ("logistic", "tste")
-        }
-        rows.append({"items": items, "triplets": triplets, "noise": noise, **covered})
-    publish(
-        "bootstrap_coverage", rows, f"The share of 90% intervals that hold the true distance, over {len(SEEDS)} seeds."
-    )
+    warnings.simplefilter("ignore")
+    rows = [
+        {"case": name, "covered": np.mean([study_coverage(name, seed, experiment="study") for seed in SEEDS])}
+        for name in STUDIES
+    ]
+    rows += [{"case": name, "covered": np.mean([scale_coverage(name, s) for s in SCALE_SEEDS])} for name in SCALES]
+    first = next(iter(STUDIES))
+    bent = np.mean([study_coverage(first, seed, dim=2, bootstrap=200) for seed in SEEDS])
+    publish("bootstrap_coverage", rows, f"With the default t-STE, the first case covers {bent:.2f}.")
 
     costs = []
     for words in ("dataset=cars", "dataset=cars dim=2", "dataset=cars experiment=lore"):

@@ -14,10 +14,12 @@ split:
   ratio: 0.3
   validation: 0.1
   by: trial
+  final_fit: training
 seed: 0
 repeats: 1
 restarts: 1
 bootstrap: 0
+resample: split
 device: auto
 out: results
 resume: false

@@ -49,3 +49,11 @@ def sum_by(group: Array, values: Array, n_groups: int) -> Array:
         return np.bincount(group, values, n_groups)
     totals = namespace(values).zeros(n_groups, values.dtype)
     return totals.at[group].add(values, mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def log_normal_cdf(x: Array) -> Array:
+    if isinstance(x, np.ndarray | np.generic):
+        from scipy.special import log_ndtr
+    else:
+        from jax.scipy.special import log_ndtr
+    return log_ndtr(x)

@@ -17,7 +17,8 @@ class OrdinalEmbedding(BaseEstimator):
     """Coordinates for items, from rows of (anchor, near, far) indices that count from 0.
 
     `n_components` is `qoe run`'s `dim`, and may be "auto". `keys` are its other keys, with __ for a dot, and
-    `random_state` is another name for `seed`. Nothing is held out for testing: use `cross_val_score` for that.
+    `random_state` is another name for `seed`. The loss is "choice" unless it is given.
+    Nothing is held out for testing: use `cross_val_score` for that.
     Where `y` is given, it says of each row whether the second item is indeed the nearer (true or 1) or not
     (false, 0 or -1).
 
@@ -39,14 +40,16 @@ class OrdinalEmbedding(BaseEstimator):
         return self
 
     def fit(self, X: npt.ArrayLike, y: npt.ArrayLike | None = None) -> Self:
-        keys: dict[str, Any] = {"dim": self.n_components, "split__ratio": 0} | self._keys
+        keys: dict[str, Any] = {"dim": self.n_components, "loss": "choice", "split__ratio": 0} | self._keys
         if (random_state := keys.pop("random_state", None)) is not None:
             keys["seed"] = random_state
         if "dim" in self._keys:
             raise InputError("OrdinalEmbedding takes the dimension as n_components, not as dim.")
         self.run_ = api.fit(pd.DataFrame(_triplets(X, y), columns=["anchor", "near", "far"]), **keys)
         self._seen = np.array(self.run_.items, int)
-        self.embedding_ = self._by_index(self.run_.coordinates().to_numpy(), self._seen.max() + 1)
+        coordinates = self.run_.coordinates().to_numpy()
+        self.embedding_ = np.tile(coordinates.mean(axis=0), (self._seen.max() + 1, 1))
+        self.embedding_[self._seen] = coordinates
         return self
 
     def fit_transform(self, X: npt.ArrayLike, y: npt.ArrayLike | None = None) -> np.ndarray:
@@ -62,14 +65,11 @@ class OrdinalEmbedding(BaseEstimator):
 
     def _margins(self, triplets: np.ndarray) -> np.ndarray:
         check_is_fitted(self, "run_")
-        z = self._by_index(self.run_.z, max(len(self.embedding_), triplets.max() + 1))
-        anchor, near, far = triplets.T
+        z, is_unseen = self.run_.z, ~np.isin(triplets, self._seen)
+        if is_unseen.any():
+            z = np.vstack([z, z.mean(axis=0)])
+        anchor, near, far = np.where(is_unseen, len(z) - 1, np.searchsorted(self._seen, triplets)).T
         return self.run_.space.between(z, anchor, far) - self.run_.space.between(z, anchor, near)
-
-    def _by_index(self, rows: np.ndarray, n_items: int) -> np.ndarray:
-        placed = np.tile(rows.mean(axis=0), (n_items, 1))
-        placed[self._seen] = rows
-        return placed
 
 
 def _triplets(X: npt.ArrayLike, y: npt.ArrayLike | None) -> np.ndarray:

@@ -93,7 +93,7 @@ def test_no_choice_changes_anothers_default():
     for group in COMPONENTS:
         for job in compose.expand({group: choices(group)}):
             changed = {key for key in job if not key.startswith(group) and job[key] != usual[key]}
-            assert changed == ({"dim"} if job["space"] == "matrix" else set())
+            assert changed == ({"dim"} if job["space"] in ("matrix", "scale") else set())
 
 
 def test_help_lists_every_choice(capsys):

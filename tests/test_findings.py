@@ -87,7 +87,7 @@ def test_intervals_are_as_wide_without_a_path_of_strengths():
 
 def test_a_loss_that_bends_distances_warns_of_its_intervals(study):
     assert not study.row["warnings"]
-    assert "use loss=logistic" in qoe(f"run {SMALL} dim=2 bootstrap=2").err
+    assert "the bootstrap does not show that bias" in qoe(f"run {SMALL} dim=2 bootstrap=2").err
 
 
 def test_lores_replicates_can_gain_rank():

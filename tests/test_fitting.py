@@ -31,10 +31,12 @@ def space_words(name):
     return f"space={space}" + f" space.distance={distance}" * bool(distance)
 
 
+# The planted items have no order, which a scale needs.
+UNORDERED = [name for name, space in SPACES.items() if not space.needs_levels]
 # Each loss in the plainest setting, and then each space under another loss and solver.
 PAPERS_LOSSES = ["ckl", "gnmds1", "gnmds2", "logistic", "soe", "ste", "tste"]
 CASES = [("euclidean", loss, SOLVERS[0]) for loss in LOSSES if loss not in PAPERS_LOSSES]
-CASES += zip(SPACES, itertools.cycle(PAPERS_LOSSES), itertools.cycle(SOLVERS))
+CASES += zip(UNORDERED, itertools.cycle(PAPERS_LOSSES), itertools.cycle(SOLVERS))
 
 
 @pytest.mark.parametrize(("space", "loss", "solver"), CASES)
@@ -47,7 +49,7 @@ def test_every_space_trains_and_reloads_to_its_stored_error(space, loss, solver)
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("space", SPACES)
+@pytest.mark.parametrize("space", UNORDERED)
 def test_every_combination_trains(space):
     losses = ",".join(LOSSES)
     qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer={','.join(choices('regularizer'))}")

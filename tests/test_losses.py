@@ -4,6 +4,7 @@ import jax
 import numpy as np
 import pytest
 from helpers import LOSSES, SPACES
+from scipy.stats import norm
 
 from qoe_cli.config.registry import component
 from qoe_cli.fitting import engines, packing
@@ -19,6 +20,8 @@ FORMULAS = {
     "ckl": lambda n, f: -np.log((0.1 + f**2) / (0.2 + n**2 + f**2)),
     "ste": lambda n, f: np.logaddexp(0, n**2 - f**2),
     "tste": lambda n, f: -np.log((1 + n**2 / 7) ** -4 / ((1 + n**2 / 7) ** -4 + (1 + f**2 / 7) ** -4)),
+    "probit": lambda n, f: -norm.logcdf(f - n),
+    "choice": lambda n, f: -np.log(0.97 / (1 + np.exp(n - f)) + 0.015),
     "logistic": lambda n, f: np.logaddexp(0, 1 + n - f),
 }
 # Few items, so that comparisons repeat and the table has some to merge.

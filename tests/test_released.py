@@ -3,13 +3,15 @@
 import io
 import json
 import shutil
+from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import ROOT, SAMPLES, SMALL, qoe, rows, run
+from helpers import ROOT, SAMPLES, SMALL, qoe, refusal, rows, run
 
 import qoe_cli
 from qoe_cli.moved import MOVED
+from qoe_cli.results import store
 
 RELEASED = json.loads((ROOT / "tests" / "stored" / "release-0.1.0.json").read_bytes())
 IMPORTS = """
@@ -62,3 +64,14 @@ def test_old_and_new_rows_share_a_folder():
     assert sorted(after.schema_version) == [1, 1, 2] and after.finished_at[before.index].equals(before)
     [cell] = pd.read_csv(io.StringIO(qoe("table --rows space --format csv").out)).itertuples()
     assert cell.runs == 3 and cell.mean == pytest.approx(after.test_error.mean())
+
+
+def test_a_dimension_found_by_the_old_search_is_not_averaged_with_new_ones():
+    shutil.copytree(ROOT / "tests" / "stored" / "v1", "results")
+    old = qoe_cli.load(run="97f1f8")
+    config = json.dumps(old.config | {"seed": 1})
+    store.save(
+        qoe_cli.Run(old.row | {"run_id": "new", "config": config, "qoe_version": qoe_cli.__version__}, {}),
+        Path("results"),
+    )
+    assert "also differ in outdated" in refusal("table --rows space --where dim=auto")

@@ -18,9 +18,9 @@ def test_a_unit_is_on_one_side_only(by, seed):
     assert sorted(named(training.data) + named(parts.test)) == named(GRIDS) and not parts.cuts_trials
 
 
-def test_folds_keep_trials_whole_even_in_a_split_by_row():
+def test_resamples_keep_trials_whole_even_in_a_split_by_row():
     training = split(GRIDS, SplitOptions(0.3, 0.1, "row"), 0).training
-    clusters = training.clusters(np.random.default_rng(0))
+    clusters = training.clusters(False, np.random.default_rng(0))
     assert (pd.Series(clusters).groupby(training.data.trial).nunique() == 1).all()
 
 

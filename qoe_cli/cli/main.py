@@ -13,6 +13,7 @@ from qoe_cli.errors import InputError
 from qoe_cli.version import __version__
 
 COMMANDS = {
+    "analyze": "from a file of judgments to a map, its dimension and a report",
     "run": "fit one embedding, or a sweep of them",
     "check": "read a file of judgments back in words, and warn of its faults",
     "datasets": "list the built-in data sets",

@@ -11,7 +11,7 @@ from qoe_cli.cli import stored
 from qoe_cli.errors import InputError
 from qoe_cli.support.paths import user_path
 
-KINDS = ("map", "tsne", "spectrum", "dimension", "learning")
+KINDS = ("map", "tsne", "scale", "spectrum", "dimension", "learning")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,7 +55,9 @@ def _one_run(arguments: argparse.Namespace) -> tuple[Any, str]:
     from qoe_cli.report import figures, maps, plots, projection
 
     run, kind = stored.run(arguments), arguments.kind or "map"
-    if kind in ("map", "tsne"):
+    if kind == "map" and run.space.needs_levels:
+        figure = plots.scale(run)
+    elif kind in ("map", "tsne"):
         plane = projection.tsne_plane(run) if kind == "tsne" else projection.principal_plane(run)
         figure = figures.canvas(*((7, 5.5) if len(run.z) <= 40 else (10, 8)))
         maps.draw_map(figure.subplots(), run, plane)

@@ -7,19 +7,18 @@
 keys, with their defaults:
   dim=8            any count, or auto (up to dim_max=16)
   split.ratio=0.3  the test share; split.by is trial, subject, given, triplet or row
-  experiment       a preset such as lore, or a table of the papers
+  experiment       a preset (study, mlds, lore), or a table of the papers
   seed=0 repeats=1 restarts=1 bootstrap=0 device=auto out=results resume=false
 
 Add --cfg job to see every key of a choice, and --config-dir DIR for YAML files of your own.
 """
 
 import argparse
-import sys
-import threading
 from pathlib import Path
 from typing import Any
 
 from qoe_cli.cli.arguments import add_config_dir
+from qoe_cli.cli.progress import Progress
 from qoe_cli.config.flat import COMPONENTS
 from qoe_cli.config.registry import choices
 
@@ -61,58 +60,6 @@ def main(arguments: argparse.Namespace) -> int:
             rows = sweep.run_all(jobs, largest, progress.done, progress.watch)
     print(_summary(rows, Path(jobs[0].plan.out)))
     return int(any(row["status"] != "ok" for row in rows))
-
-
-class Progress:
-    """One bar for a whole sweep. A single run shows it only if it turns out to be long."""
-
-    def __init__(self, total: int) -> None:
-        self.total, self.steps = total, 0
-        self.said: set[str] = set()
-        self.lock = threading.RLock()
-
-    def start(self) -> Any:
-        from tqdm import tqdm
-
-        single = {"delay": 3, "bar_format": "Fitting [{elapsed}{postfix}]", "leave": False} if self.total == 1 else {}
-        pace = 0.2 if sys.stderr.isatty() else 5
-        self.bar = tqdm(total=self.total, unit="run", mininterval=pace, miniters=0, smoothing=0, **single)
-        return self.bar
-
-    def watch(self, curve: Any) -> None:
-        with self.lock:
-            self.steps += len(curve)
-            _, validation_loss, validation_error = curve[-1]
-            held_out = f", validation error {validation_error:.4f}" if validation_loss > 0 else ""
-            self.bar.set_postfix_str(f"step {self.steps:,}{held_out}", refresh=False)
-            self.bar.update(0)
-
-    def done(self, row: dict[str, Any]) -> None:
-        with self.lock:
-            self.bar.update()
-            if self.total == 1:
-                self.bar.close()
-            self.tell(row)
-
-    def tell(self, row: dict[str, Any]) -> None:
-        # A single run has them in its summary.
-        if self.total > 1:
-            for notice in row["notices"]:
-                self._say(notice)
-        for warning in row["warnings"]:
-            self.warn(warning)
-        if row["status"] != "ok":
-            self._say(f"Run {row['run_id']} failed. {row['message']}")
-
-    def warn(self, warning: str) -> None:
-        self._say(f"Warning: {warning}")
-
-    def _say(self, line: str) -> None:
-        from tqdm import tqdm
-
-        if line not in self.said:
-            self.said.add(line)
-            tqdm.write(line, file=sys.stderr)
 
 
 def _summary(rows: list[dict[str, Any]], out: Path) -> str:

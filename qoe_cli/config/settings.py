@@ -9,7 +9,10 @@ from typing import Annotated, Literal
 from qoe_cli import limits
 from qoe_cli.config.flat import COMPONENTS, LOGISTICS, PATHS, Config, section, without_unused_additions
 from qoe_cli.config.registry import chosen
+from qoe_cli.data.design import levels_of
+from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Dataset
+from qoe_cli.data.source import Source
 from qoe_cli.data.splits import SplitOptions
 from qoe_cli.errors import InputError
 from qoe_cli.fitting.trainer import Method
@@ -26,6 +29,7 @@ class Plan:
     repeats: Annotated[int, whole(1, limits.RUNS)]
     restarts: Annotated[int, whole(1, limits.RESTARTS)]
     bootstrap: Annotated[int, whole(0, limits.RUNS)]
+    resample: Literal["split", "participants"]
     device: Literal["auto", "cpu", "gpu"]
     out: str
     resume: bool
@@ -48,6 +52,18 @@ class Settings:
             replace(self, config=self.config | {"seed": seed}, plan=replace(self.plan, seed=seed, repeats=1))
             for seed in range(self.plan.seed, self.plan.seed + self.plan.repeats)
         ]
+
+    def for_data(self, data: Judgments) -> "Settings":
+        """With what the components need to know of the items."""
+        if not self.method.space.needs_levels:
+            return self
+        return replace(self, method=replace(self.method, space=self.method.space.with_levels(levels_of(data))))
+
+    def data_hash(self, source: Source) -> str:
+        """What the first release did not read counts only in a run that uses it, so old commands keep their ids."""
+        if not self.method.space.needs_levels:
+            return source.digest
+        return hashlib.sha256(json.dumps([source.digest, source.data.levels]).encode()).hexdigest()[:16]
 
     def run_id(self, data_hash: str) -> str:
         config = without_unused_additions(self.config)

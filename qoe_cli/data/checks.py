@@ -10,6 +10,7 @@ from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import InputError, counted, listing
 
 FEWEST_TRIALS = 4
+FEWEST_COPIES, COPIED_SHARE = 30, 0.9
 RARE = 5  # an item in fewer judgments than this
 
 
@@ -43,12 +44,39 @@ def warnings(data: Judgments) -> list[str]:
     if len(rare := np.flatnonzero(counts < RARE)):
         names = listing(f"{data.items[item]} is in {counted(counts[item], 'judgment')}" for item in rare)
         found.append(f"Rare items, whose positions are not determined: {names}.")
+    if copied := _copied_rows(data):
+        found.append(
+            f"The data repeats itself: nearly every answer {copied} is there two or more times. If rows were copied, "
+            "remove the copies, since they make the test error and the intervals too small."
+        )
     if too_few(data):
         found.append(
             f"{counted(data.n_trials, 'judgment')} are too few for {data.n_items:,} items, "
             "so no dimension can be reported."
         )
     return found
+
+
+def _copied_rows(data: Judgments) -> str:
+    """Whose answers look copied, if anybody's do. People who are really asked again sometimes change their minds."""
+    if (data.votes > 1).any():
+        return ""
+    question, side = data.questions()
+    if len(data) - question.max() <= FEWEST_COPIES:
+        return ""
+    if _looks_copied(question, side):
+        return "in it"
+    by_person = pd.Series(data.subject).groupby(data.subject).indices if len(data.subjects) > 1 else {}
+    people = [data.subjects[number] for number, rows in by_person.items() if _looks_copied(question[rows], side[rows])]
+    return f"of {listing(people, 3)}" if people else ""
+
+
+def _looks_copied(question: np.ndarray, side: np.ndarray) -> bool:
+    answers, counts = np.unique(2 * question + side, return_counts=True)
+    if len(answers) < FEWEST_COPIES or (counts > 1).mean() < COPIED_SHARE:
+        return False
+    never_conflict = len(np.unique(answers // 2)) == len(answers)
+    return never_conflict or any((counts % copies == 0).mean() >= COPIED_SHARE for copies in (2, 3, 5))
 
 
 def judgments_of_items(data: Judgments) -> np.ndarray:

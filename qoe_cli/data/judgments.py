@@ -41,6 +41,7 @@ class Judgments:
     subjects: list[str] = field(default_factory=list)  # the participants' names
     labels: list[str | None] | None = None  # each item's class
     images: list[str | None] | None = None  # the path of each item's picture
+    levels: list[str] | None = None  # each item's physical level or its id, for space=scale
     notes: tuple[str, ...] = ()  # how the data was read; some are a Notice
     warnings: tuple[str, ...] = ()
 
@@ -54,6 +55,11 @@ class Judgments:
     @property
     def n_votes(self) -> int:
         return int(self.votes.sum())
+
+    @cached_property
+    def n_answers(self) -> int:
+        """How many times anybody answered anything, which is what users call judgments."""
+        return int(self.votes[np.diff(self.answer, prepend=-1) != 0].sum())
 
     @property
     def is_one_comparison_per_answer(self) -> bool:

@@ -18,6 +18,8 @@ class SplitOptions:
     ratio: Share
     validation: Share
     by: Literal["trial", "subject", "given", "triplet", "row"]
+    # With "all", the test share only measures the error, and the run's map comes from a second fit to everything.
+    final_fit: Literal["training", "all"] = "training"
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +31,13 @@ class Training:
     n_validation_units: int
     by_subject: bool
 
-    def clusters(self, rng: np.random.Generator) -> np.ndarray:
-        """What folds and resamples keep whole, in random order: participants if the split does, else trials."""
-        return _shuffled(self.data.subject if self.by_subject and self.unit.any() else self.data.trial, rng)
+    @property
+    def n_participants(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.data.subject)))
+
+    def clusters(self, by_participant: bool, rng: np.random.Generator) -> np.ndarray:
+        """Each comparison's participant or trial, numbered from 0 in random order."""
+        return _shuffled(self.data.subject if by_participant else self.data.trial, rng)
 
     @property
     def is_validation(self) -> np.ndarray:

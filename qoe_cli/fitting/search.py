@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import Training
 from qoe_cli.fitting import starts
 from qoe_cli.fitting.loop import Descent
 from qoe_cli.fitting.runtime.parallel import in_parallel
 from qoe_cli.fitting.solvers.base import NEVER, Stopping
 from qoe_cli.fitting.trainer import Trainer, Weighted
-from qoe_cli.results.metrics import predict
+from qoe_cli.fitting.validation import Validation, Verdict
+from qoe_cli.losses.base import Loss
 from qoe_cli.support.randomness import stream
 
 # A path ends after this many strengths in a row that do worse than the best.
@@ -27,7 +27,7 @@ class Stage(NamedTuple):
     phase: str  # "search" along a path of strengths, "fit" at a given strength, or "refit"
     strength: float
     descent: Descent
-    soft_error: float = 0.0  # on validation data, where there was something to choose
+    verdict: Verdict = Verdict()  # of the validation data, where there was something to choose
 
     @property
     def validation_error(self) -> float:
@@ -37,6 +37,7 @@ class Stage(NamedTuple):
 class Search(NamedTuple):
     """The stages that followed from one start, and the best of them on validation data."""
 
+    trainer: Trainer  # with the version of the loss that was used
     stages: list[Stage]
     best: Stage
 
@@ -51,6 +52,12 @@ class Fit:
     validated: bool  # whether any data was held out for validation
 
     @property
+    def loss(self) -> Loss:
+        """The loss for predictions: as it was chosen, fitted, and calibrated on validation data."""
+        loss = self.chosen.trainer.loss.fitted(self.final.descent.params)
+        return loss.sharpened(self.chosen.best.verdict.calibration) if loss.can_be_calibrated else loss
+
+    @property
     def stages(self) -> list[Stage]:
         return self.chosen.stages + ([] if self.final is self.chosen.best else [self.final])
 
@@ -61,14 +68,17 @@ def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
     validated = training.n_validation_units > 0 and (on_path or not trainer.regularizer.takes_plain_steps)
     weighted = trainer.weigh(votes, held_out=training.is_validation & validated)
 
-    has_choice = validated and (restarts > 1 or on_path)
-    held_out = training.data.take(training.is_validation) if has_choice else None
+    has_choice = restarts > 1 or on_path or len(trainer.losses) > 1 or trainer.loss.can_be_calibrated
+    validation = Validation(training.data.take(training.is_validation), trainer) if validated and has_choice else None
 
-    def search(start: int) -> Search:
-        return _search(trainer, weighted, validated, held_out, start)
+    def search(loss: Loss, start: int) -> Search:
+        return _search(trainer.with_loss(loss), weighted, validated, validation, start)
 
-    searches = in_parallel(search, range(restarts), len(votes))
-    chosen = min(searches, key=lambda each: (each.best.soft_error, each.best.descent.kept.objective))
+    by_loss = in_parallel(lambda loss: search(loss, 0), trainer.losses if validated else [trainer.loss], len(votes))
+    first = min(by_loss, key=lambda each: each.best.verdict.criterion)
+    trainer = first.trainer
+    searches = [first, *in_parallel(lambda start: search(trainer.loss, start), range(1, restarts), len(votes))]
+    chosen = min(searches, key=lambda each: (each.best.verdict.criterion, each.best.descent.kept.objective))
     final = chosen.best
     if validated and trainer.solver.refit:
         stopping = _refit_stopping(trainer, final)
@@ -81,7 +91,7 @@ def until_converged(trainer: Trainer) -> Stopping:
     return _final(trainer.solver.stopping(to_convergence=True)._replace(patience=NEVER))
 
 
-def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Judgments | None, start: int) -> Search:
+def _search(trainer: Trainer, weighted: Weighted, validated: bool, validation: Validation | None, start: int) -> Search:
     regularizer, rng = trainer.regularizer, stream(trainer.seed, "start", start)
     phase = "search" if regularizer.strength == "auto" else "fit"
     stopping = _stopping(trainer)
@@ -97,28 +107,28 @@ def _search(trainer: Trainer, weighted: Weighted, validated: bool, held_out: Jud
         origins = [params, first] if starts.has_local_minima(trainer) and stages else [params]
         descents = [trainer.descend(weighted, origin, strength, stopping) for origin in origins]
         descent = min(descents, key=lambda each: each.kept.objective)
-        soft_error = predict(trainer.space, descent.z, held_out).soft_error() if held_out else 0.0
-        stages.append(Stage(phase, strength, descent, soft_error))
-        if _is_past_the_best(stages):
+        stages.append(Stage(phase, strength, descent, validation.judge(trainer, descent) if validation else Verdict()))
+        # A strong penalty crumples a map of neighbours, so the early stages say nothing of the later ones.
+        if _is_past_the_best(stages) and not trainer.has_local_questions:
             break
         params = descent.params
         if not regularizer.finds_rank:
             # A strong penalty flattens axes to a saddle point at 0, which a weaker one leaves only if nudged.
             params = params | {"z": descent.z + rng.normal(scale=NUDGE, size=descent.z.shape)}
-    return Search(stages, min(reversed(stages), key=lambda stage: stage.soft_error))
+    return Search(trainer, stages, min(reversed(stages), key=lambda stage: stage.verdict.criterion))
 
 
 def _is_past_the_best(stages: list[Stage]) -> bool:
     """Collapsed maps score at random, so a path goes on until its best stage is a real map."""
-    best = min(stages, key=lambda stage: stage.soft_error)
-    have_been_worse = all(stage.soft_error > best.soft_error for stage in stages[-PATH_PATIENCE:])
+    best = min(stages, key=lambda stage: stage.verdict.criterion)
+    have_been_worse = all(stage.verdict.criterion > best.verdict.criterion for stage in stages[-PATH_PATIENCE:])
     return have_been_worse and bool(best.descent.z.std(axis=0).max() > COLLAPSED)
 
 
 def _stopping(trainer: Trainer) -> Stopping:
     """Each strength of a path is judged at its own minimum. A well-chosen start is too near one to stop early."""
-    to_convergence = trainer.regularizer.strength == "auto" or starts.has_local_minima(trainer)
-    return trainer.solver.stopping(to_convergence)
+    has_good_start = starts.has_local_minima(trainer) or trainer.space.is_convex
+    return trainer.solver.stopping(to_convergence=trainer.regularizer.strength == "auto" or has_good_start)
 
 
 def _refit_stopping(trainer: Trainer, best: Stage) -> Stopping:

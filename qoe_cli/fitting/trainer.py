@@ -1,6 +1,8 @@
 """One method on one list of judgments: a single descent, under any weights and strength."""
 
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,7 @@ from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting import packing
 from qoe_cli.fitting.loop import Descent, Watch, descend, unwatched
 from qoe_cli.fitting.objective import Chunk, Objective
+from qoe_cli.fitting.sketches import asks_about_neighbours
 from qoe_cli.fitting.solvers.base import Problem, Solver, Stopping
 from qoe_cli.losses.answers import answers_of
 from qoe_cli.losses.base import Loss
@@ -45,17 +48,29 @@ class Trainer:
 
     def __init__(self, data: Judgments, method: Method, dim: int, seed: int, watch: Watch = unwatched) -> None:
         self.data, self.dim, self.seed, self.watch = data, dim, seed, watch
-        self.space, self.loss, self.regularizer = method.space, method.loss.at(dim), method.regularizer
+        self.space, self.regularizer = method.space, method.regularizer
+        self.losses = method.loss.candidates(dim, self.space.wraps_round or self.space.has_constraint)
+        self.loss = self.losses[0]
         self.width = self.space.width(dim)
         self.solver = method.optimizer.chosen_for(
             Problem(self.space, self.regularizer, data.n_items, len(data), self.width)
         )
-        needs_answers = self.loss.scores_whole_answers and not data.is_one_comparison_per_answer
-        answers = answers_of(data) if needs_answers else None
+        self.needs_answers = self.loss.scores_whole_answers and not data.is_one_comparison_per_answer
+        answers = answers_of(data) if self.needs_answers else None
         if batch_size := self.solver.comparisons_per_batch():
             self.comparisons = packing.batches(data, self.width, batch_size, stream(seed, "batches"), answers)
         else:
             self.comparisons = packing.whole(data, self.width, answers)
+
+    @cached_property
+    def has_local_questions(self) -> bool:
+        return asks_about_neighbours(self.data)
+
+    def with_loss(self, loss: Loss) -> "Trainer":
+        """For another of `losses`, over the same packed judgments."""
+        other = copy(self)
+        other.loss = loss
+        return other
 
     def weigh(self, votes: np.ndarray, held_out: np.ndarray | bool = False) -> Weighted:
         """Train on `votes`, apart from those held out, which are scored."""

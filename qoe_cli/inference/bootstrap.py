@@ -1,5 +1,7 @@
 """Refits on resampled trials or participants."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from qoe_cli.data.splits import Training
@@ -7,16 +9,30 @@ from qoe_cli.fitting import starts
 from qoe_cli.fitting.loop import Descent
 from qoe_cli.fitting.runtime.parallel import in_parallel
 from qoe_cli.fitting.search import Fit, until_converged
-from qoe_cli.fitting.trainer import Trainer
 from qoe_cli.support.randomness import stream
 
+# With fewer, their spread says next to nothing, so `resample=participants` falls back on trials.
+FEWEST_PARTICIPANTS = 3
 
-def resample(trainer: Trainer, training: Training, fit: Fit, count: int) -> list[Descent]:
-    """Each replicate is the same list of comparisons under other weights, at the main fit's strength."""
-    if not count:
-        return []
-    cluster = training.clusters(stream(trainer.seed, "clusters"))
-    n_units = cluster.max() + 1
+
+class Resamples(NamedTuple):
+    """The bootstrap's fits, and what was drawn to make them."""
+
+    descents: list[Descent]
+    unit: str  # "participants" or "trials"
+    n_units: int
+
+
+def resample(training: Training, fit: Fit, count: int, prefers_participants: bool) -> Resamples:
+    """Each replicate is the same list of comparisons under other weights."""
+    trainer, n_people = fit.chosen.trainer, training.n_participants
+    by_participant = (training.by_subject and n_people > 1) or (
+        prefers_participants and n_people >= FEWEST_PARTICIPANTS
+    )
+    cluster = training.clusters(by_participant, stream(trainer.seed, "clusters"))
+    n_units = int(cluster.max()) + 1
+
+    strength = trainer.regularizer.strength_of_replicates(fit.final.strength)
 
     def replicate(number: int) -> Descent:
         rng = stream(trainer.seed, "bootstrap", number)
@@ -27,6 +43,7 @@ def resample(trainer: Trainer, training: Training, fit: Fit, count: int) -> list
             # From the main fit alone, the rank could only fall.
             params = starts.start(trainer, weighted, rng, near=params["z"])
         # Stopped early, a replicate would stay near the main fit, and the intervals would be too narrow.
-        return trainer.descend(weighted, params, fit.final.strength, until_converged(trainer))
+        return trainer.descend(weighted, params, strength, until_converged(trainer))
 
-    return in_parallel(replicate, range(count), len(training.data))
+    descents = in_parallel(replicate, range(count), len(training.data))
+    return Resamples(descents, "participants" if by_participant else "trials", n_units)

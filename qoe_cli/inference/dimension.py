@@ -1,50 +1,30 @@
-"""`dim=auto`: cross-validation along a path from the top dimension down to 0."""
+"""`dim=auto`: how many dimensions the judgments support, and whether they can rule out more."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from qoe_cli.arrays import Array, namespace, signed_root
-from qoe_cli.data.splits import Training
-from qoe_cli.fitting import starts
+from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.loop import Watch
-from qoe_cli.fitting.runtime.parallel import in_parallel
-from qoe_cli.fitting.solvers.auto import Automatic
-from qoe_cli.fitting.solvers.base import Stopping
-from qoe_cli.fitting.solvers.lbfgs import Lbfgs
-from qoe_cli.fitting.trainer import Method, Trainer
-from qoe_cli.losses.base import Loss
-from qoe_cli.regularizers.l2 import L2
-from qoe_cli.results.metrics import predict
+from qoe_cli.inference.folds import HeldOut, cross_validate
 from qoe_cli.results.uncertainty import beats_chance, mean_and_error
 from qoe_cli.spaces.base import Space
-from qoe_cli.support.randomness import stream
 
-FOLDS = 10
-STRENGTH = 0.05
-AT_THE_TOP = Stopping(max_steps=100, window=5, tolerance=1e-3)
-A_STEP_DOWN = Stopping(max_steps=40, window=5, tolerance=1e-3)
+# All of these are in nats of total held-out loss, per item and axis.
+# An axis must gain this much to count. In scarce data, spare axes gain a little by smoothing the others.
+LEAST_GAIN = 0.15
+# The weakest axis must gain this much before the absence of a further one like it means anything.
+CLEAR_GAIN = 1.5
+# Fitting a coordinate costs about this much in held-out loss, whether or not the axis is real.
+COST_OF_FITTING = 0.5
 
-
-@dataclass(frozen=True)
-class Likelihood(Loss):
-    """A logistic choice on f - n, apart from a share `lapse` of answers that are guesses.
-
-    Without a lapse, a few flipped answers cost so much that they bend the fit, and gain or hide a dimension.
-    """
-
-    lapse: float
-
-    def transform(self, squared: Array) -> Array:
-        return signed_root(squared)
-
-    def compare(self, near: Array, far: Array) -> Array:
-        xp = namespace(near)
-        return -xp.log((1 + (1 - self.lapse) * xp.tanh((far - near) / 2)) / 2)
-
-
-LIKELIHOOD = Likelihood(lapse=0.05)
+# The fewest judgments per item that can rule out one more axis: for each axis, and where none was found.
+JUDGMENTS_PER_COORDINATE = 7
+JUDGMENTS_TO_RULE_OUT_STRUCTURE = 40
+LEAST_INCREASE = 1.5
+# The best of many dimensions is tested, so it must clear a higher bar than one fit.
+STANDARD_ERRORS_FROM_CHANCE = 3.0
 
 
 @dataclass(frozen=True)
@@ -53,56 +33,57 @@ class Evidence:
 
     dim: int
     low: int
-    high: int
-    at_the_top: bool
-    curve: pd.DataFrame
+    high: int | None  # None if the data cannot rule out more
+    judgments_needed: int | None  # in that case, roughly how many could
+    at_the_top: bool  # whether it was dim_max that ended the search
+    curve: pd.DataFrame  # the held-out loss and error of each dimension
 
 
-def find_dimension(training: Training, space: Space, dim_max: int, seed: int, watch: Watch) -> Evidence:
-    data, step = training.data, space.dim_step
+def find_dimension(data: Judgments, space: Space, dim_max: int, seed: int, watch: Watch) -> Evidence:
+    step = space.dim_step
     # N points span N - 1 dimensions at most.
     top = min(dim_max // step, -(-(data.n_items - 1) // space.width(step))) * step
     dims = list(range(0, top + 1, step))
-    method = Method(space, LIKELIHOOD, L2(STRENGTH), Automatic() if space.has_constraint else Lbfgs())
-    trainer = Trainer(data, method, top, seed, watch)
-    fold_of = training.clusters(stream(seed, "clusters")) % FOLDS
-    folds = in_parallel(
-        lambda fold: _walk_down(trainer, dims, fold_of == fold, fold), range(fold_of.max() + 1), len(data)
-    )
-    losses, errors, votes = (np.concatenate(part, axis=-1) for part in zip(*folds, strict=True))
+    held_out = cross_validate(data, space, dims, seed, watch)
+    return _weigh(held_out, dims, space.width(step), data, top + step > dim_max)
 
-    best = int(losses.sum(axis=1).argmin())
+
+def _weigh(held_out: HeldOut, dims: list[int], axes_per_step: int, data: Judgments, is_cut: bool) -> Evidence:
+    losses, errors, votes = held_out
+    totals, per_step = losses.sum(axis=1), data.n_items * axes_per_step
     curve = pd.DataFrame({"dim": dims})
-    for name, totals in {"loss": losses, "error": errors, "excess": losses - losses[best]}.items():
-        curve[[name, f"{name}_se"]] = [mean_and_error(row, votes) for row in totals]
-    chosen = int(np.argmax(curve.excess <= curve.excess_se))
-    if not beats_chance(errors[chosen], votes):
-        return Evidence(0, 0, 0, False, curve)
-    is_worse = curve.excess > 2 * curve.excess_se
-    alike = curve.dim[~is_worse & (is_worse.cumsum() == is_worse.cumsum()[chosen])]
-    # Past the true dimension the curve is flat, so its lowest point may fall at the top by chance alone.
-    at_the_top = top + step > dim_max and dims[best] == top and dims[chosen] > top / 2
-    return Evidence(dims[chosen], int(alike.min()), int(alike.max()), at_the_top, curve)
+    for name, values in {"loss": losses, "error": errors, "excess": losses - losses[totals.argmin()]}.items():
+        curve[[name, f"{name}_se"]] = [mean_and_error(row, votes) for row in values]
+
+    if not beats_chance(errors[totals.argmin()], votes, STANDARD_ERRORS_FROM_CHANCE):
+        needed: float = JUDGMENTS_TO_RULE_OUT_STRUCTURE * data.n_items
+        if len(votes) >= needed:
+            return Evidence(0, 0, 0, None, False, curve)
+        return Evidence(0, 0, None, _roughly(needed, data), False, curve)
+
+    charged = totals + LEAST_GAIN * per_step * np.arange(len(dims))
+    charged[0] = np.inf
+    best = int(charged.argmin())
+    behind = charged - charged[best]
+    error = votes.sum() * np.array([mean_and_error(row - losses[best], votes)[1] for row in losses])
+    chosen = 1 + int(np.argmax(totals[1:] - totals[best] <= error[1:]))
+    is_worse = behind > 2 * error
+    is_worse[chosen] = False
+    alike = np.array(dims)[~is_worse & (is_worse.cumsum() == is_worse.cumsum()[chosen])]
+
+    # An axis's gain, before the cost of fitting it, grows in proportion to the number of judgments.
+    gain = max(totals[chosen - 1] - totals[chosen], 0) / per_step
+    needed = max(
+        data.n_answers * (CLEAR_GAIN + COST_OF_FITTING) / (gain + COST_OF_FITTING),
+        JUDGMENTS_PER_COORDINATE * per_step * (chosen + 1) * data.n_answers / data.n_votes,
+    )
+    if is_cut and best == len(dims) - 1:
+        return Evidence(dims[chosen], int(alike.min()), None, None, True, curve)
+    if needed > data.n_answers:
+        return Evidence(dims[chosen], int(alike.min()), None, _roughly(needed, data), False, curve)
+    return Evidence(dims[chosen], int(alike.min()), int(alike.max()), None, False, curve)
 
 
-def _walk_down(trainer: Trainer, dims: list[int], held_out: np.ndarray, fold: int) -> tuple[np.ndarray, ...]:
-    """For each dimension and held-out trial, its total loss and errors; and each trial's votes."""
-    space, data = trainer.space, trainer.data
-    weighted, held = trainer.weigh(data.votes, held_out), data.take(held_out)
-    trial = pd.factorize(held.trial)[0]
-
-    z = starts.start(trainer, weighted, stream(trainer.seed, "fold", fold))["z"]
-    losses, errors = [], []
-    for dim in reversed(dims):
-        # A mask, not a narrower Z, so that every dimension shares one compilation.
-        width = space.width(dim)
-        mask = (np.arange(trainer.width) < width).astype(np.float32)
-        z = z * mask
-        if dim:
-            stopping = AT_THE_TOP if dim == dims[-1] else A_STEP_DOWN
-            z = trainer.descend(weighted, trainer.params_at(z), STRENGTH, stopping, free={"z": mask}).z
-        predictions = predict(space, z, held)
-        losses.append(np.bincount(trial, predictions.losses(LIKELIHOOD) * held.votes))
-        errors.append(np.bincount(trial, predictions.errors * held.votes))
-        z[:, :width] = space.strongest_first(z[:, :width])
-    return np.array(losses[::-1]), np.array(errors[::-1]), np.bincount(trial, held.votes)
+def _roughly(needed: float, data: Judgments) -> int:
+    """To two digits, and enough more than there are to make a difference."""
+    return int(float(f"{max(needed, LEAST_INCREASE * data.n_answers):.2g}"))

@@ -1,44 +1,72 @@
-"""Two quick fits for `qoe check`: the answers as they were read, and turned round."""
+"""Two quick fits that test a file: its answers as they were read, and turned round."""
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from qoe_cli.config.registry import component
+from qoe_cli.data import design
 from qoe_cli.data.checks import too_few
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.data.splits import SplitOptions, split
-from qoe_cli.fitting.search import fit
+from qoe_cli.fitting.solvers.auto import Automatic
+from qoe_cli.fitting.solvers.base import NEVER
+from qoe_cli.fitting.starts import TRIAL_STRENGTH_IF_LOCAL, start
 from qoe_cli.fitting.trainer import Method, Trainer
-from qoe_cli.results.metrics import Predictions, predict
-from qoe_cli.results.uncertainty import mean_and_error
+from qoe_cli.inference.folds import LIKELIHOOD
+from qoe_cli.regularizers.l2 import L2
+from qoe_cli.results.metrics import predict
+from qoe_cli.results.uncertainty import beats_chance, mean_and_error
+from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.support.randomness import stream
 
 # Low on purpose: with many dimensions, reversed answers can be fitted nearly as well as true ones.
 DIM = 3
-SPLIT = SplitOptions(ratio=0.3, validation=0.1, by="trial")
+STRENGTH = 0.1
+HELD_OUT = 0.3
+# The reversed reading must have an error that is lower by this much, and by this many standard errors.
+LEAST_GAIN, STANDARD_ERRORS = 0.02, 3
 
 
-def probe(data: Judgments) -> tuple[str, list[str]]:
-    """What the fits found, and warnings."""
+class Probe(NamedTuple):
+    """What the two fits found."""
+
+    finding: str
+    warnings: list[str]
+    is_reversed: bool = False
+
+
+def probe(data: Judgments) -> Probe:
     if too_few(data):
-        return "There are too few judgments to test the answers with a fit.", []
-    as_read, swapped = _held_out(data), _held_out(data.swapped())
+        return Probe("There are too few judgments to test the answers with a fit.", [])
+    question = design.question_numbers(data)
+    votes = design.capped_votes(data, question)
+    is_held_out = stream(0, "probe").permutation(question.max() + 1)[question] < HELD_OUT * question.max()
+    if is_held_out.all() or not is_held_out.any():
+        return Probe("There are too few distinct questions to test the answers with a fit.", [])
+    as_read, swapped = (
+        np.bincount(question[is_held_out], votes[is_held_out] * _errors(each, votes, is_held_out))
+        for each in (data, data.swapped())
+    )
+    held_votes = np.bincount(question[is_held_out], votes[is_held_out])
     finding = (
-        f"A quick {DIM}-D fit errs on {as_read.error():.3f} of held-out votes (chance is 0.5), "
-        f"and on {swapped.error():.3f} with near and far swapped."
+        f"A quick {DIM}-D fit errs on {as_read.sum() / held_votes.sum():.3f} of held-out votes (chance is 0.5), "
+        f"and on {swapped.sum() / held_votes.sum():.3f} with near and far swapped."
     )
-    trial, votes = as_read.data.trial, as_read.data.votes
-    gain, error = mean_and_error(
-        np.bincount(trial, (as_read.errors - swapped.errors) * votes), np.bincount(trial, votes)
-    )
-    if swapped.beats_chance() and gain > max(3 * error, 0.02):
-        return finding, ["The reversed reading fits far better: near and far may be swapped. Check the columns."]
-    if not as_read.beats_chance():
-        return finding, ["Held-out accuracy is at chance, so there is no structure and no dimension to report."]
-    return finding, []
+    gain, error = mean_and_error(as_read - swapped, held_votes)
+    if beats_chance(swapped, held_votes) and gain > max(STANDARD_ERRORS * error, LEAST_GAIN):
+        warning = "The reversed reading fits far better: near and far may be swapped. Check the columns."
+        return Probe(finding, [warning], is_reversed=True)
+    if not beats_chance(as_read, held_votes):
+        return Probe(finding, ["Held-out accuracy is at chance, so there is no structure and no dimension to report."])
+    return Probe(finding, [])
 
 
-def _held_out(data: Judgments) -> Predictions:
-    names = {"space": "euclidean", "loss": "tste", "regularizer": "l2", "optimizer": "auto"}
-    method = Method(**{group: component(group, name) for group, name in names.items()})
-    parts = split(data, SPLIT, seed=0)
-    fitted = fit(Trainer(parts.training.data, method, DIM, 0), parts.training, restarts=1)
-    return predict(method.space, fitted.final.descent.z, parts.test)
+def _errors(data: Judgments, votes: np.ndarray, is_held_out: np.ndarray) -> np.ndarray:
+    # Each comparison is taken alone, since the reverse of an answer need not be an answer to the same task.
+    singly = replace(data, task="quadruplet")
+    trainer = Trainer(singly, Method(Euclidean(), LIKELIHOOD, L2(STRENGTH), Automatic()), DIM, seed=0)
+    weighted, stopping = trainer.weigh(votes, is_held_out), trainer.solver.stopping(to_convergence=True)
+    strength = TRIAL_STRENGTH_IF_LOCAL if trainer.has_local_questions else STRENGTH
+    params = start(trainer, weighted, stream(0, "start"))
+    descent = trainer.descend(weighted, params, strength, stopping._replace(patience=NEVER))
+    return predict(trainer.space, descent.z, data.take(is_held_out)).errors

@@ -1,8 +1,9 @@
 """What every loss offers. Only `transform` has to be written."""
 
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
-from qoe_cli.arrays import Array, Params, softplus
+from qoe_cli.arrays import Array, Params, namespace, softplus
 from qoe_cli.losses.answers import Answers
 
 
@@ -11,6 +12,9 @@ class Loss(ABC):
 
     `transform` runs once for each pair of items, and `compare` once for each comparison.
     """
+
+    # The standard deviation of the decision noise in units of distance, if the loss takes that noise to be Gaussian.
+    gaussian_noise: ClassVar[float | None] = None
 
     @abstractmethod
     def transform(self, squared: Array) -> Array:
@@ -39,6 +43,25 @@ class Loss(ABC):
     def at(self, dim: int) -> "Loss":
         """This loss, with any option that depends on the dimension filled in."""
         return self
+
+    def candidates(self, dim: int, is_bounded: bool) -> list["Loss"]:
+        """The versions of this loss that validation data chooses among. The first is used where there is none.
+
+        `is_bounded` says whether the space's distances have a limit, so that a fit cannot set their scale itself.
+        """
+        return [self.at(dim)]
+
+    def probability(self, near: Array, far: Array) -> Array:
+        """Of choosing `near` in a triplet. By default, `compare` is read as -log of it, up to a constant."""
+        return namespace(near).exp(-softplus(self.compare(near, far) - self.compare(far, near)))
+
+    def sharpened(self, factor: float) -> "Loss":
+        """This loss with its transform times `factor`. A likelihood that has it is calibrated on validation data."""
+        raise NotImplementedError
+
+    @property
+    def can_be_calibrated(self) -> bool:
+        return type(self).sharpened is not Loss.sharpened
 
     @property
     def scores_whole_answers(self) -> bool:

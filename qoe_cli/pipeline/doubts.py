@@ -1,13 +1,20 @@
 """The warnings of a finished run: each says why a result may mislead, and what to do."""
 
+import numpy as np
 import pandas as pd
 
 from qoe_cli.config.settings import Settings
+from qoe_cli.data.design import is_difference_scaling
+from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import listing
+from qoe_cli.fitting.search import Fit
 from qoe_cli.pipeline.training import Outcome
 from qoe_cli.results.schema import Row
 
 FEWEST_REPLICATES = 20
+FEWEST_FOR_STEADY_INTERVALS = 6  # participants
+FEWEST_CONTRADICTIONS = 10
+NOTABLE_GAIN = 0.01
 
 
 def about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[str]:
@@ -34,15 +41,54 @@ def about_items(items: pd.DataFrame, outcome: Outcome) -> list[str]:
     return []
 
 
-def about_intervals(settings: Settings, outcome: Outcome) -> list[str]:
-    if not outcome.replicates:
+def about_the_model(settings: Settings, data: Judgments, z: np.ndarray, outcome: Outcome) -> list[str]:
+    if not outcome.fit:
         return []
-    doubts = []
-    if len(outcome.replicates) < FEWEST_REPLICATES:
-        doubts.append(f"bootstrap={len(outcome.replicates)} gives intervals that are too narrow. Use 200 or more.")
-    if settings.method.loss.at(outcome.dim).has_heavy_tails():
+    space, doubts = settings.method.space, settings.method.space.doubts(z)
+    if not space.needs_levels and is_difference_scaling(data):
         doubts.append(
-            f"At dim={outcome.dim}, loss={settings.config['loss']} bends distances, and the bootstrap does not show "
-            "that bias. For intervals of distances, use loss=logistic."
+            "No question compares intervals that overlap, as in difference scaling, so this map may be folded and "
+            "still fit. Use experiment=mlds, with numbers as ids or a level column in dataset.item_file."
+        )
+    # A heavy tail that validation data chose is no accident, but it too makes intervals miss.
+    was_typed = settings.config["dataset"] == "file" and len(outcome.fit.chosen.trainer.losses) == 1
+    if outcome.fit.loss.has_heavy_tails() and (was_typed or outcome.resamples):
+        unseen = ", and the bootstrap does not show that bias" if outcome.resamples else ""
+        doubts.append(
+            f"At dim={outcome.dim}, the heavy tails of loss={settings.config['loss']} bend distances{unseen}. "
+            "For a map in proportion, use loss=choice loss.tail=0, as qoe analyze does."
+        )
+    return doubts + _about_the_strength(settings, outcome.fit)
+
+
+def about_intervals(outcome: Outcome, train_error: float, n_votes: int) -> list[str]:
+    if not outcome.resamples:
+        return []
+    doubts, (descents, unit, n_units) = [], outcome.resamples
+    if len(descents) < FEWEST_REPLICATES:
+        doubts.append(f"bootstrap={len(descents)} gives unreliable intervals. Use 200 or more.")
+    if unit == "participants" and n_units < FEWEST_FOR_STEADY_INTERVALS:
+        doubts.append(f"Only {n_units} participants were resampled, so the intervals are wide and their widths rough.")
+    if train_error * n_votes < FEWEST_CONTRADICTIONS:
+        doubts.append(
+            "The fit contradicts almost no answer, so many other maps would fit as well and resampling cannot "
+            "find them. The intervals may be too narrow. Harder questions would help."
         )
     return doubts
+
+
+def _about_the_strength(settings: Settings, fit: Fit) -> list[str]:
+    regularizer, strength = settings.method.regularizer, fit.final.strength
+    if len(fit.chosen.stages) < 2 or min(regularizer.path) < strength < max(regularizer.path):
+        return []
+    end, beyond = "strongest", 3 * strength
+    if strength == min(regularizer.path):
+        end, beyond = "weakest", strength / 10
+        criteria = [stage.verdict.criterion for stage in sorted(fit.chosen.stages, key=lambda stage: stage.strength)]
+        # Where the penalty has already stopped mattering, there is nothing beyond.
+        if criteria[0] >= (1 - NOTABLE_GAIN) * criteria[1]:
+            return []
+    return [
+        f"The strength {strength:g} is at the end of its path, the {end} that was tried, so a better one may lie "
+        f"beyond it. Compare the validation error at regularizer.strength={beyond:g}."
+    ]

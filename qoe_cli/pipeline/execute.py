@@ -1,6 +1,7 @@
 """One run from beginning to end: split, train, score and warn."""
 
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import jax
@@ -20,17 +21,48 @@ from qoe_cli.pipeline.scoring import score
 from qoe_cli.pipeline.training import train
 from qoe_cli.results.run import Run
 
+TEST_COLUMNS = (
+    *("test_error", "test_loss", "auc", "majority_error", "choice_error", "choice_chance_error"),
+    *("noise_error_low", "noise_error_high", "repeated_error", "n_test", "n_test_trials"),
+)
+
 
 def require_feasible(settings: Settings, source: Source) -> None:
     plan = settings.plan
     copies = max(plan.restarts, plan.bootstrap)
     size = source.data.n_items * (plan.dim_max if plan.dim == "auto" else plan.dim) * copies
     limits.enforce(size, limits.COORDINATES, "coordinates (items x dim x restarts or replicates)")
+    settings.for_data(source.data)
     find_device(plan.device)
 
 
 def run(settings: Settings, source: Source, watch: Watch = unwatched) -> Run:
     """A fit that diverges is a run with the status `failed`, not an exception."""
+    settings = settings.for_data(source.data)
+    if settings.split.final_fit == "training" or not (settings.split.ratio or settings.split.by == "given"):
+        return _run_on_one_split(settings, source, watch)
+    # Two whole analyses, so that the test trials choose nothing in the one that they score.
+    tested = _run_on_one_split(replace(settings, plan=replace(settings.plan, bootstrap=0)), source, watch)
+    if tested.row["status"] != "ok":
+        return tested
+    everything = replace(settings.split, ratio=0.0, by="trial" if settings.split.by == "given" else settings.split.by)
+    return _with_test_scores(_run_on_one_split(replace(settings, split=everything), source, watch), tested)
+
+
+def _with_test_scores(whole: Run, tested: Run) -> Run:
+    if whole.row["status"] != "ok":
+        return whole
+    row = whole.row | {column: tested.row[column] for column in TEST_COLUMNS}
+    row |= {column: whole.row[column] + tested.row[column] for column in ("fit_seconds", "compile_seconds")}
+    if row["has_structure"] is None:
+        row["has_structure"] = tested.row["has_structure"]
+    tables = dict(whole.tables)
+    for kind in tables.keys() & {"items", "participants"}:
+        tables[kind] = tables[kind].assign(**tested.tables[kind][["test_votes", "test_error"]])
+    return replace(whole, row=row, tables=tables)
+
+
+def _run_on_one_split(settings: Settings, source: Source, watch: Watch) -> Run:
     parts, device = split(source.data, settings.split, settings.plan.seed), find_device(settings.plan.device)
     row = first_row(settings, source, parts) | {"device": device.platform}
     try:
@@ -48,7 +80,10 @@ def run(settings: Settings, source: Source, watch: Watch = unwatched) -> Run:
         row["has_structure"] = False  # The data's own warning says why.
     else:
         row["warnings"] += doubts.about_the_dimension(settings, row, outcome)
-    row["warnings"] += doubts.about_items(tables["items"], outcome) + doubts.about_intervals(settings, outcome)
+    z = tables["embeddings"].filter(regex=r"^x\d+$").to_numpy()
+    row["warnings"] += doubts.about_items(tables["items"], outcome)
+    row["warnings"] += doubts.about_the_model(settings, source.data, z, outcome)
+    row["warnings"] += doubts.about_intervals(outcome, row["train_error"], parts.training.data.n_votes)
     if source.data.images:
         tables["thumbnails"] = source.thumbnails
     return Run(row | {"status": "ok", "finished_at": datetime.now(UTC)}, tables, settings.config_dir)

@@ -34,7 +34,7 @@ def first_row(settings: Settings, source: Source, parts: Split) -> Row:
     row: Row = dict.fromkeys(SCHEMA.names)
     row |= {key.replace(".", "_"): config.get(key) for key in KEYS_AS_COLUMNS}
     return row | {
-        "run_id": settings.run_id(source.digest),
+        "run_id": settings.run_id(settings.data_hash(source)),
         "warnings": warnings,
         "experiment": plan.experiment_name,
         "seed": plan.seed,
@@ -42,6 +42,7 @@ def first_row(settings: Settings, source: Source, parts: Split) -> Row:
         "dim_auto": plan.dim == "auto",
         "finds_rank": settings.method.regularizer.finds_rank,
         "n_items": train.n_items,
+        "n_judgments": source.data.n_answers,
         "n_train": train.n_votes,
         "n_test": test.n_votes,
         "n_train_trials": train.n_trials,
@@ -50,7 +51,7 @@ def first_row(settings: Settings, source: Source, parts: Split) -> Row:
         "notices": [str(note) for note in source.data.notes if isinstance(note, Notice)],
         "config": json.dumps(config),
         "command": None if is_from_memory else command(config, settings.config_dir),
-        "data_hash": source.digest,
+        "data_hash": settings.data_hash(source),
         "qoe_version": __version__,
         "versions": json.dumps({"python": platform.python_version()} | libraries),
         "schema_version": SCHEMA_VERSION,

@@ -1,5 +1,7 @@
 """From a finished fit to the figures of its row, and the tables beside it."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
@@ -10,17 +12,20 @@ from qoe_cli.data.splits import Split
 from qoe_cli.fitting.loop import Descent
 from qoe_cli.fitting.search import Fit
 from qoe_cli.fitting.trainer import DivergedError, Method
+from qoe_cli.inference.bootstrap import Resamples
+from qoe_cli.inference.structure import has_structure
+from qoe_cli.losses.base import Loss
 from qoe_cli.pipeline import tables
 from qoe_cli.pipeline.training import Outcome
 from qoe_cli.results.metrics import ROUNDING_ERROR, Predictions, label_auc, predict, spectrum
 from qoe_cli.results.schema import Row
-
-FEWEST_TO_TELL = 10  # held-out trials, to tell a fit from chance
+from qoe_cli.results.uncertainty import half_width
+from qoe_cli.spaces.scale import Scale
 
 
 def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict[str, pd.DataFrame]]:
-    space, loss = settings.method.space, settings.method.loss.at(outcome.dim)
     training, fitted, evidence = parts.training, outcome.fit, outcome.evidence
+    space, loss = settings.method.space, fitted.chosen.trainer.loss if fitted else settings.method.loss.at(0)
     z = _in_standard_pose(settings.method, fitted.final.descent) if fitted else np.zeros((training.data.n_items, 0))
     train, test = predict(space, z, training.data), predict(space, z, parts.test)
     if not all(np.isfinite(side.near + side.far).all() for side in (train, test)):
@@ -37,7 +42,7 @@ def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict
         "n_params": z.size,
         "steps": 0,
     }
-    found = {"embeddings": tables.embedding(training.data, z), "items": tables.by_item(train, test)}
+    found = {"embeddings": tables.embedding(training.data, space, z), "items": tables.by_item(train, test)}
     if training.data.subjects:
         found["participants"] = tables.by_participant(train, test)
     if f"space.{TARGET}" in settings.config and len(z) <= limits.ITEMS_IN_STORED_MATRIX:
@@ -46,7 +51,7 @@ def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict
     held_out: Predictions | None = None
     if fitted:
         found["curves"] = tables.curves(fitted)
-        row |= _about_the_fit(settings, fitted)
+        row |= _about_the_fit(settings, fitted) | _about_the_loss(fitted.loss)
         if fitted.validated:
             # From before the refit, which has seen these trials.
             before = fitted.chosen.best.descent
@@ -58,19 +63,25 @@ def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict
         if len(fitted.starts) > 1:
             starts = found["restarts"] = tables.restarts(space, fitted)
             row["restart_agreement"] = None if starts.agreement.isna().any() else float(starts.agreement.min())
-    if outcome.replicates:
-        found["replicates"] = tables.replicates(space, training.data.items, z, outcome.replicates)
+    if outcome.resamples:
+        found["replicates"] = tables.replicates(space, training.data.items, z, outcome.resamples.descents)
+        row |= {"resampled": outcome.resamples.unit, "n_resampled": outcome.resamples.n_units}
+    if fitted and isinstance(space, Scale) and loss.gaussian_noise:
+        row |= _sigma(space, loss.gaussian_noise, z, outcome.resamples)
     if len(parts.test):
         held_out = test
-        final_loss = loss.fitted(fitted.final.descent.params) if fitted else loss
+        final_loss = fitted.loss if fitted else loss
         row |= {"test_error": test.error(), "test_loss": test.mean(test.losses(final_loss)), "auc": test.auc()}
         row |= test.agreement()
         if _has_whole_answers(settings, parts):
             row |= test.choice_errors()
-    row["has_structure"] = held_out.beats_chance() if held_out and held_out.data.n_trials >= FEWEST_TO_TELL else None
     if evidence:
+        row["judgments_needed"] = evidence.judgments_needed
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "has_structure": evidence.dim > 0}
         found["dimensions"] = evidence.curve
+    elif held_out:
+        trained_on = training.data if held_out is test else training.data.take(~training.is_validation)
+        row["has_structure"] = has_structure(held_out, trained_on, settings.plan.seed)
     return row, found
 
 
@@ -81,6 +92,21 @@ def _about_the_fit(settings: Settings, fitted: Fit) -> Row:
         "stop_reason": fitted.chosen.best.descent.stop_reason,
         "strength": None if settings.config["regularizer"] == "none" else fitted.final.strength,
     }
+
+
+def _about_the_loss(loss: Loss) -> Row:
+    options = {name: np.asarray(value).tolist() for name, value in vars(loss).items()}
+    return {"fitted_loss": json.dumps(options), "lapse": options.get("lapse")}
+
+
+def _sigma(space: Scale, noise: float, z: np.ndarray, resamples: Resamples | None) -> Row:
+    """The decision noise in units of the scale's range. Its interval is symmetric in the logarithm."""
+    fits = [z, *(descent.z for descent in resamples.descents)] if resamples else [z]
+    sigma, *copies = (noise / max(abs(space.span(each)), ROUNDING_ERROR) for each in fits)
+    if not resamples:
+        return {"sigma": sigma}
+    factor = np.exp(half_width(np.mean(np.log(np.divide(copies, sigma)) ** 2), resamples.n_units))
+    return {"sigma": sigma, "sigma_low": sigma / factor, "sigma_high": sigma * factor}
 
 
 def _has_whole_answers(settings: Settings, parts: Split) -> bool:

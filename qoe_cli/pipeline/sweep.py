@@ -43,16 +43,7 @@ def run_all(
     watch: Watch = unwatched,
 ) -> list[Row]:
     def one(settings: Settings) -> Row:
-        read, out = _source(settings), _out(settings)
-        row = store.stored_row(out, settings.run_id(read.digest)) if settings.plan.resume else None
-        if not (row and _is_finished(row, out)):
-            run = execute.run(settings, read, watch)
-            try:
-                store.save(run, out)
-            except OSError as error:
-                advice = "Finished runs are safe: mend that, and add resume=true."
-                raise InputError(f"Could not store a run in {out}: {error.strerror}. {advice}") from error
-            row = run.row
+        row = run_one(settings, _source(settings), watch)
         done(row)
         return row
 
@@ -60,6 +51,21 @@ def run_all(
     return [
         row for rows in in_parallel(lambda job: in_parallel(one, job.repeats(), largest), jobs, largest) for row in rows
     ]
+
+
+def run_one(settings: Settings, read: source.Source, watch: Watch) -> Row:
+    """Fit and store it, unless it is to be resumed and is there already."""
+    out = _out(settings)
+    row = store.stored_row(out, settings.run_id(settings.data_hash(read))) if settings.plan.resume else None
+    if row and _is_finished(row, out):
+        return row
+    run = execute.run(settings, read, watch)
+    try:
+        store.save(run, out)
+    except OSError as error:
+        advice = "Finished runs are safe: mend that, and add resume=true."
+        raise InputError(f"Could not store a run in {out}: {error.strerror}. {advice}") from error
+    return run.row
 
 
 def _is_finished(row: Row, out: Path) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from qoe_cli.data.design import levels_of
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.loop import Descent
 from qoe_cli.fitting.objective import Score
@@ -16,8 +17,10 @@ DEVIATIONS_PER_MAD = 1.48
 SPREADS_TO_STAND_OUT = 3
 
 
-def embedding(data: Judgments, z: np.ndarray) -> pd.DataFrame:
+def embedding(data: Judgments, space: Space, z: np.ndarray) -> pd.DataFrame:
     names = pd.DataFrame({"item": data.items, "label": data.labels}, dtype="str")
+    if space.needs_levels:
+        names["level"] = levels_of(data)
     return names.join(pd.DataFrame(z).add_prefix("x"))
 
 
@@ -68,7 +71,7 @@ def restarts(space: Space, fit: Fit) -> pd.DataFrame:
             "strength": search.best.strength,
             "objective": float(search.best.descent.kept.objective),
             "validation_error": search.best.validation_error if fit.validated else np.nan,
-            "soft_error": search.best.soft_error if fit.validated else np.nan,
+            "soft_error": search.best.verdict.soft_error if fit.validated else np.nan,
             "agreement": distance_correlation(space, search.best.descent.z, best.z),
         }
         for number, search in enumerate(fit.starts)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from qoe_cli.config.settings import Settings
 from qoe_cli.data.splits import Training
-from qoe_cli.fitting.loop import Descent, Watch
+from qoe_cli.fitting.loop import Watch
 from qoe_cli.fitting.search import Fit, fit
 from qoe_cli.fitting.trainer import Trainer
-from qoe_cli.inference.bootstrap import resample
+from qoe_cli.inference.bootstrap import Resamples, resample
 from qoe_cli.inference.dimension import Evidence, find_dimension
 
 
@@ -19,7 +19,7 @@ class Outcome:
     evidence: Evidence | None  # from dim=auto
     optimizer: str | None  # the name of the solver that did the work
     fit: Fit | None  # there is none at dimension 0
-    replicates: list[Descent]
+    resamples: Resamples | None
 
 
 def train(settings: Settings, training: Training, too_few_judgments: bool, watch: Watch) -> Outcome:
@@ -29,12 +29,13 @@ def train(settings: Settings, training: Training, too_few_judgments: bool, watch
     elif too_few_judgments:
         dim = 0
     else:
-        evidence = find_dimension(training, settings.method.space, plan.dim_max, plan.seed, watch)
+        evidence = find_dimension(training.data, settings.method.space, plan.dim_max, plan.seed, watch)
         dim = evidence.dim
     if not dim:
-        return Outcome(0, evidence, None, None, [])
+        return Outcome(0, evidence, None, None, None)
     trainer = Trainer(training.data, settings.method, dim, plan.seed, watch)
     fitted = fit(trainer, training, plan.restarts)
     was_chosen = trainer.solver is not settings.method.optimizer
     optimizer = trainer.solver.name if was_chosen else settings.config["optimizer"]
-    return Outcome(dim, evidence, optimizer, fitted, resample(trainer, training, fitted, plan.bootstrap))
+    resamples = resample(training, fitted, plan.bootstrap, plan.resample == "participants") if plan.bootstrap else None
+    return Outcome(dim, evidence, optimizer, fitted, resamples)

@@ -41,6 +41,10 @@ class Regularizer(ABC):
         """What `value` is given for a typed strength. A penalty may scale it with the size of the data."""
         return strength
 
+    def strength_of_replicates(self, strength: float) -> float:
+        """The strength at which the bootstrap refits, given that of the main fit."""
+        return strength
+
     def axis_sizes(self, z: Array) -> Array:
         return namespace(z).linalg.norm(z, axis=0)
 

@@ -5,6 +5,8 @@ from qoe_cli.arrays import Array, namespace
 from qoe_cli.options import Auto, NonNegative
 from qoe_cli.regularizers.base import Regularizer
 
+WEAKENING = 0.01
+
 
 @dataclass(frozen=True)
 class L2(Regularizer):
@@ -21,3 +23,7 @@ class L2(Regularizer):
 
     def weight(self, strength: float, n_items: int, n_votes: float) -> float:
         return strength / n_votes
+
+    def strength_of_replicates(self, strength: float) -> float:
+        """Far weaker, or every replicate would share the penalty's bias, and the intervals would not show it."""
+        return strength * WEAKENING

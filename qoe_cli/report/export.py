@@ -12,13 +12,15 @@ STORED = {
     "dimension_curve": "dimensions",
     "learning_curve": "curves",
 }
-NAMES = ("embedding", "distances", "intervals", "item_intervals", "bootstrap_ranks", *STORED)
+NAMES = ("embedding", "distances", "intervals", "item_intervals", "bootstrap_ranks", "scale", *STORED)
 
 
 def tables(run: Run) -> dict[str, pd.DataFrame]:
     """By file name. Tables of all pairs are left out past the limit on their items."""
     found = {"embedding": run.coordinates().reset_index()}
     found |= {name: run.tables[kind] for name, kind in STORED.items() if kind in run.tables}
+    if run.space.needs_levels:
+        found["scale"] = run.scale().reset_index()
     pairs_fit = len(run.z) <= limits.ITEMS_IN_MATRIX
     if pairs_fit:
         found["distances"] = run.distances().reset_index(allow_duplicates=True)

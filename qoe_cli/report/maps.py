@@ -12,7 +12,8 @@ from matplotlib.transforms import Bbox
 from qoe_cli.report.figures import look
 from qoe_cli.report.projection import Plane
 from qoe_cli.report.words import data_name
-from qoe_cli.results.run import LEVEL, Run
+from qoe_cli.results.run import Run
+from qoe_cli.results.uncertainty import LEVEL
 
 MOST_NAMES = 300
 MOST_CLASSES = 24

@@ -2,7 +2,8 @@
 
 from qoe_cli.config.flat import TARGET
 from qoe_cli.config.registry import component
-from qoe_cli.results.run import LEVEL, Run
+from qoe_cli.results.run import Run
+from qoe_cli.results.uncertainty import LEVEL
 
 HOU, ANAND = "Hou et al., IJCAI 2022", "Anand et al., ICLR 2026"
 MAATEN = "van der Maaten and Weinberger, MLSP 2012"
@@ -13,6 +14,9 @@ PHRASES = {
     "quatQ": f"quaternions, compared through their 4 x 4 matrices ({HOU})",
     "quatR": f"quaternions, compared through their rotation matrices ({HOU})",
     "matrix": f"free 3 x 3 matrices ({HOU})",
+    "scale": "one scale of known order (Maloney and Yang, Journal of Vision 2003)",
+    "choice": "the negative log-likelihood of each whole answer, under a softmax with lapses",
+    "probit": "the negative log-likelihood under Gaussian decision noise",
     "tste": f"the t-STE loss ({MAATEN})",
     "ste": f"the STE loss ({MAATEN})",
     "ckl": "the crowd kernel loss (Tamuz et al., ICML 2011)",
@@ -35,7 +39,8 @@ def paragraph(run: Run) -> str:
         PHRASES.get(row[key], row[key]) for key in ("space", "loss", "regularizer", "optimizer")
     )
     by_people = row["split_by"] == "subject" and (run.tables["participants"].train_votes > 0).sum() > 1
-    whole = "participants" if by_people else "trials"
+    whole = row["resampled"] or ("participants" if by_people else "trials")
+    folds = whole if row["schema_version"] == 1 else "questions"
     sentences = [f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."]
     if row["dataset"] != "file" and f"dataset.{TARGET}" not in config:
         sentences.append(f"Data: {component('dataset', row['dataset']).credit}.")
@@ -45,10 +50,13 @@ def paragraph(run: Run) -> str:
         sentences.append(
             f"We held out {row['split_ratio']:.0%} for testing, at random by {row['split_by']} (seed {row['seed']})."
         )
+    if row["n_test"] and config["split.final_fit"] == "all":
+        sentences.append("That split gave the error, and the analysis was then repeated on all trials.")
     if "dimensions" in run.tables:
+        charge = "" if row["schema_version"] == 1 else " after a charge for each axis"
         sentences.append(
-            f"The dimension, {row['dim']}, was chosen by cross-validation over whole {whole} of the training share: "
-            "the smallest whose held-out loss was within one standard error of the best, "
+            f"The dimension, {row['dim']}, was chosen by cross-validation over whole {folds}: "
+            f"the smallest whose held-out loss was within one standard error of the best{charge}, "
             "or 0 if it did not beat chance."
         )
     if row["dim"]:
@@ -61,6 +69,8 @@ def paragraph(run: Run) -> str:
     if row["dim"] and config.get("regularizer.strength") == "auto":
         refit = ", and the model was then refitted on the whole share" if config.get("optimizer.refit", True) else ""
         sentences.append(f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}.")
+    if row["lapse"] is not None:
+        sentences.append(f"The lapse rate was {row['lapse']:.3f}.")
     if "restarts" in run.tables:
         sentences.append(f"The best of {config['restarts']} random starts was kept, without regard to test data.")
     if "replicates" in run.tables:

@@ -36,10 +36,16 @@ ITEMS_AT_AN_END = 5
 
 def render(run: Run) -> str:
     row, tables = run.row, run.tables
-    has_map = bool(row["rank"])
+    is_scale = run.space.needs_levels
+    has_map = bool(row["rank"]) and not is_scale
     thumbnails = tables.get("thumbnails", pd.DataFrame({"item": [], "png": []}))
     images = {name: _address(png, "png") for name, png in zip(thumbnails["item"], thumbnails.png, strict=True) if png}
-    wanted = {"dimension": "dimensions" in tables, "spectrum": has_map, "learning": "curves" in tables}
+    wanted = {
+        "dimension": "dimensions" in tables,
+        "spectrum": has_map,
+        "scale": is_scale,
+        "learning": "curves" in tables,
+    }
     with style():
         figures = {
             name: _address(rendered(getattr(plots, name)(run), "svg"), "svg+xml") for name in wanted if wanted[name]
@@ -53,6 +59,8 @@ def render(run: Run) -> str:
     return templates.get_template("page.html").render(
         row=row,
         title=words.data_name(row),
+        findings=words.findings(run),
+        scale=run.scale().reset_index().to_dict("records") if is_scale else [],
         fit=words.fitted(row) + words.errors(row),
         dimension=words.dimension(row),
         ranks=run.ranks().to_dict() if "replicates" in tables and row["finds_rank"] else {},
@@ -63,7 +71,7 @@ def render(run: Run) -> str:
         images=[images.get(name) for name in run.items],
         place={name: number for number, name in enumerate(run.items)},
         ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END),
-        worst={kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and has_map},
+        worst={kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and row["rank"]},
         restarts=tables["restarts"].replace({np.nan: None}).to_dict("records") if "restarts" in tables else [],
         methods=methods.paragraph(run),
         plotly=get_plotlyjs() if has_map else "",

@@ -13,6 +13,7 @@ from qoe_cli.errors import InputError
 from qoe_cli.report.figures import COLOURS, canvas, look
 from qoe_cli.report.records import order
 from qoe_cli.report.tables import Cell, Place
+from qoe_cli.report.words import noise_of_scale
 from qoe_cli.results.run import Run
 
 
@@ -27,6 +28,16 @@ def spectrum(run: Run) -> Figure:
     )
     axes.set(xlabel="axis", ylabel="singular value of Z", title=f"Rank {rank} of {run.z.shape[1]}")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    return figure
+
+
+def scale(run: Run) -> Figure:
+    table, figure = run.scale(), canvas()
+    axes = figure.subplots()
+    bars = [table.scale - table.low, table.high - table.scale] if "low" in table else None
+    axes.errorbar(table.level, table.scale, bars, capsize=3, **look(0))
+    axes.set(xlabel="physical level", ylabel="perceived scale", title=" ".join(noise_of_scale(run.row)))
+    axes.title.set_fontsize(10)
     return figure
 
 
@@ -45,15 +56,15 @@ def dimension(run: Run) -> Figure:
         _band(axes, curve.dim, curve[name], curve[f"{name}_se"], 0, "mean ± standard error")
         axes.axvspan(
             run.row["dim_low"] - 0.3,
-            run.row["dim_high"] + 0.3,
+            (curve.dim.max() if run.row["dim_high"] is None else run.row["dim_high"]) + 0.3,
             color="0.92",
             zorder=0,
-            label="cannot be told apart",
+            label="not ruled out",
         )
         axes.axvline(run.row["dim"], color=COLOURS[3], linestyle="--", label=f"chosen: {run.row['dim']}")
         axes.set(xlabel="dimension", ylabel=title)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.axes[0].legend()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
 
 

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qoe_cli.results.run import ENDS, LEVEL, Run
+from qoe_cli.results.run import Run
+from qoe_cli.results.uncertainty import half_width, region_radius
 from qoe_cli.spaces.base import principal_axes
+
+OUTLINE_POINTS = 33
 
 
 @dataclass(frozen=True)
@@ -31,17 +34,19 @@ def on_axes(run: Run, z: np.ndarray) -> np.ndarray:
 def principal_plane(run: Run) -> Plane:
     run.require_structure()
     points = on_axes(run, run.z)
-    copies = on_axes(run, run.replicates)[..., :2] if "replicates" in run.tables else None
+    deviations = (on_axes(run, run.replicates) - points)[..., :2] if "replicates" in run.tables else None
     shares = (points**2).sum(axis=0) / (points**2).sum()
     first, second, *_ = [f"axis {axis + 1} ({share:.0%} of the spread)" for axis, share in enumerate(shares)] + [""]
     if run.row["rank"] > 1:
-        regions = [] if copies is None else [_ellipse(cloud) for cloud in copies.swapaxes(0, 1)]
+        regions = [] if deviations is None else list(points[:, None, :2] + _ellipses(deviations, run.n_resampled))
         return Plane(points[:, :2], (first, second), regions, is_disk=run.space.in_unit_ball)
 
     # On one line the names would pile up, so each item gets a height of its own.
     height = points[:, 0].argsort().argsort() + 1
-    ends = np.empty((0, 2)) if copies is None else np.quantile(copies[..., 0], ENDS, axis=0).T
-    regions = [np.column_stack([pair, [level] * 2]) for pair, level in zip(ends, height, strict=False)]
+    halves = np.empty(0) if deviations is None else half_width((deviations[..., 0] ** 2).mean(axis=0), run.n_resampled)
+    regions = [
+        np.array([[x - half, y], [x + half, y]]) for x, y, half in zip(points[:, 0], height, halves, strict=False)
+    ]
     return Plane(np.column_stack([points[:, 0], height]), (first, "order along axis 1"), regions, is_line=True)
 
 
@@ -67,11 +72,9 @@ def axis_ends(run: Run, n_axes: int, n_items: int) -> list[tuple[list[str], list
     return [(list(names[order[:n_items]]), list(names[order[::-1][:n_items]])) for order in orders]
 
 
-def _ellipse(cloud: np.ndarray) -> np.ndarray:
-    """Shaped by the replicates' covariance, and just wide enough to hold the share LEVEL of them."""
-    centre = cloud.mean(axis=0)
-    whitened, spreads, axes = np.linalg.svd(cloud - centre, full_matrices=False)
-    radius = np.quantile(np.linalg.norm(whitened, axis=1), LEVEL)
-    angles = np.linspace(0, 2 * np.pi, 33)
-    circle = np.column_stack([np.cos(angles), np.sin(angles)])[:, : len(spreads)]
-    return centre + radius * (circle * spreads) @ axes
+def _ellipses(deviations: np.ndarray, n_units: int | None) -> np.ndarray:
+    """For each item, the outline of its confidence region round 0, from how its replicates deviate."""
+    variances, axes = np.linalg.eigh(np.einsum("rni,rnj->nij", deviations, deviations) / len(deviations))
+    angles = np.linspace(0, 2 * np.pi, OUTLINE_POINTS)
+    circle = region_radius(n_units) * np.column_stack([np.cos(angles), np.sin(angles)])
+    return (circle * np.sqrt(variances.clip(0))[:, None]) @ axes.swapaxes(1, 2)

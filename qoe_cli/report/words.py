@@ -3,7 +3,11 @@
 import json
 from pathlib import PurePath
 
+from qoe_cli.errors import listing
+from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
+
+NOTABLE_LAPSE = 0.02
 
 
 def data_name(row: Row) -> str:
@@ -45,22 +49,57 @@ def errors(row: Row) -> list[str]:
         lines.append(f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f}).")
     if row["repeated_error"] is not None:
         lines.append(
-            f"On repeated questions the model errs {row['repeated_error']:.4f}; people's own disagreement "
-            f"leaves {row['noise_error_low']:.4f} to {row['noise_error_high']:.4f}."
+            f"On repeated questions the error is {row['repeated_error']:.4f}. The noise ceiling, from the answers' "
+            f"own disagreement, is an error of {row['noise_error_low']:.4f} to {row['noise_error_high']:.4f}."
         )
     return lines
 
 
 def dimension(row: Row) -> list[str]:
+    needed = f"About {row['judgments_needed']:,} judgments would be needed" if row["judgments_needed"] else ""
     if row["has_structure"] is False:
-        return [
-            f"No structure was found, so there is no dimension to report: rank {row['rank']}"
-            + (" means nothing." if row["rank"] else ".")
-        ]
-    if row["dim_auto"]:
-        low, high = row["dim_low"], row["dim_high"]
-        alike = f"the data cannot tell {low} to {high} apart" if low < high else "no other fits as well"
-        return [f"Dimension {row['dim']}, by cross-validation; {alike}. Rank {row['rank']}."]
-    if row["finds_rank"]:
-        return [f"Rank {row['rank']}, found by {row['regularizer']}."]
-    return [f"Rank {row['rank']}. To find the dimension, use dim=auto or experiment=lore."]
+        rank = f"rank {row['rank']} means nothing" if row["rank"] else "rank 0"
+        found = f"No structure was found, so there is no dimension to report: {rank}."
+        return [found, f"{needed} to rule out weak structure."] if needed else [found]
+    if row["space"] == "scale":
+        return noise_of_scale(row)
+    if not row["dim_auto"]:
+        if row["finds_rank"]:
+            return [f"Rank {row['rank']}, found by {row['regularizer']}."]
+        return [f"Rank {row['rank']}. To find the dimension, use dim=auto or experiment=lore."]
+    dim, low, high = row["dim"], row["dim_low"], row["dim_high"]
+    if high is None:
+        found = f"The dimension is at least {low}, by cross-validation, and the map has {dim}."
+        return [found, f"{needed} to tell whether there are more."] if needed else [found]
+    alike = f"the data cannot tell {low} to {high} apart" if low < high else "no other fits as well"
+    return [f"Dimension {dim}, by cross-validation; {alike}."]
+
+
+def noise_of_scale(row: Row) -> list[str]:
+    if row["sigma"] is None:
+        return []
+    interval = f" (90% interval {row['sigma_low']:.3f} to {row['sigma_high']:.3f})" if row["sigma_low"] else ""
+    return [f"On the scale from 0 to 1, the decision noise is σ = {row['sigma']:.3f}{interval}."]
+
+
+def findings(run: Run) -> list[str]:
+    """What a study found, for a reader who does not know qoe."""
+    row = run.row
+    sentences = dimension(row) if row["dim_auto"] or row["has_structure"] is False else noise_of_scale(row)
+    if row["has_structure"] is False:
+        return sentences
+    model = "scale" if row["space"] == "scale" else "map"
+    error = row["validation_error"] if row["test_error"] is None else row["test_error"]
+    if error is not None:
+        sentences.append(f"On held-out trials the {model} gets {error:.1%} of comparisons wrong, where chance is 50%.")
+    if row["repeated_error"] is not None:
+        sentences.append(
+            f"On repeated questions it gets {row['repeated_error']:.1%} wrong. The noise ceiling there is an error of "
+            f"{row['noise_error_low']:.1%} to {row['noise_error_high']:.1%}, from how often the answers disagree."
+        )
+    if (row["lapse"] or 0) >= NOTABLE_LAPSE:
+        sentences.append(f"About {row['lapse']:.0%} of the answers look like guesses.")
+    people = run.tables.get("participants")
+    if people is not None and people.stands_out.any():
+        sentences.append(f"These participants stand out: {listing(people.participant[people.stands_out])}.")
+    return sentences

@@ -10,7 +10,6 @@ from qoe_cli.arrays import root
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.losses.answers import answers_of
 from qoe_cli.losses.base import Loss
-from qoe_cli.results.uncertainty import beats_chance
 from qoe_cli.spaces.base import Space
 from qoe_cli.support.randomness import stream
 
@@ -55,10 +54,6 @@ class Predictions:
     def auc(self) -> float:
         margin, votes = root(self.far) - root(self.near), self.data.votes
         return area_under_roc(margin, votes, -margin, votes)
-
-    def beats_chance(self) -> bool:
-        trial, votes = self.data.trial, self.data.votes
-        return beats_chance(np.bincount(trial, self.errors * votes), np.bincount(trial, votes))
 
     def choice_errors(self) -> dict[str, float]:
         """How often a whole answer is missed, and how often a guess would miss it."""

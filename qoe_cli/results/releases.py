@@ -19,11 +19,14 @@ def migrated(stored: Row) -> Row:
 
 
 def config_of(row: Row) -> Config:
-    """Its config, with the keys that have been added since. An option is added only beside its siblings."""
+    """Its config, with the keys that have been added since."""
     config = json.loads(row["config"])
-    return config | {key: value for key, value in ADDED_KEYS.items() if key not in config and "." not in key}
+    return config | {key: value for key, value in ADDED_KEYS.items() if key not in config and value is not None}
 
 
 def is_current(row: Row) -> bool:
     """Whether it can stand beside a run of this release: in a mean, or in place of a refit."""
+    if row["qoe_version"] == "0.1.0":
+        # Its fits minimise the same objectives. Its search for the dimension has been corrected since.
+        return not row["dim_auto"]
     return row["qoe_version"] == __version__

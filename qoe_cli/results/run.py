@@ -1,7 +1,9 @@
 """One finished run, and what can be asked of it. It needs only NumPy and what was stored."""
 
+import json
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
@@ -15,13 +17,12 @@ from qoe_cli.arrays import root
 from qoe_cli.config.flat import Config
 from qoe_cli.config.registry import NeedsConfigDirError, stored_component
 from qoe_cli.errors import InputError, listing
+from qoe_cli.losses.base import Loss
 from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
+from qoe_cli.results.uncertainty import half_width
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.tabulated import Tabulated
-
-LEVEL = 0.9  # of every bootstrap interval and region
-ENDS = ((1 - LEVEL) / 2, (1 + LEVEL) / 2)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,11 +48,18 @@ class Run:
     @cached_property
     def space(self) -> Space:
         try:
-            return stored_component(self.config, "space", self.config_dir)
+            space = stored_component(self.config, "space", self.config_dir)
         except NeedsConfigDirError as error:
             if "distances" not in self.tables:
                 raise
             return Tabulated(self.z, self.tables["distances"].squared.to_numpy().reshape(len(self.z), -1), str(error))
+        return space.with_levels(self.tables["embeddings"].level.to_numpy()) if space.needs_levels else space
+
+    @cached_property
+    def loss(self) -> Loss:
+        """With the options that were chosen or fitted."""
+        typed = stored_component(self.config, "loss", self.config_dir).at(self.row["dim"])
+        return replace(typed, **json.loads(self.row["fitted_loss"] or "{}"))
 
     @cached_property
     def items(self) -> list[str]:
@@ -80,28 +88,37 @@ class Run:
     def intervals(self) -> pd.DataFrame:
         """Each pair's distance with its 90% bootstrap interval, in units of the root mean square distance."""
         first, second = np.triu_indices(self._matrix_size(), 1)
-        fits = [self.z, *self.replicates]
-        # Comparisons fix no unit of length, so each fit is measured by its own.
-        units = [np.sqrt(np.abs(self.space.between(z, first, second)).mean()) or 1 for z in fits]
-        columns = []
-        for pairs in np.array_split(np.arange(len(first)), len(first) * len(fits) // 10_000_000 + 1):
-            each = np.array([root(self.space.between(z, first[pairs], second[pairs])) for z in fits]).T / units
-            columns.append([each[:, 0], *np.quantile(each[:, 1:], ENDS, axis=1)])
-        distance, low, high = np.concatenate(columns, axis=1)
-        names = np.array(self.items, object)
-        return pd.DataFrame(
-            {"item": names[first], "other": names[second], "scaled_distance": distance, "low": low, "high": high}
-        )
+
+        def scaled(z: np.ndarray) -> np.ndarray:
+            # Comparisons fix no unit of length, so each fit is measured by its own.
+            squares = self.space.between(z, first, second)
+            return root(squares / (np.abs(squares).mean() or 1))
+
+        distance = scaled(self.z)
+        half = self._half_width(distance, map(scaled, self.replicates))
+        low = distance - half if distance.min() < 0 else np.maximum(distance - half, 0)
+        names = pd.array(self.items, "str")
+        columns = {"scaled_distance": distance, "low": low, "high": distance + half}
+        return pd.DataFrame({"item": names.take(first), "other": names.take(second), **columns})
 
     def item_intervals(self) -> pd.DataFrame:
         """The 90% bootstrap interval of each coordinate, over the aligned replicates."""
-        copies = self.space.points(np.concatenate(self.replicates))
-        columns = {
-            f"{name}_{end}": np.quantile(values.reshape(-1, len(self.z)), level, axis=0)
-            for name, values in copies.items()
-            for end, level in zip(("low", "high"), ENDS, strict=True)
-        }
+        copies = [self.space.points(z) for z in self.replicates]
+        columns: dict[str, np.ndarray] = {}
+        for name, values in self.space.points(self.z).items():
+            half = self._half_width(values, (copy[name] for copy in copies))
+            columns |= {f"{name}_low": values - half, f"{name}_high": values + half}
         return pd.DataFrame(columns, pd.Index(self.items, name="item"))
+
+    def scale(self) -> pd.DataFrame:
+        """For space=scale: each item's physical level and its value from 0 to 1, with any 90% interval."""
+        if not self.space.needs_levels:
+            raise InputError("This run has no scale. Fit it with experiment=mlds.")
+        table = self.coordinates().set_axis(["scale"], axis=1)
+        table.insert(0, "level", self.tables["embeddings"].level.to_numpy())
+        if "replicates" in self.tables:
+            table[["low", "high"]] = self.item_intervals()
+        return table.sort_values("level")
 
     def ranks(self) -> pd.Series:
         """The share of bootstrap replicates that have each rank."""
@@ -111,6 +128,13 @@ class Run:
         """For rows of item names (anchor, a, b): whether a is the nearer to the anchor."""
         anchor, a, b = self._item_numbers(triplets).T
         return self.space.between(self.z, anchor, a) < self.space.between(self.z, anchor, b)
+
+    def probabilities(self, triplets: Any) -> np.ndarray:
+        """For rows of item names (anchor, a, b): the probability that a is judged the nearer to the anchor."""
+        anchor, *options = self._item_numbers(triplets).T
+        return self.loss.probability(
+            *(self.loss.transform(self.space.between(self.z, anchor, each)) for each in options)
+        )
 
     def find(self, name: str | int) -> str:
         """The item with this name, or the only one whose name holds it."""
@@ -142,6 +166,18 @@ class Run:
     def require_structure(self) -> None:
         if not self.row["rank"]:
             raise InputError(f"Run {self.id} has rank 0: all its items lie at one point.")
+
+    @property
+    def n_resampled(self) -> int | None:
+        """How many participants or trials the bootstrap drew from. Rows of format 1 do not say."""
+        if self.row["n_resampled"] is None and self.row["split_by"] == "subject":
+            n_people = int((self.tables["participants"].train_votes > 0).sum())
+            return n_people if n_people > 1 else None
+        return self.row["n_resampled"]
+
+    def _half_width(self, estimate: np.ndarray, copies: Iterable[np.ndarray]) -> np.ndarray:
+        # One replicate at a time, so that memory does not grow with their number.
+        return half_width(sum((copy - estimate) ** 2 for copy in copies) / len(self.replicates), self.n_resampled)
 
     def _item_numbers(self, triplets: Any) -> np.ndarray:
         from qoe_cli.data.files.memory import triplet_rows

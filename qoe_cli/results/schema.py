@@ -42,5 +42,9 @@ _COLUMNS = [
     # Since version 2.
     (pa.list_(_TEXT), "notices"),
     (pa.bool_(), "finds_rank"),
+    (_TEXT, "fitted_loss"),
+    (_REAL, "lapse sigma sigma_low sigma_high"),
+    (_TEXT, "resampled"),
+    (_WHOLE, "n_resampled n_judgments judgments_needed"),
 ]
 SCHEMA = pa.schema([(name, kind) for kind, names in _COLUMNS for name in names.split()])

@@ -1,7 +1,8 @@
-"""Standard errors that respect trials: the comparisons of one trial are not independent evidence."""
+"""Standard errors and intervals that respect how judgments depend on each other."""
 
 import numpy as np
 
+LEVEL = 0.9  # of every interval and region
 # One-sided, so coin flips pass about once in 160 times.
 STANDARD_ERRORS_FROM_CHANCE = 2.5
 
@@ -12,10 +13,31 @@ def mean_and_error(totals: np.ndarray, votes: np.ndarray) -> tuple[float, float]
     return float(mean), float(np.linalg.norm(totals - mean * votes) / votes.sum())
 
 
-def beats_chance(errors: np.ndarray, votes: np.ndarray) -> bool:
+def beats_chance(errors: np.ndarray, votes: np.ndarray, standard_errors: float = STANDARD_ERRORS_FROM_CHANCE) -> bool:
     """Whether units with these counts of errors and votes do better than guessing.
 
-    The spread is taken round chance itself, so that a handful of lucky trials is not certain.
+    Each unit counts once, so that a few with many votes cannot drown the rest. The spread is taken round chance
+    itself, so that a handful of lucky trials is not certain.
     """
-    lead = votes / 2 - errors
-    return bool(lead.sum() > STANDARD_ERRORS_FROM_CHANCE * np.linalg.norm(lead))
+    lead = 0.5 - errors[votes > 0] / votes[votes > 0]
+    return bool(lead.sum() > standard_errors * np.linalg.norm(lead))
+
+
+def half_width(mean_square_deviation: np.ndarray | float, n_units: int | None) -> np.ndarray:
+    """Of the interval round an estimate, from how far its bootstrap replicates lie from it.
+
+    Deviations are taken from the estimate and not from the replicates' mean, so that a bias widens the interval.
+    Resampling few units understates the spread, which Student's t and the factor n / (n - 1) make up for.
+    """
+    from scipy.special import stdtrit
+
+    n = max(n_units, 2) if n_units else 1e9
+    return stdtrit(n - 1, (1 + LEVEL) / 2) * np.sqrt(mean_square_deviation * n / (n - 1))
+
+
+def region_radius(n_units: int | None) -> float:
+    """The same for an ellipse in a plane, in standard deviations, by Hotelling's T²."""
+    from scipy.special import fdtri
+
+    n = max(n_units, 3) if n_units else 1e9
+    return float(np.sqrt(2 * n / (n - 2) * fdtri(2, n - 2, LEVEL)))

@@ -10,6 +10,7 @@ from qoe_cli.spaces.pairs import AllPairs, ListedPairs, Pairs
 
 PAIRS_AT_ONCE = 100_000
 START_SPREAD = 0.1
+OFF_CENTRE = 0.5  # of an axis's root mean square
 
 
 class Space(ABC):
@@ -18,6 +19,8 @@ class Space(ABC):
     dim_step: ClassVar[int] = 1  # `dim` must be a multiple of this
     fixed_dim: ClassVar[int | None] = None  # for a space that has only one size
     wraps_round: ClassVar[bool] = False  # whether a large enough Z comes back to the same point
+    is_convex: ClassVar[bool] = False  # whether distances are linear in Z, so that a fit has one minimum
+    needs_levels: ClassVar[bool] = False  # whether `with_levels` must be given the items' physical order
     in_unit_ball: ClassVar[bool] = False  # whether `picture` gives points inside the unit ball
 
     @abstractmethod
@@ -31,6 +34,13 @@ class Space(ABC):
     @property
     def has_constraint(self) -> bool:
         return type(self).project is not Space.project
+
+    def with_levels(self, levels: np.ndarray) -> "Space":
+        return self
+
+    def doubts(self, z: np.ndarray) -> list[str]:
+        """Warnings about a fitted Z that only this space can give."""
+        return []
 
     def width(self, dim: int) -> int:
         """How many columns Z has."""
@@ -70,9 +80,15 @@ class Space(ABC):
 
 
 def principal_axes(z: np.ndarray) -> np.ndarray:
-    """The rotation that puts Z's strongest axis first, each pointing towards its longer tail."""
+    """The rotation that puts Z's strongest axis first.
+
+    On each axis, the first item that is clearly off the centre gets a negative coordinate.
+    A rule by the shape of the cloud, such as its skew, would flip from fit to fit where the cloud is symmetric.
+    """
     axes = np.linalg.eigh(z.T @ z).eigenvectors[:, ::-1]
-    return axes * np.where(((z @ axes) ** 3).sum(axis=0) < 0, -1, 1)
+    rotated = z @ axes
+    first = (rotated**2 >= OFF_CENTRE**2 * (rotated**2).mean(axis=0)).argmax(axis=0)
+    return axes * np.where(rotated[first, np.arange(len(first))] > 0, -1, 1)
 
 
 def rotated_onto(z: np.ndarray, reference: np.ndarray) -> np.ndarray:

@@ -7,6 +7,8 @@ from qoe_cli.spaces.base import Space, principal_axes, rotated_onto
 from qoe_cli.spaces.pairs import Pairs
 
 COINCIDENT = 1e-8
+# At this norm an item is 0.001 from the rim of the ball, where float32 has four digits left.
+LARGEST_NORM = 1000
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,15 @@ class Hyperbolic(Space):
 
     def align(self, z: np.ndarray, reference: np.ndarray) -> np.ndarray:
         return rotated_onto(z, reference)
+
+    def doubts(self, z: np.ndarray) -> list[str]:
+        norm = np.linalg.norm(z, axis=1).max()
+        if norm <= LARGEST_NORM:
+            return []
+        return [
+            f"The fit has run off towards the rim of hyperbolic space (a norm of {norm:,.0f}), where distances "
+            "lose their precision. Use regularizer=l2, or a higher strength."
+        ]
 
     def picture(self, z: np.ndarray) -> np.ndarray:
         return z / _ball_shrink(z)

@@ -18,6 +18,10 @@ class AllPairs:
         lengths = namespace(x).diagonal(gram)
         return lengths[:, None] + lengths[None, :] - 2 * gram
 
+    def difference(self, values: Array) -> Array:
+        """The first item's value less the second's."""
+        return values[:, None] - values[None, :]
+
 
 class ListedPairs(NamedTuple):
     """The pairs (first[m], second[m]), from gathered rows."""
@@ -30,6 +34,9 @@ class ListedPairs(NamedTuple):
 
     def gap(self, x: Array) -> Array:
         return ((x[self.first] - x[self.second]) ** 2).sum(axis=-1)
+
+    def difference(self, values: Array) -> Array:
+        return values[self.first] - values[self.second]
 
 
 Pairs = AllPairs | ListedPairs

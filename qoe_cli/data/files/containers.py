@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from qoe_cli import limits
 from qoe_cli.data.files import arrays, records
 from qoe_cli.data.files.grid import Grid, from_frame, from_rows
+from qoe_cli.data.files.r_data import read_r
 from qoe_cli.data.files.text import read_bytes, read_delimited
 from qoe_cli.errors import InputError, listing
 
@@ -55,6 +56,7 @@ READERS: dict[str, Callable[[bytes, str | None], Grid]] = {
     **dict.fromkeys([".parquet", ".pq"], read_parquet),
     **dict.fromkeys([".jsonl", ".ndjson"], records.read_json_lines),
     **dict.fromkeys([".h5", ".hdf5"], arrays.read_hdf5),
+    **dict.fromkeys([".rda", ".rdata", ".rds"], read_r),
     ".json": records.read_json,
     ".npy": arrays.read_npy,
     ".npz": lambda raw, variable: arrays.read_npz(dict(_unzip(raw)), variable),

@@ -19,6 +19,7 @@ HEADINGS = {
     "name": ("name", "item", "itemname", "names", "items"),
     "label": ("label", "class", "category"),
     "image": ("image", "imagefile", "thumbnail"),
+    "level": ("level",),
 }
 
 
@@ -30,11 +31,12 @@ class Item:
     id: str | None = None
     label: str | None = None
     image: str | None = None
+    level: str | None = None
     may_be_heading: bool = False  # the first line of a list with no known header
 
 
 def read_item_file(path: Path) -> list[Item]:
-    """A table with some of the columns id, name, label and image; or a name on each line."""
+    """A table with some of the columns id, name, label, image and level; or a name on each line."""
     raw, is_text = read_bytes(path), READERS.get(path.suffix.lower(), READERS[".csv"]) is READERS[".csv"]
     if is_text:
         with blaming(str(path)):
@@ -62,7 +64,7 @@ def read_item_file(path: Path) -> list[Item]:
         row = {key: cell for key, cell in zip(columns, cells, strict=True) if cell}
         image = str(path.parent / row["image"].replace("\\", "/")) if "image" in row else None
         name = row.get("name") or row.get("id", "")
-        items.append(Item(name, row.get("id"), row.get("label"), image, top is None and not items))
+        items.append(Item(name, row.get("id"), row.get("label"), image, row.get("level"), top is None and not items))
     _require_distinct([item.name for item in items], f"{path}: the name")
     _require_distinct([item.id for item in items if item.id], f"{path}: the id")
     return items

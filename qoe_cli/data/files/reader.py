@@ -68,8 +68,9 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         raise InputError(f"{listing(grids, 3)}: no judgments are left. {' '.join(sheet.notes + warnings)}")
 
     first_id = next((each for each in (reading.first_id, layout.first_id, grid.first_id) if each is not None), None)
-    items, number = _items(sheet, questions, listed, first_id)
+    items, ids, number = _items(sheet, questions, listed, first_id)
     names = [item.name for item in items]
+    levels = [item.level or "" for item in items] if any(item.level for item in items) else ids
     warnings += _case_variants(sheet, number[questions.rows], names)
     sheet.notes += [Notice(f"Took '{name}' as an item's name, not as a gap.") for name in names if name in MISSING]
     if unasked := sorted({item.name for item in listed} - set(names), key=natural_order):
@@ -90,6 +91,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         subjects=subjects,
         labels=[item.label for item in items] if any(item.label for item in items) else None,
         images=[item.image for item in items] if any(item.image for item in items) else None,
+        levels=levels,
         notes=tuple(dict.fromkeys(sheet.notes)),
         warnings=(*warnings, *sheet.warnings),
     )
@@ -162,8 +164,8 @@ def _reject_missing_codes(sheet: Sheet, questions: Questions, listed: list[Item]
 
 def _items(
     sheet: Sheet, questions: Questions, listed: list[Item], first_id: int | None
-) -> tuple[list[Item], np.ndarray]:
-    """The items that occur, in order of name, and the place among them of each word of the vocabulary."""
+) -> tuple[list[Item], list[str], np.ndarray]:
+    """The items that occur, in order of name; their ids; and the place among them of each word of the vocabulary."""
     used = _used(sheet, questions)
     ids = [questions.vocabulary[number] for number in used]
     named: dict[int, str] = {}
@@ -182,7 +184,8 @@ def _items(
     place = {item: index for index, item in enumerate(ordered)}
     number = np.full(len(questions.vocabulary) + 1, EMPTY, np.int32)
     number[used] = [place[item] for item in items]
-    return ordered, number
+    id_of = dict(zip(items, ids, strict=True))
+    return ordered, [id_of[item] for item in ordered], number
 
 
 def _used(sheet: Sheet, questions: Questions) -> list[int]:

@@ -82,7 +82,7 @@ class Published(Dataset):
 
 
 def _write(data: Judgments, path: Path) -> None:
-    described = {name: getattr(data, name) for name in ("items", "task", "subjects", "labels")}
+    described = {name: getattr(data, name) for name in ("items", "task", "subjects", "labels", "levels")}
     described["notes"] = [(note, isinstance(note, Notice)) for note in data.notes]
     with replacing(path) as file:
         np.savez(file, text=json.dumps(described), **{name: getattr(data, name) for name in PER_COMPARISON})

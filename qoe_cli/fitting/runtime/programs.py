@@ -22,6 +22,12 @@ from qoe_cli.support.paths import PACKAGE, cache_folder
 TRACED = ("arrays.py", "fitting/**/*.py", "inference/*.py", "losses/*.py", "regularizers/*.py", "spaces/*.py")
 # Options of JAX that change what a function is traced to.
 TRACING_OPTIONS = ("jax_default_prng_impl", "jax_threefry_partitionable", "jax_numpy_rank_promotion")
+# On little data, compiling takes far longer than fitting. By the most numbers in a program's arguments, these
+# are the options of XLA that give up some speed of the code for a shorter wait.
+QUICK_TO_COMPILE: dict[int, dict[str, Any]] = {
+    10_000: {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 0},
+    200_000: {"xla_cpu_use_fusion_emitters": False},
+}
 
 
 def load_or_compile(description: str, lowered: Callable[[], Any], arguments: tuple[Any, ...]) -> Any:
@@ -39,7 +45,7 @@ def load_or_compile(description: str, lowered: Callable[[], Any], arguments: tup
         structure = jax.tree.structure((arguments, {}))
         return deserialize_and_load(code, structure, result_structure, device.client, [device])
 
-    program = lowered().compile()
+    program = _compile(lowered(), arguments) if device.platform == "cpu" else lowered().compile()
     # JAX cannot store every program, and a user's own solver may have a state that cannot be pickled.
     with suppress(OSError, NotImplementedError, ValueError, AttributeError, pickle.PicklingError):
         code, _, result_structure = serialize(program)
@@ -47,6 +53,16 @@ def load_or_compile(description: str, lowered: Callable[[], Any], arguments: tup
         with replacing(path) as file:
             file.write(zlib.compress(entry, level=1))
     return program
+
+
+def _compile(lowered: Any, arguments: tuple[Any, ...]) -> Any:
+    size = sum(np.size(leaf) for leaf in jax.tree.leaves(arguments))
+    options = next((options for most, options in QUICK_TO_COMPILE.items() if size <= most), {})
+    try:
+        return lowered.compile(options)
+    except jax.errors.JaxRuntimeError:
+        # XLA refuses an option that it does not know, and its versions differ in their options.
+        return lowered.compile()
 
 
 @cache

@@ -55,8 +55,6 @@ class Solver(ABC):
     # Whether it calls `Objective.constrained` after each move, and whether it calls `Regularizer.shrink`.
     keeps_constraints: ClassVar[bool] = False
     takes_proximal_steps: ClassVar[bool] = False
-    # Whether a short descent is cheap and tells a good start from a bad one.
-    compares_starts: ClassVar[bool] = False
     advice_if_diverged: ClassVar[str] = "other loss, regularizer or optimizer options"
 
     def start(self, objective: Objective, params: Params) -> State:

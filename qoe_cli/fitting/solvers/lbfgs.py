@@ -42,7 +42,6 @@ class Lbfgs(Solver):
     patience: Count = field(default=20, compare=False)
 
     name: ClassVar[str] = "lbfgs"
-    compares_starts: ClassVar[bool] = True
 
     def start(self, objective: Objective, params: Params) -> State:
         zeros = jnp.zeros_like(ravel_pytree(params)[0])

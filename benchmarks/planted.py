@@ -1,0 +1,86 @@
+"""Simulated studies whose truth is known, for the benchmarks and for their quick cases in the tests."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist, pdist
+
+from qoe_cli.results.run import Run
+
+COLUMNS = ["anchor", "near", "far"]
+
+
+def answered(points: np.ndarray, questions: np.ndarray, noise: float, rng: np.random.Generator) -> pd.DataFrame:
+    """Rows of (anchor, a, b), answered with Gaussian noise in standard deviations of the distances asked about."""
+    distances = np.linalg.norm(points[questions[:, 1:]] - points[questions[:, :1]], axis=-1)
+    felt = distances[:, 0] - distances[:, 1] + noise * distances.std() * rng.normal(size=len(questions))
+    return pd.DataFrame(np.where(felt[:, None] < 0, questions, questions[:, [0, 2, 1]]), columns=COLUMNS)
+
+
+def random_questions(n_items: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.random((count, n_items)).argpartition(3, axis=1)[:, :3]
+
+
+def neighbour_study(
+    rank: int, seed: int, noise: float = 0.1, random_share: float = 0
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """100 points, and 6,000 questions whose options are among the anchor's 20 nearest."""
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(100, rank))
+    nearest = cdist(points, points).argsort(axis=1)[:, 1:21]
+    anchor = rng.integers(100, size=6000)
+    questions = np.column_stack([anchor, nearest[anchor[:, None], random_questions(20, 6000, rng)[:, :2]]])
+    questions = np.where(rng.random((6000, 1)) < random_share, random_questions(100, 6000, rng), questions)
+    return points, answered(points, questions, noise, rng)
+
+
+def scaling_study(sigma: float, seed: int, repeats: int = 3, n_shown: int = 4) -> tuple[np.ndarray, pd.DataFrame]:
+    """An MLDS observer: every ordered triad or quadruplet of 11 levels, on a curved scale from 0 to 1."""
+    rng, scale = np.random.default_rng(seed), np.linspace(0, 1, 11) ** 2
+    shown = np.tile(list(combinations(range(11), n_shown)), (repeats, 1))
+    first, second = scale[shown[:, 1]] - scale[shown[:, 0]], scale[shown[:, -1]] - scale[shown[:, -2]]
+    frame = pd.DataFrame(shown + 1, columns=[f"S{place + 1}" for place in range(n_shown)])
+    return scale, frame.assign(resp=(second - first + sigma * rng.normal(size=len(shown)) > 0).astype(int))
+
+
+def true_distances(run: Run, points: np.ndarray) -> np.ndarray:
+    """For the pairs of the run's items, in units of their root mean square."""
+    distances = pdist(points[np.array(run.items, int)])
+    return distances / np.sqrt((distances**2).mean())
+
+
+def correlation(run: Run, points: np.ndarray) -> float:
+    fitted = run.distances().to_numpy()[np.triu_indices(len(run.items), 1)]
+    return float(np.corrcoef(fitted, true_distances(run, points))[0, 1])
+
+
+def order_error(run: Run, points: np.ndarray) -> float:
+    """The share of 20,000 random triplets that the map orders otherwise than the truth."""
+    items = np.array(run.items, int)
+    questions = items[random_questions(len(items), 20_000, np.random.default_rng(0))]
+    return 1 - float(run.predict(answered(points, questions, 0, np.random.default_rng(0)).to_numpy()).mean())
+
+
+def coverage(run: Run, points: np.ndarray) -> float:
+    """The share of the 90% intervals that hold the true distance."""
+    truth, intervals = true_distances(run, points), run.intervals()
+    return float(((intervals.low <= truth) & (truth <= intervals.high)).mean())
+
+
+def plane_study(
+    n_items: int, count: int, noise: float, seed: int, clusters: float = 0, people: int = 0, differences: float = 0
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """Points in a plane, or in four clusters of the spread `clusters`. Each person's points may be displaced."""
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(n_items, 2))
+    if clusters:
+        points = rng.normal(size=(4, 2))[np.arange(n_items) % 4] + clusters * points
+    if not people:
+        return points, answered(points, random_questions(n_items, count, rng), noise, rng)
+    frames = []
+    for person in range(people):
+        own = points + differences * rng.normal(size=points.shape)
+        frame = answered(own, random_questions(n_items, count // people, rng), noise, rng)
+        frames.append(frame.assign(participant=f"sim{person}"))
+    return points, pd.concat(frames)

@@ -1,0 +1,3 @@
+name: scatterplots
+_target_: qoe_cli.data.sets.scatterplots.Scatterplots
+sample: null

@@ -1,0 +1,11 @@
+# @package _global_
+# For a study of your own: a map whose distances are in proportion, with its dimension and its error bars.
+defaults:
+  - override /loss: choice
+
+experiment_name: study
+loss:
+  tail: 0.0
+dim: auto
+bootstrap: 200
+resample: participants

@@ -1,0 +1,2 @@
+name: probit
+_target_: qoe_cli.losses.probit.Probit

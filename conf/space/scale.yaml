@@ -1,0 +1,2 @@
+name: scale
+_target_: qoe_cli.spaces.scale.Scale

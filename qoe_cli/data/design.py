@@ -1,0 +1,80 @@
+"""What was asked, whatever the answers were: which trials repeat a question, and whether items have an order."""
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.errors import InputError, listing
+
+# A question's votes count in full up to this quantile of all questions' votes.
+USUAL_VOTES = 0.9
+# The share of a difference-scaling design's questions that compare intervals which do not overlap.
+ORDERED_SHARE = 0.95
+FEWEST_ORDERED_QUESTIONS = 10
+
+
+def question_keys(data: Judgments) -> np.ndarray:
+    """For each comparison, a hash of what its whole trial showed. Trials that ask the same question share it."""
+    codes = pd.util.hash_array(np.arange(2 * data.n_items, dtype=np.uint64))
+    if data.task == "quadruplet":
+        near, far = (pd.util.hash_array(codes[data.pairs[:, end]] + codes[data.pairs[:, end + 1]]) for end in (0, 2))
+        parts = np.column_stack([near, far])
+    elif data.task in ("odd_one_out", "most_central"):
+        parts = codes[data.pairs[:, [0, 1, 3]]]
+    else:
+        anchor = codes[data.n_items + data.pairs[:, 0]]
+        parts = np.column_stack([pd.util.hash_array(anchor + codes[data.pairs[:, end]]) for end in (1, 3)])
+    if data.n_trials == len(data):
+        return parts.sum(axis=1)
+    trial = np.repeat(data.trial, parts.shape[1])
+    is_first = ~pd.Series(parts.ravel() + pd.util.hash_array(trial)).duplicated().to_numpy()
+    keys = np.zeros(data.trial.max(initial=0) + 1, np.uint64)
+    np.add.at(keys, trial[is_first], parts.ravel()[is_first])
+    return keys[data.trial]
+
+
+def question_numbers(data: Judgments) -> np.ndarray:
+    return pd.factorize(question_keys(data))[0]
+
+
+def capped_votes(data: Judgments, question: np.ndarray) -> np.ndarray:
+    """The votes, scaled down where a question was asked far more often than most.
+
+    Asking one question 200 times says much about that question, and little more about the map.
+    """
+    starts_answer = np.diff(data.answer, prepend=-1) != 0
+    asked = np.bincount(question, data.votes * starts_answer).clip(1)
+    return data.votes * np.minimum(1, np.quantile(asked[np.unique(question)], USUAL_VOTES) / asked)[question]
+
+
+def levels_of(data: Judgments) -> np.ndarray:
+    """Each item's physical level: from the item file, or else its id."""
+    texts = data.levels or data.items
+    levels = pd.to_numeric(pd.Series(texts).str.replace(",", "."), errors="coerce").to_numpy(float)
+    if len(lacking := np.array(data.items)[~np.isfinite(levels)]):
+        raise InputError(
+            "space=scale needs the order of the items. Use numbers as ids, or give dataset.item_file a column "
+            f"level with a number for each item. There is none for {listing(lacking)}."
+        )
+    if (repeated := pd.Series(levels).duplicated(keep=False).to_numpy()).any():
+        raise InputError(f"space=scale needs a different level for each of {listing(np.array(data.items)[repeated])}.")
+    return levels
+
+
+def has_levels(data: Judgments) -> bool:
+    try:
+        levels_of(data)
+    except InputError:
+        return False
+    return True
+
+
+def is_difference_scaling(data: Judgments) -> bool:
+    """Whether the questions compare only intervals that do not overlap, as MLDS's triads and quadruplets do."""
+    if not data.is_one_comparison_per_answer or len(data) < FEWEST_ORDERED_QUESTIONS:
+        return False
+    # Items stand in the order of their names, which may be the scale's.
+    levels = levels_of(data) if has_levels(data) else np.arange(data.n_items)
+    ends = levels[data.pairs[:: len(data) // 10_000 + 1]]
+    first, second = np.sort(ends[:, :2]), np.sort(ends[:, 2:])
+    return bool(((first[:, 1] <= second[:, 0]) | (second[:, 1] <= first[:, 0])).mean() >= ORDERED_SHARE)

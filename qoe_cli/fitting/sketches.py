@@ -1,0 +1,55 @@
+"""A rough map from the graph of the questions alone, for a fit to start from."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import shortest_path
+
+from qoe_cli.data.judgments import Judgments
+
+LANDMARKS = 64
+# Questions are local if chains of them are this many times as long as those of random questions.
+LOCAL_DETOUR = 1.3
+ORIGINS = 8
+SAMPLED_PER_ITEM = 60
+
+
+def from_paths(data: Judgments, votes: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
+    """Classical scaling of the shortest paths along pairs that were judged near.
+
+    It lays out a design that asks only about neighbours. Paths are taken from a few landmarks (Brandes and
+    Pich, 2006), so that nothing grows with N². The pairs that were asked about lie a mean distance of 1 apart.
+    """
+    wins = coo_array((votes.astype(float), tuple(data.pairs[:, :2].T)), (data.n_items,) * 2).tocsr()
+    edges = wins + wins.T
+    edges.eliminate_zeros()
+    # A pair that won only once may be a guess, or the nearer of two distant pairs, so it is a poor short cut.
+    edges.data = 1 / edges.data
+    landmarks = rng.permutation(data.n_items)[:LANDMARKS]
+    paths = shortest_path(edges, method="D", indices=landmarks).T
+    squares = np.minimum(paths, paths[np.isfinite(paths)].max()) ** 2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
+    left, values, _ = np.linalg.svd(centred, full_matrices=False)
+    points = np.pad(left * np.sqrt(values), [(0, 0), (0, width)])[:, :width]
+    asked = data.pairs[:: _stride(data)].reshape(-1, 2)
+    return points / (np.linalg.norm(points[asked[:, 0]] - points[asked[:, 1]], axis=1).mean() or 1)
+
+
+def asks_about_neighbours(data: Judgments) -> bool:
+    """Whether no questions join distant parts of the map, as in some adaptive designs.
+
+    Chains of questions from one item to another are then longer than if the same items were paired at random.
+    """
+    rng = np.random.default_rng(0)
+    first, second = data.pairs[:: _stride(data)].reshape(-1, 2).T
+    origins = rng.permutation(data.n_items)[:ORIGINS]
+
+    def mean_hops(second: np.ndarray) -> float:
+        asked = coo_array((np.ones(len(first)), (first, second)), (data.n_items,) * 2)
+        hops = shortest_path(asked.tocsr(), method="D", directed=False, unweighted=True, indices=origins)
+        return float(hops[np.isfinite(hops)].mean())
+
+    return mean_hops(second) > LOCAL_DETOUR * mean_hops(rng.permutation(second))
+
+
+def _stride(data: Judgments) -> int:
+    return max(1, len(data) // (SAMPLED_PER_ITEM * data.n_items))

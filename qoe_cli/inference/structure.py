@@ -1,0 +1,32 @@
+"""Whether a fit has found anything: it must beat chance on questions that it has not seen."""
+
+import numpy as np
+
+from qoe_cli.data.design import question_keys
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.loop import unwatched
+from qoe_cli.inference.dimension import find_dimension
+from qoe_cli.results.metrics import Predictions
+from qoe_cli.results.uncertainty import beats_chance
+from qoe_cli.spaces.euclidean import Euclidean
+
+FEWEST_TO_TELL = 10  # distinct questions
+# If more than this share of held-out questions were also trained on, those that are left may be too few to tell.
+MANY_SEEN = 0.3
+DIM_OF_SECOND_OPINION = 4
+
+
+def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bool | None:
+    """None if there are too few questions to tell."""
+    keys, question = np.unique(question_keys(held_out.data), return_inverse=True)
+    if len(keys) < FEWEST_TO_TELL:
+        return None
+    errors, votes = (np.bincount(question, held_out.data.votes * each) for each in (held_out.errors, 1))
+    is_new = ~np.isin(keys, question_keys(trained_on))
+    if beats_chance(errors[is_new], votes[is_new]):
+        return True
+    if is_new.mean() >= 1 - MANY_SEEN or not beats_chance(errors, votes):
+        return False
+    # The fit may only have memorised its questions. Folds of whole questions show whether they can be predicted.
+    evidence = find_dimension(trained_on, Euclidean(), DIM_OF_SECOND_OPINION, seed, unwatched)
+    return evidence.dim > 0

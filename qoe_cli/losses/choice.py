@@ -1,0 +1,78 @@
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from qoe_cli.arrays import Array, Params, namespace, signed_log1p, signed_root
+from qoe_cli.losses.answers import Answers
+from qoe_cli.losses.base import Loss
+from qoe_cli.options import Auto, NonNegative, Positive, Share
+
+FIRST_LAPSE = 0.03
+# It keeps exp finite in float32. A choice this unlikely is put down to a lapse anyway.
+LARGEST_MARGIN = 60.0
+TINY = 1e-30
+# What scale=auto tries, by whether the space is bounded and whether the tail is heavy. With plain distances in
+# an unbounded space, the fit finds the scale itself.
+SCALES = {(False, False): [1.0], (False, True): [1.0, 0.5], (True, False): [4.0, 2.0], (True, True): [2.0, 1.0]}
+HEAVY_TAIL = 1 / 3
+
+
+@dataclass(frozen=True)
+class Choice(Loss):
+    """-log of the probability of the whole answer, of which the share `lapse` are guesses.
+
+    It is a softmax over `scale` times the plain distances if `tail` is 0, and otherwise over the transform of
+    t-STE with 1 / `tail` degrees of freedom.
+    """
+
+    scale: Positive | Auto
+    tail: NonNegative | Auto
+    lapse: Share | Auto
+
+    def transform(self, squared: Array) -> Array:
+        xp = namespace(squared)
+        typed: Array = self.tail
+        tail = xp.where(typed > 0, typed, 1.0)
+        heavy = (1 + tail) / 2 / tail * signed_log1p(squared * tail)
+        return self.scale * xp.where(typed > 0, heavy, signed_root(squared))
+
+    def compare(self, near: Array, far: Array) -> Array:
+        xp = namespace(near)
+        lapse: Array = self.lapse
+        odds_against = xp.exp(xp.minimum(near - far, LARGEST_MARGIN))
+        return -xp.log((1 - lapse) / (1 + odds_against) + lapse / 2)
+
+    def of_answers(self, near: Array, far: Array, answers: Answers) -> Array:
+        xp = namespace(near)
+        lapse: Array = self.lapse
+        odds_against = answers.by_choice(xp.exp(xp.minimum(near - far, LARGEST_MARGIN)))
+        attentive = xp.log1p(-lapse) - answers.by_answer(xp.log1p(odds_against))
+        return -xp.logaddexp(attentive, xp.log(lapse + TINY) + answers.log_chance)
+
+    def parameters(self) -> Params:
+        return {"lapse": np.log(FIRST_LAPSE / (1 - FIRST_LAPSE))} if self.lapse == "auto" else {}
+
+    def fitted(self, params: Params) -> Loss:
+        if self.lapse != "auto":
+            return self
+        logit = params["lapse"]
+        return replace(self, lapse=1 / (1 + namespace(logit).exp(-logit)))
+
+    def candidates(self, dim: int, is_bounded: bool) -> list[Loss]:
+        """Plain distances come first. The other tail is t-STE's usual one."""
+        tails = [0.0, 1 / max(dim - 1, 1)] if self.tail == "auto" else [self.tail]
+        found: list[Loss] = []
+        for tail in tails:
+            scales = SCALES[is_bounded, tail > 0] if self.scale == "auto" else [self.scale]
+            found += [replace(self, tail=tail, scale=scale) for scale in scales]
+        return found
+
+    def at(self, dim: int) -> Loss:
+        """With plain values for what is `auto`, as before anything has been chosen or fitted."""
+        return self.candidates(dim, is_bounded=False)[0].fitted(self.parameters())
+
+    def sharpened(self, factor: float) -> Loss:
+        return replace(self, scale=float(self.scale) * factor)
+
+    def has_heavy_tails(self) -> bool:
+        return self.tail != "auto" and self.tail >= HEAVY_TAIL
