@@ -1,12 +1,14 @@
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import qoe, read, run
 
 from qoe_cli.config.registry import choices, component
+from qoe_cli.data import download
 from qoe_cli.data.download import Entry, fetch
 from qoe_cli.data.splits import SplitOptions, split
 from qoe_cli.errors import InputError
@@ -17,7 +19,8 @@ BODY = b"anchor,near,far\n" * 5000
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send_response(404 if self.path == "/gone" else 200)
+        statuses = self.server.statuses
+        self.send_response(statuses.pop(0) if statuses else 404 if self.path == "/gone" else 200)
         self.send_header("Content-Length", str(len(BODY)))
         self.end_headers()
         self.wfile.write({"/cut": BODY[:100], "/corrupt": BODY[::-1]}.get(self.path, BODY))
@@ -31,6 +34,7 @@ def server(monkeypatch, tmp_path):
     monkeypatch.setenv("QOE_DATA", str(tmp_path / "data"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.statuses = []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -53,6 +57,17 @@ def test_a_bad_download_leaves_nothing_and_says_what_to_put_where(server, fault,
         fetch([entry(server, fault)])
     assert f"Save {entry(server, fault).url} as {tmp_path / 'data/set/file.csv'}" in str(caught.value)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_a_busy_server_is_asked_again_and_the_file_is_as_readable_as_any(server, monkeypatch):
+    server.statuses += [429, 503]
+    fetch([entry(server, "whole")])
+    Path("plain").touch()
+    assert (data_folder() / "set/file.csv").stat().st_mode == Path("plain").stat().st_mode
+    monkeypatch.setattr(download, "RETRIES", 1)
+    server.statuses += [502, 502]
+    with pytest.raises(InputError, match="HTTP 502"):
+        fetch([entry(server, "whole", "other")])
 
 
 def test_a_failed_download_counts_the_files_still_missing(server):

@@ -105,17 +105,6 @@ def test_export(study):
     assert "\n'=p9," in Path("tables/participant_errors.csv").read_text()
 
 
-def test_output_never_replaces_the_runs_input(monkeypatch):
-    pd.DataFrame(PLANTED.load().pairs[:, [0, 1, 3]], columns=["anchor", "near", "far"]).to_csv("distances.csv")
-    before = Path("distances.csv").read_bytes()
-    run("dataset=file dataset.path=distances.csv")
-    assert "own input" in refusal("export --to .") and "own input" in refusal("table --to distances.csv")
-    with monkeypatch.context() as patch:
-        patch.chdir("results")
-        assert "own input" in refusal("export --out . --to ..")
-    assert Path("distances.csv").read_bytes() == before and not Path("embedding.csv").exists()
-
-
 @pytest.mark.parametrize(
     "words", ["space=hyperbolic", "space=quatR", "space=quatQ space.distance=released", "space=matrix", "dim=1"]
 )

@@ -1,15 +1,21 @@
 """Seeded round trips: random judgments, written in each layout and container and as people save files."""
 
+import gzip
 import io
 import json
+import os
+import re
+import sys
 import zipfile
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from helpers import named, qoe, read, refusal, triplets_as_named
+from helpers import named, qoe, read, refusal, start, triplets_as_named
 from scipy.io import savemat
 
 from qoe_cli import limits
@@ -326,3 +332,31 @@ def test_a_sweep_says_what_was_set_aside_and_which_items_it_never_trained_on():
     frame.assign(split=["train"] * 50 + ["test"] * 12).to_csv("a.csv", index=False)
     said = qoe("run dataset=file dataset.path=a.csv split.by=given dim=3 repeats=2").err
     assert said.count("Set aside 1 catch trial") == said.count("positions mean nothing: kiwi") == 1
+
+
+def peak_and_message(line):
+    process = start(line, "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))")
+    out, error = process.communicate()
+    return int(re.search(r"VmHWM:\s*(\d+) kB", out)[1]), error
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads its peak memory from /proc")
+def test_small_files_that_expand_past_a_limit_are_refused_in_little_memory():
+    Path("rows.csv.gz").write_bytes(gzip.compress(b"anchor,near,far\n") + gzip.compress(b"1,2,3\n" * 10**6) * 60)
+    long = pa.DictionaryArray.from_arrays(np.zeros(100_000, np.int32), ["x" * 100_000])
+    table = pa.table({**dict.fromkeys(HEADER, np.ones(100_000)), "unused": long})
+    pq.write_table(table, "long.parquet", store_schema=False)
+    for name, what in [("rows.csv.gz", "rows"), ("long.parquet", "bytes unzipped")]:
+        kilobytes, message = peak_and_message(f"check {name}")
+        assert f"{what} is past the limit" in message and kilobytes < 600_000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_file_names_that_are_not_utf_8():
+    folder = Path(os.fsdecode(b"caf\xe9"))
+    folder.mkdir()
+    for seed, name in enumerate([b"Ren\xe9.csv", b"Ren\xe8.csv"]):
+        pd.DataFrame(draw(seed)[0], columns=HEADER).to_csv(folder / os.fsdecode(name), index=False)
+    assert read(folder).subjects == [r"Ren\xe8", r"Ren\xe9"]
+    qoe("run dataset=file", f"dataset.path={folder}"), qoe("report")
+    assert "participant's file" in refusal("export --to", folder)

@@ -159,7 +159,9 @@ def test_axes_keep_their_signs_where_the_items_are_symmetric():
 
 
 def test_the_end_of_a_path_and_a_runaway_fit_get_a_word():
-    assert "end of its path, the strongest" in said(run(f"{SMALL} dataset.noise=1 loss=choice loss.scale=4 loss.tail=0"))
+    assert "end of its path, the strongest" in said(
+        run(f"{SMALL} dataset.noise=1 loss=choice loss.scale=4 loss.tail=0")
+    )
     assert "run off" in said(run(f"{SMALL} space=hyperbolic dim=2 loss=logistic regularizer=none"))
 
 

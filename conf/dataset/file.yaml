@@ -5,7 +5,14 @@ path: null
 layout: null  # found from the header
 columns: null  # {role:column,...}, or [role,...] in the order of the columns
 answer: null  # how the answer column is coded
+chosen: null  # far, if the answer is the more different option
+where: null  # {column:value,...}: keep only these rows
+design: null  # a second file with the questions
+design_key: null  # the column that joins the two
+design_columns: null  # names for the design's columns
+encoding: null  # UTF-8, or else Windows-1252
 variable: null  # the array or sheet, where a file has several
 item_file: null
+item_variable: null  # the variable with the names, in a file of arrays
 first_id: null  # 0 or 1: the id of the first row of item_file
 skip_bad_rows: false

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from qoe_cli.cli import stored
 from qoe_cli.cli.arguments import add_config_dir, add_file, config_of_file
 from qoe_cli.cli.progress import Progress
+from qoe_cli.cli.writing import write
 from qoe_cli.support.paths import user_path
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def main(arguments: argparse.Namespace) -> int:
     run = store.load(user_path(settings.plan.out), row["run_id"], settings.config_dir)
     print(*row["notices"], *words.findings(run), sep="\n")
     print(f"Run {run.id} is stored in {settings.plan.out}. The report is:")
-    stored.write({arguments.to: page.render(run).encode()}, [row])
+    write({arguments.to: page.render(run).encode()}, user_path(settings.plan.out))
     return 0
 
 

@@ -20,13 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from qoe_cli.config import registry
-    from qoe_cli.data import source
+    from qoe_cli.data import checks, source
 
     source.forget()
     read = source.read(
         registry.chosen(config_of_file(arguments), "dataset", arguments.config_dir), seed=0, own_split=False
     )
-    print(*read.description, sep="\n", flush=True)
+    print(*read.description, *checks.unused_in_words(read.data), sep="\n", flush=True)
     _warn(read.warnings)
     if not arguments.no_fit:
         from qoe_cli.inference.probe import probe

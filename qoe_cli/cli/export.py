@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from qoe_cli.cli import stored
+from qoe_cli.cli.writing import write
 from qoe_cli.support.paths import user_path
 
 
@@ -19,7 +20,7 @@ def main(arguments: argparse.Namespace) -> None:
 
     run, paths = stored.run(arguments), {name: arguments.to / f"{name}.csv" for name in export.NAMES}
     tables = export.tables(run)
-    stored.write({paths[name]: formats.csv(table).encode() for name, table in tables.items()}, [run.row])
+    write({paths[name]: formats.csv(table).encode() for name, table in tables.items()}, arguments.out)
     if "distances" not in tables:
         print(
             f"Warning: Past {limits.ITEMS_IN_MATRIX:,} items, tables of all pairs are left out.",

@@ -54,6 +54,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else error
         print(f"qoe: {cause}", file=sys.stderr)
         return 2
+    except MemoryError:
+        print("qoe: There is not enough memory for this. Try fewer judgments or dimensions.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         advice = " Finished runs are stored. Add resume=true to the same command to go on." if name == "run" else ""
         print(f"\nqoe: Interrupted.{advice}", file=sys.stderr, flush=True)

@@ -8,6 +8,7 @@ import argparse
 from typing import Any
 
 from qoe_cli.cli import stored
+from qoe_cli.cli.writing import write
 from qoe_cli.errors import InputError
 from qoe_cli.support.paths import user_path
 
@@ -32,7 +33,7 @@ def main(arguments: argparse.Namespace) -> None:
     kind = stored.ending(arguments.to, figures.FORMATS) if arguments.to else "png"
     with figures.style():
         figure, name = _sweep(arguments) if arguments.x else _one_run(arguments)
-        stored.write({arguments.to or arguments.out / "plots" / f"{name}.png": figures.rendered(figure, kind)}, [])
+        write({arguments.to or arguments.out / "plots" / f"{name}.png": figures.rendered(figure, kind)}, arguments.out)
 
 
 def _sweep(arguments: argparse.Namespace) -> tuple[Any, str]:

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from qoe_cli.cli import stored
+from qoe_cli.cli.writing import write
 from qoe_cli.support.paths import user_path
 
 
@@ -19,4 +20,4 @@ def main(arguments: argparse.Namespace) -> None:
 
     stored.ending(arguments.to, ["html", "htm"])
     run = stored.run(arguments)
-    stored.write({arguments.to: page.render(run).encode()}, [run.row])
+    write({arguments.to: page.render(run).encode()}, arguments.out)

@@ -1,16 +1,13 @@
 """What the commands that read results share."""
 
 import argparse
-import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from qoe_cli.cli.arguments import add_config_dir
-from qoe_cli.config.flat import INPUT_PATHS
 from qoe_cli.errors import InputError, listing
-from qoe_cli.support.atomic import replacing
 from qoe_cli.support.paths import user_path
 
 if TYPE_CHECKING:
@@ -39,13 +36,13 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> "Run":
     from qoe_cli.results import store
 
-    loaded = store.load(arguments.out, arguments.run, arguments.config_dir)
+    loaded = store.load(arguments.out, arguments.run, arguments.config_dir, warn)
     print(
         "Run {run_id}: {dataset}, {space}, dim {dim}, {loss}, seed {seed}".format_map(loaded.row),
         file=sys.stderr,
     )
     if loaded.row["has_structure"] is False:
-        print("Warning: This run found no structure, so its positions mean nothing.", file=sys.stderr)
+        warn("This run found no structure, so its positions mean nothing.")
     return loaded
 
 
@@ -53,9 +50,7 @@ def selection(arguments: argparse.Namespace) -> "list[Record]":
     from qoe_cli.report import records
     from qoe_cli.results import store
 
-    rows = [row for row in store.read_rows(arguments.out) if row["run_id"].startswith(arguments.run or "")]
-    if not rows:
-        raise InputError(f"No runs in {arguments.out} begin with {arguments.run}.")
+    rows = store.read_rows(arguments.out, arguments.run, warn)
     found = records.where(records.from_rows(rows), arguments.where)
     records.key_names(found, filter(None, [arguments.best_of]))
     return found
@@ -68,17 +63,5 @@ def ending(target: Path, allowed: Sequence[str]) -> str:
     return kind
 
 
-def write(files: dict[Path, bytes], rows: Iterable[dict[str, Any]]) -> None:
-    """Earlier output is replaced, but never a file that the runs were read from."""
-    typed = {config.get(key) for row in rows for config in [json.loads(row["config"])] for key in INPUT_PATHS} - {None}
-    # By name, since a run may have been made from another folder.
-    inputs = {user_path(each).resolve().name.casefold() for each in typed}
-    for target in files:
-        real = target.resolve()
-        joins_participants = real.suffix == ".csv" and real.parent.name.casefold() in inputs
-        if joins_participants or (real.exists() and real.name.casefold() in inputs):
-            raise InputError(f"{target} may be the run's own input, so nothing was written. Choose another --to.")
-    for target, content in files.items():
-        with replacing(target) as file:
-            file.write(content)
-        print(target)
+def warn(warning: str) -> None:
+    print(f"Warning: {warning}", file=sys.stderr)

@@ -8,6 +8,7 @@ Keys are those typed to qoe run. Runs that differ in more than the seed are neve
 import argparse
 
 from qoe_cli.cli import stored
+from qoe_cli.cli.writing import write
 from qoe_cli.support.paths import user_path
 
 ENDINGS = {"md": "markdown", "tex": "latex", "csv": "csv"}
@@ -51,6 +52,6 @@ def main(arguments: argparse.Namespace) -> None:
     else:
         text = getattr(formats, kind)(tables.pivot(cells, rows, columns, metric))
     if arguments.to:
-        stored.write({arguments.to: text.encode()}, (record.row for record in records))
+        write({arguments.to: text.encode()}, arguments.out)
     else:
         print(text, end="")

@@ -7,7 +7,7 @@ Config: TypeAlias = dict[str, Any]
 # The groups of conf/ whose choices are classes. An experiment is a group too, but only sets other keys.
 COMPONENTS = ("dataset", "space", "loss", "regularizer", "optimizer")
 GROUPS = (*COMPONENTS, "experiment")
-INPUT_PATHS = ("dataset.path", "dataset.item_file", "dataset.words")
+INPUT_PATHS = ("dataset.path", "dataset.item_file", "dataset.design", "dataset.words")
 PATHS = (*INPUT_PATHS, "out")
 # How runs were made, which changes no result.
 LOGISTICS = ("repeats", "out", "resume", "device")
@@ -15,6 +15,10 @@ LOGISTICS = ("repeats", "out", "resume", "device")
 TARGET = "_target_"
 # Keys that the first release lacked, with the values that mean what it did. At these they stay out of `run_id`.
 ADDED_KEYS: Config = {"split.final_fit": "training", "resample": "split"}
+ADDED_KEYS |= {
+    f"dataset.{option}": None
+    for option in ("chosen", "where", "design", "design_key", "design_columns", "encoding", "item_variable")
+}
 
 
 def flatten(tree: Any) -> Config:
@@ -42,7 +46,7 @@ def without_unused_additions(config: Config) -> Config:
 def spelled(value: Any, nested: bool = False) -> str:
     """A value as it is typed."""
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}:{spelled(each, True)}" for key, each in value.items()) + "}"
+        return "{" + ",".join(f"{spelled(str(key), True)}:{spelled(each, True)}" for key, each in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ",".join(spelled(each, True) for each in value) + "]"
     if isinstance(value, str):

@@ -21,7 +21,9 @@ from qoe_cli.support.paths import user_path
 HONOURED = re.compile(
     r"hydra(/launcher|\.launcher\..+|/(job|hydra)_logging|\.verbose|\.job\.(name|chdir|env_copy|env_set(\..+)?))"
 )
-COLUMNS = "dataset.columns"
+# Keys whose values hold the user's own names for columns, cells or people, in a dictionary or a list.
+NAMING = ("dataset.columns", "dataset.where", "dataset.design_columns")
+ONE_NAME = ("dataset.variable", "dataset.item_variable", "dataset.design_key", "dataset.encoding")
 
 # The values that each key runs through.
 Sweep = dict[str, list[Any]]
@@ -48,36 +50,36 @@ def parse(words: Sequence[str], config_dir: Path | None = None) -> Sweep:
         if not equals:
             advice = f"Use dataset=file dataset.path={word}" if _exists(word) else "Quote a value that holds spaces."
             raise InputError(f"'{word}' is not KEY=VALUE. {advice}")
-        if key.startswith(COLUMNS + "."):
-            key, values = COLUMNS, [{key.removeprefix(COLUMNS + "."): _unquoted(text)}]
+        if whole := next((each for each in NAMING if key.startswith(each + ".")), None):
+            key, values = whole, [{key.removeprefix(whole + "."): _unquoted(text)}]
         else:
             values = _values(key, text, config_dir)
-        # A shell turns an unquoted {a:x,b:y} into one word for each role.
-        if key == COLUMNS and all(isinstance(each, dict) for each in values + sweep.get(key, [None])):
+        # A shell turns an unquoted {a:x,b:y} into one word for each entry.
+        if key in NAMING and all(isinstance(each, dict) for each in values + sweep.get(key, [None])):
             values = [sweep[key][0] | values[0]]
         sweep[key] = values
     return sweep
 
 
 def _values(key: str, text: str, config_dir: Path | None) -> list[Any]:
-    if key in PATHS or key == "dataset.variable":
+    if key in PATHS or key in ONE_NAME:
         return _literal(key, _unquoted(text))
-    if key == COLUMNS and text != "null":
-        text = _with_quoted_names(text)
+    quoted, names = _with_quoted_names(text) if key in NAMING and text != "null" else (text, {})
     try:
         with warnings.catch_warnings(action="ignore"):
-            [override] = OverridesParser.create().parse_overrides([f"key={text}"])
+            [override] = OverridesParser.create().parse_overrides([f"key={quoted}"])
         if not override.is_sweep_override():
-            return [override.value()]
-        if isinstance(pattern := override.value(), Glob):
-            values: list[Any] = pattern.filter(choices(key, config_dir)) if key in GROUPS else []
+            values: list[Any] = [override.value()]
+        elif isinstance(pattern := override.value(), Glob):
+            values = pattern.filter(choices(key, config_dir)) if key in GROUPS else []
         else:
             values = list(islice(override.sweep_iterator(), limits.RUNS + 1))
     except HydraException as error:
         raise InputError(f"Cannot read the value in {key}={text}") from error
     if not values:
         raise InputError(f"{key}={text} holds no values.")
-    return [getattr(value, "text", value) for value in values]
+    values = [getattr(value, "text", value) for value in values]
+    return [{names.get(k, k): each[k] for k in each} if isinstance(each, dict) else each for each in values]
 
 
 def _literal(key: str, text: str) -> list[str | None]:
@@ -95,17 +97,23 @@ def _exists(text: str) -> bool:
         return False
 
 
-def _with_quoted_names(text: str) -> str:
-    """Column names hold spaces and accents, which Hydra takes only in quotes."""
+def _with_quoted_names(text: str) -> tuple[str, dict[str, str]]:
+    """Names hold spaces and accents, which Hydra takes only in quotes, and as keys of a dictionary not at all.
+
+    So each key is replaced by a stand-in. The second result says what those stand for.
+    """
+    names: dict[str, str] = {}
     if not text.startswith(("{", "[")):
         text = f"{{{text}}}" if ":" in text else f"[{text}]"
 
     def quoted(match: re.Match[str]) -> str:
         name = match[0].strip()
-        is_role = text[match.end() : match.end() + 1] == ":"
-        return name if is_role or not name or name[0] in "'\"" else "'" + name.replace("'", r"\'") + "'"
+        if text[match.end() : match.end() + 1] == ":":
+            names[stand_in := f"key{len(names)}"] = _unquoted(name).replace(r"\'", "'")
+            return stand_in
+        return name if not name or name[0] in "'\"" else "'" + name.replace("'", r"\'") + "'"
 
-    return re.sub(r"""\s*'(?:\\'|[^'])*'|\s*"[^"]*"|[^{}\[\],:]+""", quoted, text)
+    return re.sub(r"""\s*'(?:\\'|[^'])*'|\s*"[^"]*"|[^{}\[\],:]+""", quoted, text), names
 
 
 def _unquoted(text: str) -> str:

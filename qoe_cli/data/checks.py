@@ -22,9 +22,11 @@ def require_fittable(data: Judgments) -> None:
     if len(roots) > 1:
         members = sorted((np.flatnonzero(group == root) for root in roots[:100]), key=len, reverse=True)[:5]
         lists = "".join(f"\n  {len(each)} items: {listing(data.items[item] for item in each)}" for each in members)
+        hints = [f"\n  {line}" for line in unused_in_words(data)]
         raise InputError(
             f"{len(roots)} groups of items are never compared with each other, so they have no common map. "
-            f"Fit each alone, or add judgments that join them.{lists}"
+            f"Fit each alone, or add judgments that join them. If some rows are no trials, such as a consent screen, "
+            f"keep the others with 'dataset.where={{COLUMN:VALUE}}'.{lists}{''.join(hints)}"
         )
 
 
@@ -114,6 +116,10 @@ def describe(data: Judgments) -> list[str]:
     if data.is_test.any():
         lines.append(f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given).")
     return [*lines, *data.notes]
+
+
+def unused_in_words(data: Judgments) -> list[str]:
+    return [f"The unused column '{title}' holds {listing(values, 12)}." for title, values in data.unused.items()]
 
 
 def first_in_words(data: Judgments) -> str:

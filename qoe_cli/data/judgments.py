@@ -42,6 +42,8 @@ class Judgments:
     labels: list[str | None] | None = None  # each item's class
     images: list[str | None] | None = None  # the path of each item's picture
     levels: list[str] | None = None  # each item's physical level or its id, for space=scale
+    # The few values of each column that has no role. They may be private, so they are shown and never stored.
+    unused: dict[str, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # how the data was read; some are a Notice
     warnings: tuple[str, ...] = ()
 

@@ -16,7 +16,7 @@ from qoe_cli.fitting.runtime.compiled import compile_seconds
 from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.fitting.trainer import DivergedError
 from qoe_cli.pipeline import doubts
-from qoe_cli.pipeline.provenance import first_row
+from qoe_cli.pipeline.provenance import first_row, input_paths
 from qoe_cli.pipeline.scoring import score
 from qoe_cli.pipeline.training import train
 from qoe_cli.results.run import Run
@@ -65,6 +65,7 @@ def _with_test_scores(whole: Run, tested: Run) -> Run:
 def _run_on_one_split(settings: Settings, source: Source, watch: Watch) -> Run:
     parts, device = split(source.data, settings.split, settings.plan.seed), find_device(settings.plan.device)
     row = first_row(settings, source, parts) | {"device": device.platform}
+    inputs = input_paths(settings, source)
     try:
         started, compiling = time.perf_counter(), compile_seconds()
         with jax.default_device(device):
@@ -73,7 +74,9 @@ def _run_on_one_split(settings: Settings, source: Source, watch: Watch) -> Run:
         row |= {"fit_seconds": time.perf_counter() - started - compiling, "compile_seconds": compiling}
         scores, tables = score(settings, parts, outcome)
     except DivergedError as error:
-        return Run(row | {"status": "failed", "message": str(error), "finished_at": datetime.now(UTC)}, {})
+        return Run(
+            row | {"status": "failed", "message": str(error), "finished_at": datetime.now(UTC)}, {}, None, inputs
+        )
 
     row |= scores
     if too_few(source.data):
@@ -86,4 +89,4 @@ def _run_on_one_split(settings: Settings, source: Source, watch: Watch) -> Run:
     row["warnings"] += doubts.about_intervals(outcome, row["train_error"], parts.training.data.n_votes)
     if source.data.images:
         tables["thumbnails"] = source.thumbnails
-    return Run(row | {"status": "ok", "finished_at": datetime.now(UTC)}, tables, settings.config_dir)
+    return Run(row | {"status": "ok", "finished_at": datetime.now(UTC)}, tables, settings.config_dir, inputs)

@@ -2,6 +2,7 @@
 
 import json
 import platform
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -9,11 +10,13 @@ import pandas as pd
 import pyarrow as pa
 
 from qoe_cli.config.compose import command
+from qoe_cli.config.flat import INPUT_PATHS
 from qoe_cli.config.settings import Settings
 from qoe_cli.data.judgments import Notice
 from qoe_cli.data.source import Source
 from qoe_cli.data.splits import Split
 from qoe_cli.results.schema import SCHEMA, SCHEMA_VERSION, Row
+from qoe_cli.support.paths import printable, user_path
 from qoe_cli.version import __version__
 
 # Keys that are columns too, with _ for the dot.
@@ -50,9 +53,15 @@ def first_row(settings: Settings, source: Source, parts: Split) -> Row:
         "data_check": [str(line) for line in source.description],
         "notices": [str(note) for note in source.data.notes if isinstance(note, Notice)],
         "config": json.dumps(config),
-        "command": None if is_from_memory else command(config, settings.config_dir),
+        "command": None if is_from_memory else printable(command(config, settings.config_dir)),
         "data_hash": settings.data_hash(source),
         "qoe_version": __version__,
         "versions": json.dumps({"python": platform.python_version()} | libraries),
         "schema_version": SCHEMA_VERSION,
     }
+
+
+def input_paths(settings: Settings, source: Source) -> tuple[Path, ...]:
+    """The user's files and folders that the run reads, which no command may then write over."""
+    typed = [settings.config.get(key) for key in INPUT_PATHS]
+    return tuple(dict.fromkeys(user_path(each).resolve() for each in [*typed, *(source.data.images or [])] if each))

@@ -69,8 +69,7 @@ def run_one(settings: Settings, read: source.Source, watch: Watch) -> Row:
 
 
 def _is_finished(row: Row, out: Path) -> bool:
-    is_whole = store.path_of(out, "embeddings", row["run_id"]).exists()
-    return row["status"] == "ok" and is_current(row) and is_whole
+    return row["status"] == "ok" and is_current(row) and store.is_whole(out, row)
 
 
 def _source(settings: Settings) -> source.Source:

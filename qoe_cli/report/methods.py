@@ -38,8 +38,7 @@ def paragraph(run: Run) -> str:
     space, loss, regularizer, optimizer = (
         PHRASES.get(row[key], row[key]) for key in ("space", "loss", "regularizer", "optimizer")
     )
-    by_people = row["split_by"] == "subject" and (run.tables["participants"].train_votes > 0).sum() > 1
-    whole = row["resampled"] or ("participants" if by_people else "trials")
+    whole = row["resampled"] or ("participants" if run.n_resampled else "trials")
     folds = whole if row["schema_version"] == 1 else "questions"
     sentences = [f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."]
     if row["dataset"] != "file" and f"dataset.{TARGET}" not in config:

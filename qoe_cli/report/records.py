@@ -17,7 +17,7 @@ ALIASES = {
     "experiment_name": "experiment",
 }
 # Runs that differ only in these are repeats of one another. `data` stands in for the paths.
-INCIDENTAL = ("seed", "dataset.path", "dataset.item_file", "version", *LOGISTICS)
+INCIDENTAL = ("seed", "dataset.path", "dataset.item_file", "dataset.design", "version", *LOGISTICS)
 
 
 class Record(NamedTuple):

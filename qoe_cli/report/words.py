@@ -6,12 +6,13 @@ from pathlib import PurePath
 from qoe_cli.errors import listing
 from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
+from qoe_cli.support.paths import printable
 
 NOTABLE_LAPSE = 0.02
 
 
 def data_name(row: Row) -> str:
-    return PurePath(json.loads(row["config"]).get("dataset.path") or row["dataset"]).name
+    return printable(PurePath(json.loads(row["config"]).get("dataset.path") or row["dataset"]).name)
 
 
 def summary(row: Row) -> list[str]:

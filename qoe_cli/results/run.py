@@ -32,6 +32,7 @@ class Run:
     row: Row
     tables: dict[str, pd.DataFrame]
     config_dir: Path | None = None  # where the YAML files of a user's own components are
+    input_paths: tuple[Path, ...] = ()  # the user's files that a run just made has read, for the store to record
 
     def __repr__(self) -> str:
         row = self.row
@@ -170,7 +171,7 @@ class Run:
     @property
     def n_resampled(self) -> int | None:
         """How many participants or trials the bootstrap drew from. Rows of format 1 do not say."""
-        if self.row["n_resampled"] is None and self.row["split_by"] == "subject":
+        if self.row["n_resampled"] is None and self.row["split_by"] == "subject" and "participants" in self.tables:
             n_people = int((self.tables["participants"].train_votes > 0).sum())
             return n_people if n_people > 1 else None
         return self.row["n_resampled"]
@@ -181,7 +182,7 @@ class Run:
 
     def _item_numbers(self, triplets: Any) -> np.ndarray:
         from qoe_cli.data.files.memory import triplet_rows
-        from qoe_cli.data.files.sheet import tidy_ids
+        from qoe_cli.data.files.spelling import tidy_ids
 
         own_columns = self.config.get("dataset.columns")
         rows = triplet_rows(triplets, own_columns if isinstance(own_columns, dict) else {})

@@ -14,7 +14,7 @@ Row = dict[str, Any]
 SCHEMA_VERSION = 2
 
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
-_COLUMNS = [
+_VERSION_1 = [
     (_TEXT, "run_id status message"),
     (pa.list_(_TEXT), "warnings"),
     (pa.timestamp("us", "UTC"), "finished_at"),
@@ -39,12 +39,16 @@ _COLUMNS = [
     (pa.list_(_TEXT), "data_check"),
     (_TEXT, "config command data_hash device qoe_version versions"),
     (_WHOLE, "schema_version"),
-    # Since version 2.
+]
+_ADDED_IN_2 = [
     (pa.list_(_TEXT), "notices"),
     (pa.bool_(), "finds_rank"),
     (_TEXT, "fitted_loss"),
     (_REAL, "lapse sigma sigma_low sigma_high"),
     (_TEXT, "resampled"),
     (_WHOLE, "n_resampled n_judgments judgments_needed"),
+    (_TEXT, "checksums"),
+    (pa.list_(_TEXT), "inputs"),
 ]
-SCHEMA = pa.schema([(name, kind) for kind, names in _COLUMNS for name in names.split()])
+SCHEMA = pa.schema([(name, kind) for kind, names in _VERSION_1 + _ADDED_IN_2 for name in names.split()])
+COLUMNS_OF_VERSION = {1: [name for _, names in _VERSION_1 for name in names.split()], 2: SCHEMA.names}

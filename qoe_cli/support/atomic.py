@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A hidden file that takes the name `path` once it is complete. Parquet readers pass over hidden files."""
-    hidden = path.with_name(f".{uuid.uuid4().hex}.part")
+def replacing(path: Path, waiting_in: Path | None = None) -> Iterator[BinaryIO]:
+    """A hidden file, beside `path` or in the folder `waiting_in`, that takes the name `path` once it is complete."""
+    hidden = (waiting_in or path.parent) / f".{uuid.uuid4().hex}.part"
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with hidden.open("wb") as file:

@@ -21,3 +21,8 @@ def cache_folder() -> Path:
 
 def data_folder() -> Path:
     return user_path(os.environ.get("QOE_DATA") or cache_folder() / "data")
+
+
+def printable(path: str | os.PathLike[str]) -> str:
+    """A file's name may hold bytes that are not UTF-8, which no table or page can."""
+    return os.fsencode(path).decode(errors="backslashreplace")

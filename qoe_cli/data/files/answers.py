@@ -1,15 +1,15 @@
 """How an answer column is coded. A coding is only inferred when no other one fits as well."""
 
 from collections.abc import Callable
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
 from qoe_cli.data.files.layouts import plain_name
+from qoe_cli.data.files.options import Coding
 from qoe_cli.data.files.sheet import EMPTY, Sheet
 from qoe_cli.errors import InputError, listing
 
-Coding = Literal["item", "position0", "position1", "true_first", "true_second", "column"]
 MEANINGS = {
     "item": "the chosen item's id or name",
     "position0": "a position from 0: 0 is {first}, 1 is {second}",
@@ -41,34 +41,44 @@ def positions(
             options,
             vocabulary,
         )
-        unfit, words = position == NO_POSITION, listing(coding)
-        sheet.reject(unfit, lambda row: f"'{title}' is '{vocabulary[answer[row]]}', and dataset.answer has {words}")
+        unfit, typed = position == NO_POSITION, listing(coding)
+        sheet.reject(unfit, lambda row: f"'{title}' is '{vocabulary[answer[row]]}', and dataset.answer has {typed}")
         return position
     readings = {name: _read(name, answer, options, titles, vocabulary) for name in get_args(Coding)}
     fits = {name: np.count_nonzero(reading[rows] != NO_POSITION) for name, reading in readings.items()}
     means = {name: text.format(first=f"'{titles[0]}'", second=f"'{titles[1]}'") for name, text in MEANINGS.items()}
-    values = listing([vocabulary[number] for number in np.unique(answer[rows])], 4)
+    words, options_shown = [vocabulary[number] for number in np.unique(answer[rows])], options.shape[1]
     best = [name for name in fits if fits[name] == max(fits.values())]
 
     def refuse(cause: str, codings: list[str]) -> InputError:
         options = "".join(f"\n  dataset.answer={name:<12} {means[name]}" for name in codings)
-        options += f"\n  'dataset.answer=[X,Y]'      any two words: X is '{titles[0]}', Y is '{titles[1]}'"
-        return InputError(f"The column '{title}' holds {values}, {cause}. Say how it is coded:{options}")
+        if len(words) <= options_shown:
+            options += f"\n  'dataset.answer=[{','.join(words)}]'  in the order that means {listing(map(repr, titles))}"
+        advice = f"Say how it is coded:{options}" if options else "Check that it is the column of answers."
+        return InputError(f"The column '{title}' holds {listing(words, 4)}, {cause}. {advice}")
 
     if coding is None:
         distinct = list({readings[name][rows].tobytes(): name for name in reversed(best)}.values())[::-1]
         if fits[best[0]] < rows.sum() / 2:
-            raise refuse("which are neither the items shown nor their positions", list(MEANINGS))
+            raise refuse("which are neither the items shown nor their positions", [])
         if len(distinct) > 1:
             raise refuse("which can be read in ways that disagree", distinct)
         coding = best[0]
     elif coding not in best and fits[coding] < 0.9 * max(fits.values()):
-        raise refuse(f"but should be {coding} ({means[coding]})", best)
+        raise refuse(f"but should be {coding} ({means[coding]})", best if max(fits.values()) else [])
 
     expected = means[coding]
     unfit = readings[coding] == NO_POSITION
     sheet.reject(unfit, lambda row: f"'{title}' is '{vocabulary[answer[row]]}', which fits no option ({expected})")
     return readings[coding]
+
+
+def listed_items(
+    chosen: np.ndarray, options: np.ndarray, titles: list[str], vocabulary: list[str], coding: str
+) -> np.ndarray:
+    """The items that a list of positions or of column names stands for. What fits no option is left as it is."""
+    places = np.column_stack([_read(coding, column, options, titles, vocabulary) for column in chosen.T])
+    return np.where(places == NO_POSITION, chosen, np.take_along_axis(options, places, axis=1))
 
 
 def _read(coding: str, answer: np.ndarray, options: np.ndarray, titles: list[str], vocabulary: list[str]) -> np.ndarray:

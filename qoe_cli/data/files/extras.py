@@ -1,4 +1,4 @@
-"""The columns beside the question: catch trials, votes, participants, trials and the split."""
+"""The columns beside the question: catch trials, participants, trials and the split."""
 
 import re
 
@@ -6,42 +6,36 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data.files.answers import FALSE, TRUE
-from qoe_cli.data.files.items import INTEGER
-from qoe_cli.data.files.layouts import plain_name
-from qoe_cli.data.files.sheet import MISSING, Sheet, tidy_ids
-from qoe_cli.errors import counted
+from qoe_cli.data.files.sheet import MISSING, Sheet
+from qoe_cli.data.files.spelling import tidy_ids
+from qoe_cli.errors import InputError, counted, listing
 
-MOST_VOTES = 1_000_000
+NEGATED = re.compile(r"no[nt]?[\W_]*(a[\W_]+)?(catch|attention)")
 LONG_TRIAL = 200  # rows; 100 from one screen is choosing 10 of 20
+COUNTER_SHARE = 0.7  # of rows whose trial number is one more than the last
 NOBODY = "(unknown)"
 
 
 def set_aside_catch_trials(sheet: Sheet) -> None:
-    if "catch" not in sheet:
-        return
-    is_catch, title = sheet.convert("catch", _is_catch, bool), sheet.titles["catch"]
-    # A column that names kinds of trial may say anything. One that answers yes or no must be understood.
-    if "catch" in plain_name(title) and not is_catch.any():
-        unclear = sheet.convert("catch", lambda text: text not in MISSING and _word(text) not in (*FALSE, "n"), bool)
-        sheet.reject(unclear, lambda row: f"'{title}' is '{sheet.cells['catch'][row]}', not true or false")
-    sheet.set_aside(is_catch, "catch trial")
+    # A column that names kinds of trial may say anything. One that marks catch trials must be understood.
+    for role in (role for role in ("catch", "kind") if role in sheet):
+        is_catch, title = sheet.convert(role, _is_catch, bool), sheet.titles[role]
+        unclear = sheet.convert(role, _is_unclear, bool) & sheet.kept
+        if role == "catch" and unclear.any() and not is_catch.any():
+            raise InputError(
+                f"{sheet.where(int(unclear.argmax()))}: '{title}' is '{sheet.cells[role][unclear].iloc[0]}', not true "
+                f"or false. Keep the real trials with 'dataset.where={{{title}:VALUE}}' dataset.columns.catch=_"
+            )
+        if role == "catch" and len(words := sheet.cells[role][unclear].unique()) > 1:
+            sheet.warnings.append(f"The rows where '{title}' is {listing(words)} were taken as real trials.")
+        sheet.set_aside(is_catch, "catch trial")
 
 
-def votes(sheet: Sheet) -> np.ndarray:
-    """For each row, the votes for its answer and, where they were counted, those for the other."""
-    roles = [role for role in (("votes_a", "votes_b") if "votes_a" in sheet else ("votes",)) if role in sheet]
-    if not roles:
-        return np.ones((len(sheet.cells), 1), np.int32)
-    sheet.notes.append(f"Counted the votes in {' and '.join(repr(sheet.titles[role]) for role in roles)}.")
-    votes = np.column_stack([sheet.convert(role, _count, np.int32) for role in roles])
-
-    def cause(row: int) -> str:
-        role = roles[votes[row].argmin()]
-        return f"'{sheet.titles[role]}' is '{sheet.cells[role][row]}', not a count of votes up to {MOST_VOTES:,}"
-
-    sheet.reject((votes < 0).any(axis=1), cause)
-    sheet.set_aside(~votes.any(axis=1), "row", " without votes")
-    return votes
+def set_aside_rejected_work(sheet: Sheet) -> None:
+    """MTurk's results keep the assignments that the requester rejected."""
+    if "status" in sheet:
+        is_rejected = sheet.convert("status", lambda text: _word(text) == "rejected", bool)
+        sheet.set_aside(is_rejected, "trial", " of rejected assignments")
 
 
 def subjects(sheet: Sheet) -> tuple[np.ndarray, list[str]]:
@@ -58,7 +52,7 @@ def subjects(sheet: Sheet) -> tuple[np.ndarray, list[str]]:
     return subject, names.tolist()
 
 
-def trials(sheet: Sheet, subject: np.ndarray) -> np.ndarray:
+def trials(sheet: Sheet, subject: np.ndarray, is_typed: bool) -> np.ndarray:
     """Trial numbers often start again for each participant and file. A row without one is its own trial."""
     row = np.cumsum(sheet.kept) - 1
     if "trial" not in sheet:
@@ -66,7 +60,14 @@ def trials(sheet: Sheet, subject: np.ndarray) -> np.ndarray:
     label = sheet.cells["trial"]
     keys = pd.DataFrame({"file": sheet.file, "subject": subject, "label": label, "own": np.where(label == "", row, 0)})
     trial = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
-    if (longest := np.bincount(trial).max()) > LONG_TRIAL or label.nunique() * 20 < longest:
+    longest = np.bincount(trial).max()
+    steps = pd.to_numeric(label, errors="coerce").groupby([sheet.file, subject]).diff().dropna()
+    if longest > 1 and len(steps) and (steps == 1).mean() > COUNTER_SHARE and not (steps == 0).any():
+        sheet.notes.append(f"'{sheet.titles['trial']}' counts the rows of each block, so it does not group them.")
+        return row
+    if longest == 1 and is_typed:
+        return row  # The same trials, numbered as they were when typed columns hid this one.
+    if longest > LONG_TRIAL or label.nunique() * 20 < longest:
         sheet.warnings.append(f"One trial has {longest:,} rows. If '{sheet.titles['trial']}' names a block, rename it.")
     return trial
 
@@ -78,13 +79,13 @@ def is_test(sheet: Sheet) -> np.ndarray:
 
 
 def _is_catch(text: str) -> bool:
-    return _word(text) in (*TRUE, "y", "x") or re.search("catch|attention", _word(text)) is not None
+    word = _word(text)
+    return word in (*TRUE, "y", "x", "check") or bool(re.search("catch|attention", word) and not NEGATED.match(word))
+
+
+def _is_unclear(text: str) -> bool:
+    return not (_is_catch(text) or text in MISSING or _word(text) in (*FALSE, "n") or NEGATED.match(_word(text)))
 
 
 def _word(text: str) -> str:
     return text.casefold().removesuffix(".0")
-
-
-def _count(text: str) -> int:
-    whole = tidy_ids({text})[text]
-    return int(whole) if INTEGER.fullmatch(whole) and 0 <= int(whole) <= MOST_VOTES else -1

@@ -1,7 +1,8 @@
 """What every container is read into: cells of text, with the header still among them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -29,6 +30,17 @@ class Grid:
     layout: str | None = None
     first_id: int | None = None
     names: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def take(self, rows: np.ndarray) -> "Grid":
+        counts, extents = (None if each is None else each[rows] for each in (self.counts, self.extents))
+        return replace(self, cells=self.cells[rows], counts=counts, extents=extents)
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        """The rows that may hold the header, without the empty cells at their ends."""
+        rows = self.cells.iloc[:HEAD].to_numpy().tolist()
+        return [row[: max((place + 1 for place, cell in enumerate(row) if cell), default=0)] for row in rows]
 
 
 def from_rows(rows: Iterable[Sequence[str]], row_word: str) -> Grid:

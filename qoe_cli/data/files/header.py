@@ -1,18 +1,30 @@
 """From a grid to a column for each role: find the header, or follow a typed order. Nothing is guessed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
+from qoe_cli.data.files import refusals
 from qoe_cli.data.files.grid import HEAD, Grid
-from qoe_cli.data.files.layouts import EXTRA_ROLES, LIST_ROLES, Layout, Positions, plain_name, presets
+from qoe_cli.data.files.layouts import (
+    EXTRA_ROLES,
+    IGNORED,
+    LIST_ROLES,
+    Layout,
+    Positions,
+    plain_name,
+    positions_of,
+    presets,
+)
 from qoe_cli.data.judgments import Notice
 from qoe_cli.errors import InputError, counted, listing
 
 # What R, pandas and spreadsheets call columns that have no names.
 PLACEHOLDER = re.compile(r"(v|x|var|col|column|unnamed)\d+")
+FEW_VALUES = 12
+CELLS_SAMPLED = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +36,11 @@ class Table:
     titles: dict[str, str]  # what the file calls each role
     ragged: pd.Series  # what is wrong, for each row with the wrong number of cells
     notes: list[Notice]
+    unused: dict[str, list[str] | None] = field(default_factory=dict)  # other columns' values, if they are few
 
 
 def arrange(grid: Grid, typed: Layout | None) -> Table:
-    head = [_trimmed(row) for row in grid.cells.head(HEAD).to_numpy().tolist()]
+    head = grid.head
     usual = int(np.bincount([len(row) for row in head[len(head) // 2 :]]).argmax())
     # dataset.columns may add just a participant or a split to a preset.
     extras = typed if typed and typed.columns and set(typed.columns) <= set(EXTRA_ROLES) else None
@@ -37,7 +50,9 @@ def arrange(grid: Grid, typed: Layout | None) -> Table:
         if matches := _matches(header, typed):
             layout, positions = matches
             if extras:
-                positions |= extras.match(header) or _refuse_missing(extras, header)
+                named = extras.match(header)
+                positions |= _refuse_missing(extras, header) if named is None else named
+                positions = {role: places for role, places in positions.items() if extras.columns.get(role) != IGNORED}
             return _named(grid, layout, positions, row, header, usual)
     first = next(row for row, cells in enumerate(head) if len(cells) >= usual - _has_row_numbers(grid, usual))
     if typed and typed.order:
@@ -53,6 +68,7 @@ def _matches(header: list[str], typed: Layout | None) -> tuple[Layout, Positions
     # MLDS quadruplets have every column of MLDS triads, and one more.
     used = [{p for role in layout.columns for p in positions[role]} for layout, positions in found]
     found = [match for match, own in zip(found, used, strict=True) if not any(own < other for other in used)]
+    found = [match for match in found if match[0].priority == max(layout.priority for layout, _ in found)]
     if len(found) > 1:
         options = "".join(f"\n  dataset.layout={layout.name}" for layout, _ in found)
         raise InputError(f"its header fits more than one layout. Say which:{options}")
@@ -67,17 +83,32 @@ def _named(grid: Grid, layout: Layout, positions: Positions, row: int, header: l
                 "Keep one, or give each role its column in dataset.columns."
             )
     titles = {role: header[places[0]] for role, places in positions.items()}
+    if len(positions.get("shown", [])) > 1:
+        titles |= {f"shown.{number}": header[place] for number, place in enumerate(positions["shown"])}
     body = grid.cells.iloc[row + 1 :]
     # R's write.table gives its row numbers no heading, so the header stands one cell to the left.
     shift = int(usual == len(header) + 1 and _has_row_numbers(grid, usual, row + 1))
     # Files joined end to end repeat their header.
-    is_header = np.logical_and.reduce([body[places[0]] == header[places[0]] for places in positions.values()])
-    notes = [Notice(f"Set aside {counted(is_header.sum(), 'repeat')} of the header.")] if is_header.any() else []
+    is_repeat = np.logical_and.reduce([body[places[0]] == header[places[0]] for places in positions.values()])
+    notes = [Notice(f"Set aside {counted(is_repeat.sum(), 'repeat')} of the header.")] if is_repeat.any() else []
     positions = {role: [place + shift for place in places] for role, places in positions.items()}
     # Columns without a heading are ignored like any other, if the header at least has cells for them.
     blank_headings = grid.counts[row] if grid.counts is not None and grid.row_word == "line" else grid.cells.shape[1]
     width = max(len(header) + shift, min(usual, blank_headings))
-    return _table(grid, layout, positions, titles, row + 1 + np.flatnonzero(~is_header), width, notes, row)
+    rows = row + 1 + np.flatnonzero(~is_repeat)
+    taken = {place for places in positions.values() for place in places}
+    others = {name: place + shift for place, name in enumerate(header) if name and place + shift not in taken}
+    table = _table(grid, layout, positions, titles, rows, width, notes, row)
+    return replace(table, unused={name: _few_values(grid.cells[place], rows) for name, place in others.items()})
+
+
+def _few_values(column: pd.Series, rows: np.ndarray) -> list[str] | None:
+    """A column's distinct values, or None if it has many."""
+    for some in (rows[:: len(rows) // HEAD + 1], rows):
+        values = column.iloc[some].unique()
+        if len(values) > FEW_VALUES:
+            return None
+    return list(values)
 
 
 def _in_order(grid: Grid, layout: Layout, first: int, usual: int) -> Table:
@@ -89,7 +120,7 @@ def _in_order(grid: Grid, layout: Layout, first: int, usual: int) -> Table:
             "as in 'dataset.columns=[anchor,near,far,_]'"
         )
     positions = {role: [place + shift for place in places] for role, places in layout.by_order().items()}
-    start = first + _is_header(grid, first)
+    start = first + is_header(grid, first, [place for places in positions.values() for place in places])
     titles = {role: role for role in positions}
     notes = []
     if start == first and grid.row_word == "line" and _counts_from_zero(grid.cells.iloc[first].tolist()):
@@ -141,9 +172,12 @@ def _has_row_numbers(grid: Grid, usual: int, start: int = HEAD // 2, consecutive
     return usual > 3 and len(steps) > 0 and bool(((steps == 1) if consecutive else (steps > 0)).all())
 
 
-def _is_header(grid: Grid, row: int) -> bool:
-    """A judgment's items come up again further down. A header's words do not."""
-    words = _trimmed(grid.cells.iloc[row].tolist())
+def is_header(grid: Grid, row: int, columns: list[int] | None = None) -> bool:
+    """A judgment's items come up again further down in `columns`, and a header's words do not.
+
+    If it is not known which columns hold items, a few words may come up again, as when a cell names a column.
+    """
+    words = grid.head[row]
     if grid.cells.index[row] == 0 or (words[0] == "" and _counts_from_zero(words[1:])):
         return True
     if _counts_from_zero(words):
@@ -153,7 +187,11 @@ def _is_header(grid: Grid, row: int) -> bool:
         return True
     if pd.to_numeric(pd.Series(words), errors="coerce").notna().all():
         return False
-    return not grid.cells.iloc[row + 1 :].isin(words).any(axis=None)
+    if columns is None:
+        below = set(grid.cells.iloc[row + 1 : row + 1 + CELLS_SAMPLED // grid.cells.shape[1]].to_numpy().ravel())
+        return sum(word in below for word in words) < len(words) / 2
+    own = [word for word in grid.cells[columns].iloc[row] if word]
+    return not grid.cells[columns].iloc[row + 1 :].isin(own).any(axis=None)
 
 
 def _counts_from_zero(cells: list[str]) -> bool:
@@ -162,39 +200,23 @@ def _counts_from_zero(cells: list[str]) -> bool:
 
 
 def _explain(grid: Grid, head: list[list[str]], first: int, usual: int) -> str:
-    """Why the file cannot be read as it stands, and what to type."""
-    n_rows, has_header = len(grid.cells) - first, _is_header(grid, first)
+    n_rows = len(grid.cells) - first
     if n_rows == usual > 6:
         size = n_rows - (head[first][1:] == grid.cells[0].iloc[first + 1 :].tolist())
         return f"it is a {size} x {size} matrix, not a list of judgments. qoe needs a row for each judgment."
-    if usual < 3:
-        return f"it has {counted(usual, 'column')}, and a judgment takes at least 3."
-
-    width = usual - _has_row_numbers(grid, usual, first + 1, consecutive=True)
-    fitting = [layout for layout in presets().values() if len(layout.order) == width]
-    readings = "".join(f"\n  dataset.layout={layout.name:<20} {layout.means}" for layout in fitting)
-    readings += "\n  'dataset.columns=[anchor,near,far,_]'  any roles in the columns' order; _ ignores a column"
     names = [name for name in head[first] if name]
-    if not has_header or _counts_from_zero(names) or all(PLACEHOLDER.fullmatch(plain_name(name)) for name in names):
-        return f"it has {width} unnamed columns, which tools use in different ways. Say which this is:{readings}"
-
-    cause = "fit no layout"
-    for layout in presets().values():
-        missing = [role for role, each in layout.columns.items() if not layout.find(role, each, names)]
-        if missing == ["answer"]:
-            cause = "say what was shown where on the screen, and no column holds the answer"
-    return (
-        f"its columns ({listing(names, 30)}) {cause}. Say which column plays which role, as one of:"
-        "\n  'dataset.columns={anchor:COLUMN,near:COLUMN,far:COLUMN}'"
-        "\n  'dataset.columns={anchor:COLUMN,a:COLUMN,b:COLUMN,answer:COLUMN}'"
-        f"\n  'dataset.columns={{a:COLUMN,b:COLUMN,c:COLUMN,odd:COLUMN}}'{readings}"
-    )
+    is_placeholder = _counts_from_zero(names) or all(PLACEHOLDER.fullmatch(plain_name(name)) for name in names)
+    has_words = pd.to_numeric(pd.Series(names), errors="coerce").isna().any()
+    is_wide = len(head[first]) > refusals.WIDE
+    is_named = not is_placeholder and (has_words if is_wide else is_header(grid, first))
+    is_json = head[0][0].startswith(("[", "{")) and bool(refusals.JSON_OBJECT.search(" ".join(head[0])))
+    width = len(head[first]) if is_wide else usual - _has_row_numbers(grid, usual, first + 1, consecutive=True)
+    return refusals.explain(head[first], width, is_named, is_json)
 
 
 def _refuse_missing(layout: Layout, header: list[str]) -> Positions:
-    missing = [names for role, names in layout.columns.items() if not layout.find(role, names, header)]
+    missing = [
+        names for role, names in layout.columns.items() if names != IGNORED and not layout.find(role, names, header)
+    ]
+    missing += [name for name in layout.signature if not positions_of(name, header)]
     raise InputError(f"{layout.name} needs the column {listing(missing)}. The file has: {listing(header, 30)}.")
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max((place + 1 for place, cell in enumerate(cells) if cell), default=0)]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from qoe_cli.data.files.containers import ITEM_SHEET, READERS, blaming, read_grid
+from qoe_cli.data.files.formats import ITEM_SHEET, blaming, is_delimited, read_grid
 from qoe_cli.data.files.grid import HEAD
 from qoe_cli.data.files.layouts import plain_name
-from qoe_cli.data.files.sheet import tidy_ids
+from qoe_cli.data.files.options import Reading
+from qoe_cli.data.files.spelling import INTEGER, tidy_ids
 from qoe_cli.data.files.text import read_bytes, read_delimited, read_lines
 from qoe_cli.errors import InputError, listing
 
-INTEGER = re.compile(r"-?\d{1,18}")
 HEADINGS = {
     "id": ("id", "index", "itemid"),
     "name": ("name", "item", "itemname", "names", "items"),
@@ -35,20 +35,20 @@ class Item:
     may_be_heading: bool = False  # the first line of a list with no known header
 
 
-def read_item_file(path: Path) -> list[Item]:
-    """A table with some of the columns id, name, label, image and level; or a name on each line."""
-    raw, is_text = read_bytes(path), READERS.get(path.suffix.lower(), READERS[".csv"]) is READERS[".csv"]
+def read_item_file(path: Path, encoding: str | None = None) -> tuple[list[Item], list[str]]:
+    """A table with some of the columns id, name, label, image and level; or a name on each line. It returns its notes too."""
+    raw, is_text = read_bytes(path), is_delimited(path.name)
     if is_text:
         with blaming(str(path)):
-            grid = read_delimited(raw, spaces_separate=False)
+            grid = read_delimited(raw, Reading(encoding=encoding), spaces_separate=False)
     else:
-        grid = read_grid(str(path), raw, ITEM_SHEET)
+        grid = read_grid(str(path), raw, Reading(variable=ITEM_SHEET, encoding=encoding))
     rows = grid.cells.to_numpy().tolist()
     top = next((row for row, cells in enumerate(rows[:HEAD]) if _is_header(cells, row)), None)
     if top is None:
         if grid.cells.shape[1] > 1 and path.suffix.lower() != ".txt":
             raise InputError(f"{path}: a table of items needs a header, with some of: {', '.join(HEADINGS)}.")
-        names = read_lines(path) if is_text and grid.cells.shape[1] > 1 else [cells[0] for cells in rows]
+        names = read_lines(path, encoding) if is_text and grid.cells.shape[1] > 1 else [cells[0] for cells in rows]
         columns = {"name": names}
     else:
         if grid.extents is not None and (long := grid.extents[top:] > grid.extents[top]).any():
@@ -67,7 +67,7 @@ def read_item_file(path: Path) -> list[Item]:
         items.append(Item(name, row.get("id"), row.get("label"), image, row.get("level"), top is None and not items))
     _require_distinct([item.name for item in items], f"{path}: the name")
     _require_distinct([item.id for item in items if item.id], f"{path}: the id")
-    return items
+    return items, grid.notes
 
 
 def identify(ids: list[str], own_names: list[str], listed: list[Item], first_id: int | None) -> list[Item]:

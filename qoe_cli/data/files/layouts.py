@@ -1,8 +1,9 @@
 """Which column plays which role. The layouts themselves are data, in layouts.yaml."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,17 @@ TASKS = (
     "anchor a b c answer",
     "anchor a b c d answer",
     "anchor a b votes_a votes_b",
+    "anchor a b votes_a total",
+    "anchor a b votes_b total",
+    "anchor a b signed_votes",
     "anchor shown answer",
     "anchor shown selected",
     "anchor shown ranked",
     "a b odd",
     "a b c odd",
+    "a b c votes_a votes_b votes_c",
+    "shown odd",
+    "shown central",
     "a b central",
     "a b c central",
     "near_a near_b far_a far_b",
@@ -34,6 +41,8 @@ EXTRA_ROLES = (
     "votes",
     "split",
     "catch",
+    "kind",
+    "status",
     "loser",
     "is_ranked",
     "anchor_name",
@@ -41,6 +50,7 @@ EXTRA_ROLES = (
     "b_name",
 )
 IGNORED = "_"
+TYPED = "dataset.columns"
 
 Positions = dict[str, list[int]]
 
@@ -56,28 +66,41 @@ class Layout:
     answer: str | None = None
     first_id: int | None = None
     stale_answers: bool = False
+    has_prompts: bool = False
     means: str = ""
+    signature: list[str] = field(default_factory=list)
+    priority: int = 0
+    if_missing: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_typed(self) -> bool:
+        return self.name == TYPED
 
     def match(self, header: list[str]) -> Positions | None:
         """Where each role is in this header, if all that are needed are there."""
-        found = {role: self.find(role, names, header) for role, names in self.columns.items()}
-        if not found or not all(found.values()):
+        found = {role: self.find(role, names, header) for role, names in self.columns.items() if names != IGNORED}
+        if (
+            not self.columns
+            or not all(found.values())
+            or not all(positions_of(name, header) for name in self.signature)
+        ):
             return None
         taken = {position for positions in found.values() for position in positions}
         for role, names in [*_presets()["everywhere"].items(), *self.optional.items()]:
-            if role not in found and (positions := self.find(role, names, header)) and positions[0] not in taken:
+            positions = next(filter(None, _hits(names, header)), [])
+            if role not in found and role not in self.columns and positions and positions[0] not in taken:
                 found[role] = positions
         return found
 
     def find(self, role: str, names: Any, header: list[str]) -> list[int]:
         """A preset lists alternatives for one role; a user lists the several columns of one role."""
-        hits = [_positions(str(name), header) for name in (names if isinstance(names, list) else [names])]
-        if self.name == "dataset.columns":
-            return [position for positions in hits for position in positions] if all(hits) else []
+        hits = _hits(names, header)
+        if self.is_typed and not all(hits):
+            return []
+        if role in LIST_ROLES and not self.is_typed:
+            return next(filter(None, hits), [])
         # Two columns that could each be a part of the question are both returned, to be refused.
-        if role in self.columns and role not in LIST_ROLES:
-            return [position for positions in hits for position in positions]
-        return next(filter(None, hits), [])
+        return [position for positions in hits for position in positions]
 
     def by_order(self) -> Positions:
         roles = [role for role in self.order if role != IGNORED]
@@ -98,7 +121,11 @@ def typed_layout(name: str | None, columns: dict | list | None) -> Layout | None
     if name is not None:
         raise InputError("dataset.layout and dataset.columns both say what the columns mean. Give one.")
 
-    roles = {str(role) for role in columns} - {IGNORED}
+    if isinstance(columns, list):
+        columns = [str(role).lower() for role in columns]
+    else:
+        columns = {str(role).lower(): names for role, names in columns.items()}
+    roles = set(columns) - {IGNORED}
     known = [*dict.fromkeys(" ".join(TASKS).split()), *EXTRA_ROLES]
     for role in sorted(roles - set(known)):
         raise InputError(f"dataset.columns: {role} is not a role; write role:column. {suggestion(role, known)}")
@@ -106,10 +133,10 @@ def typed_layout(name: str | None, columns: dict | list | None) -> Layout | None
         for role in sorted(role for role in roles - set(LIST_ROLES) if columns.count(role) > 1):
             raise InputError(f"dataset.columns: {role} is there twice. Only {listing(LIST_ROLES)} can be.")
         _require_task(roles)
-        return Layout("dataset.columns", order=columns)
+        return Layout(TYPED, order=columns)
     if roles - set(EXTRA_ROLES):
         _require_task(roles)
-    return Layout("dataset.columns", columns=columns)
+    return Layout(TYPED, columns=columns)
 
 
 def plain_name(name: str) -> str:
@@ -122,12 +149,35 @@ def _require_task(roles: set[str]) -> None:
         raise InputError(f"dataset.columns: these roles make no question. Give one of these sets:{tasks}")
 
 
-def _positions(name: str, header: list[str]) -> list[int]:
-    pattern = re.escape(plain_name(name) or name) + (r"\d+" if name.endswith("#") and name not in header else "")
-    found = [place for place, cell in enumerate(header) if re.fullmatch(pattern, plain_name(cell) or cell)]
-    if name.endswith("#"):
-        return sorted(found, key=lambda place: (len(header[place]), header[place]))
-    return [place for place in found if header[place] == name] or found
+def usual_names(role: str) -> list[str]:
+    return [plain_name(name) for name in _presets()["everywhere"][role]]
+
+
+def positions_of(name: str, header: list[str]) -> list[int]:
+    """Where a heading is, whatever its case and punctuation. A final # stands for any number."""
+    plain, places = plain_name(name) or name, _places_by_plain_name(tuple(header))
+    if name.endswith("#") and name not in header:
+        numbered = [
+            place
+            for cell in places
+            if cell.startswith(plain) and cell[len(plain) :].isdigit()
+            for place in places[cell]
+        ]
+        return sorted(numbered, key=lambda place: (len(header[place]), header[place]))
+    found = places.get(plain, [])
+    return [place for place in found if header[place] == name] or list(found)
+
+
+def _hits(names: Any, header: list[str]) -> list[list[int]]:
+    return [positions_of(str(name), header) for name in (names if isinstance(names, list) else [names])]
+
+
+@lru_cache(128)
+def _places_by_plain_name(header: tuple[str, ...]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for place, cell in enumerate(header):
+        places[plain_name(cell) or cell].append(place)
+    return places
 
 
 @cache

@@ -7,13 +7,18 @@
 #   answer:   how the answer column is coded, if the tool fixes that
 #   first_id: the id of the first item, if the tool fixes that
 #   stale_answers: the tool is known to record a hasty click with the previous question's answer
+#   has_prompts: the anchor's column may hold the text of the question instead
+#   signature: headings that only mark the file as this tool's
+#   priority: among layouts that fit one header, the highest is taken
+#   if_missing: what to say of a header that lacks just this role
 
 everywhere:
   subject: [subject, subject_id, participant, participant_id, participant_uid, puid, pid, worker, worker_id, prolific_pid]
   trial: [trial, trial_id]
   votes: [votes]
   split: [split]
-  catch: [catch, is_catch, catch_trial, is_catch_trial]
+  catch: [catch, is_catch, catch_trial, is_catch_trial, catch_trial_flag]
+  status: [assignment_status]
 
 layouts:
   plain:
@@ -29,11 +34,16 @@ layouts:
   odd_one_out:
     columns: {a: a, b: b, odd: odd}
     optional: {c: c}
+  odd_votes:
+    columns: {a: a, b: b, c: c, votes_a: votes_a, votes_b: votes_b, votes_c: votes_c}
   most_central:
     columns: {a: a, b: b, central: central}
     optional: {c: c}
   quadruplet:
     columns: {near_a: near_a, near_b: near_b, far_a: far_a, far_b: far_b}
+  choice_of_pair:
+    columns: {a: a, b: b, c: c, d: d, answer: [answer, response, choice, winner]}
+    priority: -1
   grid:
     columns: {anchor: [probe, anchor], shown: [shown, "shown#", images], selected: [selected, "selected#", near_answer]}
   ranking:
@@ -53,22 +63,52 @@ layouts:
   next_legacy:
     columns: {anchor: center, a: left, b: right, answer: answer}
     optional: {split: alg_label}
+  triplet_tools:
+    columns: {anchor: center, a: left, b: right, answer: answer}
+    optional: {split: sample_set, kind: sample_alg}
+    signature: [sample_set]
+    priority: 1
   things:
     columns: {a: image1, b: image2, c: image3, odd: choice}
     answer: position1
     first_id: 1
   mlds_triads:
     columns: {anchor: S2, a: S1, b: S3, answer: resp}
+    order: [answer, a, anchor, b]
     answer: true_first
     first_id: 1
+    means: MLDS triads as resp, S1, S2, S3
+  mlds_triads_response:
+    columns: {anchor: S2, a: S1, b: S3, answer: response}
+    answer: true_first
+    first_id: 1
+    priority: -1
   mlds_quadruplets:
     columns: {a: S1, b: S2, c: S3, d: S4, answer: resp}
+    order: [answer, a, b, c, d]
     answer: true_first
     first_id: 1
+    means: MLDS quadruplets as resp, S1, S2, S3, S4
+  mlds_quadruplets_response:
+    columns: {a: S1, b: S2, c: S3, d: S4, answer: response}
+    answer: true_first
+    first_id: 1
+    priority: -1
   jspsych:
     columns: {anchor: stimulus, shown: choices, answer: response}
-    optional: {catch: trial_category}
+    optional: {kind: trial_category}
+    has_prompts: true
     answer: position0
+    if_missing:
+      shown: >-
+        lack the options that were shown. jsPsych saves those only with save_trial_parameters: {choices: true}.
+        If you have them in a second file, name it in dataset.design.
+  jspsych_6:
+    columns: {anchor: stimulus, shown: choices, answer: button_pressed}
+    optional: {kind: trial_category}
+    has_prompts: true
+    answer: position0
+    priority: -1
   materials:
     columns: {anchor: anchor, a: a, b: b, votes_a: agreement_a, votes_b: agreement_b}
     first_id: 0
@@ -91,10 +131,10 @@ layouts:
     means: triplets as near, far, anchor (NEXT's q)
   odd_last:
     order: [a, b, odd]
-    means: odd-one-out with the odd one last (SPoSE, VICE, THINGS)
+    means: odd-one-out with the odd one last (SPoSE, VICE, THINGS, and cblearn's loader of THINGS)
   odd_first:
     order: [odd, a, b]
-    means: odd-one-out with the odd one first (cblearn)
+    means: odd-one-out with the odd one first (cblearn's own odd-one-out input)
   central_first:
     order: [central, a, b]
     means: most-central with the central one first
@@ -105,6 +145,9 @@ layouts:
     order: [anchor, a, b, answer]
     answer: true_first
     means: triplets and an answer, true or 1 where the second column is the nearer (cblearn)
+  cblearn_counts:
+    order: [anchor, a, b, signed_votes]
+    means: triplets and a count, +n votes for the second column or -n for the third (cblearn)
   anchor_a_b_answer:
     order: [anchor, a, b, answer]
     means: triplets and an answer that is the chosen item or its position

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from qoe_cli.data import tasks
+from qoe_cli.data.checks import FEWEST_TRIALS
 from qoe_cli.data.files import answers
-from qoe_cli.data.files.layouts import LIST_ROLES
+from qoe_cli.data.files.layouts import LIST_ROLES, Layout
+from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet, packed
+from qoe_cli.errors import InputError
 
 SINGLE_ITEM_ROLES = ("anchor", "near", "far", "a", "b", "c", "d", "near_a", "near_b", "far_a", "far_b")
 MOST_STALE = 0.3
+PROMPT_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +35,10 @@ class Questions:
         return {"odd": tasks.odd_one_out, "central": tasks.most_central, "pairs": tasks.quadruplets}[self.task](rows)
 
 
-def read_questions(sheet: Sheet, coding: str | list | None, stale_answers: bool) -> Questions:
-    task = next((role for role in ("odd", "central") if role in sheet), "choices" if "anchor" in sheet else "pairs")
+def read_questions(sheet: Sheet, layout: Layout, reading: Reading) -> Questions:
+    task, coding = _task(sheet), reading.answer or layout.answer
     # With only two other items, the odd or central column is the third item and not an answer about it.
-    in_order = [task] if task in sheet and "c" not in sheet else []
+    in_order = [task] if task in sheet and "c" not in sheet and "shown" not in sheet else []
     singles = in_order + [role for role in SINGLE_ITEM_ROLES if role in sheet]
     lists = [role for role in LIST_ROLES if role in sheet]
     answer_role = next((role for role in ("answer", task) if role in sheet and role not in singles), None)
@@ -51,7 +55,7 @@ def read_questions(sheet: Sheet, coding: str | list | None, stale_answers: bool)
         names_an_item = ((shown == first) & (first != EMPTY)).any(axis=1)
         sheet.set_aside(is_missing[first[:, 0]] & ~names_an_item, "unanswered trial")
         # Many such answers are another coding, not hasty clicks.
-        if stale_answers and coding == "item" and (~names_an_item & sheet.kept).mean() <= MOST_STALE:
+        if layout.stale_answers and coding == "item" and (~names_an_item & sheet.kept).mean() <= MOST_STALE:
             sheet.set_aside(~names_an_item, "trial", " whose recorded winner was not on the screen")
     for role in singles:
         sheet.reject(words[role][:, 0] == EMPTY, lambda _, role=role: f"'{sheet.titles[role]}' is empty")  # type: ignore[misc]
@@ -59,8 +63,18 @@ def read_questions(sheet: Sheet, coding: str | list | None, stale_answers: bool)
     anchor, options = np.hsplit(shown, [int(task == "choices")])
     if task == "choices":
         sheet.set_aside((options == anchor).any(axis=1), "catch trial", ", where the anchor is one of the options")
+    if layout.has_prompts:
+        _refuse_prompt(sheet, anchor[:, 0], options, texts)
+    if task in ("odd", "central"):
+        n_shown = (options != EMPTY).sum(axis=1)
+        sheet.reject(n_shown != 3, lambda row: f"it shows {n_shown[row]} items, and this task takes 3")
+        options = np.pad(options, [(0, 0), (0, 3)], constant_values=EMPTY)[:, :3]
+    if task == "odd":
+        has_twins = _has_repeat(options) & (options != options[:, :1]).any(axis=1)
+        sheet.set_aside(has_twins, "catch trial", ", where one item is shown twice")
     titles = [sheet.titles[role] for role in singles if role != "anchor"]
-    titles += [f"option {place + 1}" for place in range(len(titles), max(2, options.shape[1]))]
+    places = range(len(titles), max(2, options.shape[1]))
+    titles += [sheet.titles.get(f"shown.{place}", f"option {place + 1}") for place in places]
     _reject_repeats(sheet, task, options, titles, texts)
 
     n_chosen = np.ones(len(options), int)
@@ -74,7 +88,10 @@ def read_questions(sheet: Sheet, coding: str | list | None, stale_answers: bool)
         position = answers.positions(sheet, answer_role, words[answer_role][:, 0], options, titles, vocabulary, coding)
         options = tasks.chosen_first(options, position)
     elif len(lists) > 1:
-        options, n_chosen = _chosen_first(sheet, lists[1], options, words[lists[1]], texts)
+        chosen = words[lists[1]]
+        if reading.answer in ("column", "position0", "position1"):
+            chosen = answers.listed_items(chosen, options, titles, vocabulary, str(reading.answer))
+        options, n_chosen = _chosen_first(sheet, lists[1], options, chosen, texts)
     if "loser" in sheet:
         loser = words["loser"][:, 0]
         wrong = (loser != options[:, -1]) & (loser != EMPTY)
@@ -83,7 +100,39 @@ def read_questions(sheet: Sheet, coding: str | list | None, stale_answers: bool)
     ranked = np.full(len(options), "ranked" in sheet)
     if "is_ranked" in sheet:
         ranked = sheet.convert("is_ranked", lambda text: text.casefold() in answers.TRUE, bool)
+    if reading.chosen == "far":
+        options, n_chosen = _chosen_last(sheet, task, options, n_chosen, ranked)
     return Questions(task, np.hstack([anchor, options]), n_chosen, ranked, vocabulary, words)
+
+
+def _task(sheet: Sheet) -> str:
+    if "odd" in sheet or "votes_c" in sheet:
+        return "odd"
+    if "central" in sheet:
+        return "central"
+    return "choices" if "anchor" in sheet else "pairs"
+
+
+def _refuse_prompt(sheet: Sheet, anchor: np.ndarray, options: np.ndarray, texts: np.ndarray) -> None:
+    """A text that stands above nearly every trial, and is never an option, is no item."""
+    counts = np.bincount(anchor[sheet.kept], minlength=1)
+    if counts.max() > max(PROMPT_SHARE * counts.sum(), FEWEST_TRIALS) and counts.argmax() not in options:
+        names = f"shown:{sheet.titles['shown']},odd:{sheet.titles['answer']}"
+        raise InputError(
+            f"'{sheet.titles['anchor']}' is nearly always '{texts[counts.argmax()][:80]}', which is a prompt and not "
+            f"an item. If the task was odd-one-out, say so: 'dataset.columns={{{names}}}' dataset.answer=position0"
+        )
+
+
+def _chosen_last(
+    sheet: Sheet, task: str, options: np.ndarray, n_chosen: np.ndarray, ranked: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For `dataset.chosen=far`: the options that were not chosen are the nearer ones."""
+    if task in ("odd", "central") or "near" in sheet or "near_a" in sheet or ranked.any():
+        raise InputError("dataset.chosen=far is for a choice among options or pairs, which this file does not hold.")
+    if task == "pairs":
+        return options[:, [2, 3, 0, 1]], n_chosen
+    return packed(options[:, ::-1]), (options != EMPTY).sum(axis=1) - n_chosen
 
 
 def _reject_repeats(sheet: Sheet, task: str, options: np.ndarray, titles: list[str], texts: np.ndarray) -> None:

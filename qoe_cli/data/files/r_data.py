@@ -13,13 +13,14 @@ import pandas as pd
 
 from qoe_cli import limits
 from qoe_cli.data.files.grid import Grid, from_array, from_frame
+from qoe_cli.data.files.options import Reading
 from qoe_cli.errors import InputError, listing
 
 # R compresses in one of three ways. rdata would unpack without a limit.
 COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}
 
 
-def read_r(raw: bytes, variable: str | None) -> Grid:
+def read_r(raw: bytes, reading: Reading) -> Grid:
     import rdata
 
     for mark, compression in COMPRESSIONS.items():
@@ -29,9 +30,11 @@ def read_r(raw: bytes, variable: str | None) -> Grid:
     is_workspace = raw.startswith(b"RD")
     # It warns of each class that it has no converter for, such as mlds.df, and then reads the plain data frame.
     with warnings.catch_warnings(action="ignore"):
-        content = rdata.conversion.convert(rdata.parser.parse_data(raw, extension=".rda" if is_workspace else ".rds"))
+        parsed = rdata.parser.parse_data(raw, extension=".rda" if is_workspace else ".rds")
+        content = rdata.conversion.convert(parsed, default_encoding=reading.encoding or "utf-8")
     objects = content if isinstance(content, dict) else {"data": content}
     tables = {str(name): each for name, each in objects.items() if getattr(each, "ndim", 0) == 2}
+    variable = reading.variable
     if not tables:
         raise InputError("it holds no data frame or matrix.")
     if variable not in tables and (variable or len(tables) > 1):

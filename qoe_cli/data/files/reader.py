@@ -1,11 +1,9 @@
 """Files, or a table in memory, to judgments."""
 
-import os
 import re
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
-from typing import Literal
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,56 +11,59 @@ import pandas as pd
 from qoe_cli.data import tasks
 from qoe_cli.data.checks import loosely
 from qoe_cli.data.files import extras
-from qoe_cli.data.files.answers import Coding
-from qoe_cli.data.files.containers import blaming, contents, read_grid
+from qoe_cli.data.files.containers import contents
+from qoe_cli.data.files.formats import blaming, read_grid
 from qoe_cli.data.files.grid import Grid
-from qoe_cli.data.files.header import Table, arrange
-from qoe_cli.data.files.items import INTEGER, Item, identify, natural_order, read_item_file
-from qoe_cli.data.files.layouts import EXTRA_ROLES, typed_layout
+from qoe_cli.data.files.header import arrange
+from qoe_cli.data.files.items import Item, identify, natural_order, read_item_file
+from qoe_cli.data.files.joining import Design
+from qoe_cli.data.files.layouts import typed_layout
+from qoe_cli.data.files.many_files import joined_files, unused_columns
+from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.questions import Questions, read_questions
+from qoe_cli.data.files.reshape import kept_where, repeated_along_rows
 from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet
+from qoe_cli.data.files.spelling import INTEGER
+from qoe_cli.data.files.votes import read_votes
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.errors import InputError, counted, listing
 from qoe_cli.support.paths import user_path
 
-SIDE_IN_NAME = re.compile(r"(?<![a-z])(train|test)(ing|set)?(?![a-z])", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The user's say in how a file is read."""
-
-    layout: str | None = None
-    columns: dict | list | None = None
-    answer: Coding | list | None = None
-    variable: str | None = None
-    item_file: str | None = None
-    first_id: Literal[0, 1] | None = None
-    skip_bad_rows: bool = False
+PRACTICE = re.compile(
+    r"(practi[cs]e|warm.?up|demo|tutorial|familiari[sz]ation)([\W_]*(trials?|block|\d+))?", re.IGNORECASE
+)
 
 
 def read(paths: list[Path], reading: Reading) -> Judgments:
     typed_layout(reading.layout, reading.columns)
-    item_file = user_path(reading.item_file).resolve() if reading.item_file else None
-    files, others = contents(paths, apart_from=item_file)
-    data = from_grids({name: read_grid(name, files.pop(name), reading.variable) for name in list(files)}, reading)
-    passed_over = [Notice(f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}.")] if others else []
-    return replace(data, notes=(*data.notes, *passed_over))
+    beside = [user_path(each).resolve() for each in (reading.item_file, reading.design) if each]
+    files, others = contents(paths, apart_from=beside)
+    data = from_grids({name: read_grid(name, files.pop(name), reading) for name in list(files)}, reading)
+    if not others:
+        return data
+    passed_over = Notice(f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}.")
+    return replace(data, notes=(*data.notes, passed_over))
 
 
 def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
-    typed, tables = typed_layout(reading.layout, reading.columns), {}
+    typed, tables, n_files = typed_layout(reading.layout, reading.columns), {}, len(grids)
+    grids, notes = _one_row_per_trial(grids, reading)
     for name, grid in grids.items():
         with blaming(name):
             tables[name] = arrange(grid, typed)
     layout, grid = next(iter(tables.values())).layout, next(iter(grids.values()))
-    sheet = _join(tables, grids, reading.skip_bad_rows)
+    sheet = joined_files(tables, grids, reading.skip_bad_rows, n_files)
+    sheet.notes[:0] = notes
 
+    extras.set_aside_rejected_work(sheet)
     extras.set_aside_catch_trials(sheet)
-    questions = read_questions(sheet, reading.answer or layout.answer, layout.stale_answers)
-    listed = read_item_file(user_path(reading.item_file)) if reading.item_file else list(map(Item, grid.names))
+    questions = read_questions(sheet, layout, reading)
+    listed = list(map(Item, grid.names))
+    if reading.item_file:
+        listed, item_notes = read_item_file(user_path(reading.item_file), reading.encoding)
+        sheet.notes += item_notes
     _reject_missing_codes(sheet, questions, listed)
-    votes = extras.votes(sheet)
+    votes = read_votes(sheet)
     warnings = sheet.settle()
     if not sheet.kept.any():
         raise InputError(f"{listing(grids, 3)}: no judgments are left. {' '.join(sheet.notes + warnings)}")
@@ -76,15 +77,19 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     if unasked := sorted({item.name for item in listed} - set(names), key=natural_order):
         warnings.append(f"Listed but in no judgment, so given no coordinates: {listing(unasked)}.")
 
-    # A second column of votes is for the other option, so it gives the row turned round.
-    source, turned = np.nonzero(votes * sheet.kept[:, None])
+    # Where votes were counted, each option that has any gives an answer with that option first.
+    source, option = np.nonzero(votes * sheet.kept[:, None])
     rows = number[questions.rows[source]]
-    if turned.any():
-        rows = np.where(turned[:, None], rows[:, [0, 2, 1]], rows)
+    if option.any():
+        rows[:, -votes.shape[1] :] = tasks.chosen_first(rows[:, -votes.shape[1] :], option)
     subject, subjects = extras.subjects(sheet)
     is_test = extras.is_test(sheet)[source]
-    trial = extras.trials(sheet, subject)[source]
-    data = tasks.judgments(names, questions.implied(rows, source), votes[source, turned], trial, None, is_test)
+    trial = extras.trials(sheet, subject, layout.is_typed)[source]
+    unused = unused_columns(tables, len(sheet.cells))
+    warnings += _practice_rows(unused)
+    if unused:
+        sheet.notes.append(Notice(f"Did not use {listing(map(repr, unused))}. qoe check lists their values."))
+    data = tasks.judgments(names, questions.implied(rows, source), votes[source, option], trial, None, is_test)
     return replace(
         data,
         subject=subject[source][data.answer],
@@ -92,57 +97,33 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         labels=[item.label for item in items] if any(item.label for item in items) else None,
         images=[item.image for item in items] if any(item.image for item in items) else None,
         levels=levels,
+        unused=unused,
         notes=tuple(dict.fromkeys(sheet.notes)),
         warnings=(*warnings, *sheet.warnings),
     )
 
 
-def _join(tables: dict[str, Table], grids: dict[str, Grid], skip_bad_rows: bool) -> Sheet:
-    """Several files are the two sides of a split if their names say so, and otherwise a participant each."""
-    (first_name, first), frames = next(iter(tables.items())), []
-    stems = {name: PurePath(name).stem for name in tables}
-    sides = {name: match[1].lower() for name, stem in stems.items() if (match := SIDE_IN_NAME.search(stem))}
-    is_split = len(sides) == len(tables) and len(set(sides.values())) == 2
-    own_names = stems if len(set(stems.values())) == len(stems) else _below_common_folder(list(tables))
-    for name, table in tables.items():
-        if (table.layout, table.titles.keys() - set(EXTRA_ROLES)) != (
-            first.layout,
-            first.titles.keys() - set(EXTRA_ROLES),
-        ):
-            raise InputError(f"{name} and {first_name} have different layouts. Read one kind of file at a time.")
-        implied = {"split": sides[name]} if is_split else {}
-        if len(tables) > 1 + is_split:
-            implied["subject"] = SIDE_IN_NAME.sub("", own_names[name]).strip("_- ./") if is_split else own_names[name]
-        defaults = implied | ({"votes": "1"} if any("votes" in each.cells for each in tables.values()) else {})
-        frames.append(table.cells.assign(**{role: text for role, text in defaults.items() if role not in table.cells}))
-
-    cells = pd.concat(frames).fillna("")
-    sheet = Sheet(
-        cells.reset_index(drop=True),
-        {role: title for table in tables.values() for role, title in table.titles.items()},
-        file=np.repeat(np.arange(len(frames), dtype=np.int32), [len(frame) for frame in frames]),
-        line=cells.index.to_numpy(),
-        places=[f"{name}, {grid.row_word}" for name, grid in grids.items()],
-        skip_bad_rows=skip_bad_rows,
-        notes=[note for table in tables.values() for note in table.notes],
-    )
-    alike = defaultdict(list)
-    for name, table in tables.items() if len(tables) > 1 else ():
-        alike[pd.util.hash_pandas_object(table.cells, index=False).sum()].append(name)
-    sheet.warnings += [
-        f"{listing(names, 3)} hold the same rows, and all are counted." for names in alike.values() if len(names) > 1
-    ][:3]
-    ragged, causes = (
-        np.concatenate([each.cells.index.isin(each.ragged.index) for each in tables.values()]),
-        [*tables.values()],
-    )
-    sheet.reject(ragged, lambda row: causes[sheet.file[row]].ragged[sheet.line[row]])
-    return sheet
+def _one_row_per_trial(grids: dict[str, Grid], reading: Reading) -> tuple[dict[str, Grid], list[str]]:
+    design, shaped = Design(user_path(reading.design), reading) if reading.design else None, {}
+    for name, grid in grids.items():
+        with blaming(name):
+            shaped[name] = design.joined(grid) if design else grid
+            if isinstance(reading.columns, dict):
+                shaped[name] = repeated_along_rows(shaped[name], reading.columns)
+    notes = [note for grid in shaped.values() for note in grid.notes]
+    if not reading.where:
+        return shaped, notes
+    kept, note = kept_where(shaped, reading.where)
+    return kept, [*notes, note]
 
 
-def _below_common_folder(names: list[str]) -> dict[str, str]:
-    common = os.path.commonpath(names)
-    return {name: PurePath(name).relative_to(common).with_suffix("").as_posix() for name in names}
+def _practice_rows(unused: dict[str, list[str]]) -> list[str]:
+    return [
+        f"The rows where '{title}' is '{value}' are fitted too. To leave them out, use dataset.where."
+        for title, values in unused.items()
+        for value in values
+        if PRACTICE.fullmatch(value)
+    ]
 
 
 def _reject_missing_codes(sheet: Sheet, questions: Questions, listed: list[Item]) -> None:

@@ -2,8 +2,6 @@
 
 import ast
 import json
-import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,11 +11,10 @@ import pandas as pd
 
 from qoe_cli import limits
 from qoe_cli.arrays import Array
+from qoe_cli.data.files.spelling import groups_thousands, tidy_ids, without_markup
 from qoe_cli.data.judgments import Notice
 from qoe_cli.errors import InputError, counted
 
-# A whole number as a spreadsheet, R or numpy.savetxt writes it: 7.0, 7,00 or 7.000e+00.
-DECIMAL = re.compile(r"-?\d+([.,]\d+|([.,]\d+)?[eE][+-]\d\d)")
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!")
 MISSING = (*SPREADSHEET_ERRORS, "", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "<NA>", "undefined")
 EMPTY = -1
@@ -92,7 +89,11 @@ class Sheet:
         }
         spelled = {text for lists in cells.values() for texts in lists for text in texts}
         limits.enforce(len(spelled), limits.ITEMS, "items")
-        tidy = tidy_ids(spelled)
+        by_column = ({text for texts in lists for text in texts} for lists in cells.values())
+        tidy = tidy_ids(spelled, any(map(groups_thousands, by_column)))
+        if shown := without_markup(set(tidy.values())):
+            tidy = {text: shown.get(name, name) for text, name in tidy.items()}
+            self.notes.append(Notice("Took each name in HTML for the file or the text that it shows."))
         vocabulary = sorted(set(tidy.values()) - {""})
         number = {text: index for index, text in enumerate(vocabulary)} | {"": EMPTY}
 
@@ -114,23 +115,12 @@ def packed(matrix: np.ndarray) -> np.ndarray:
     return matrix[:, : max(1, (matrix != EMPTY).any(axis=0).sum())]
 
 
-def tidy_ids(texts: set[str]) -> dict[str, str]:
-    """One spelling for each id. 7.0 is 7, unless an id like 7.5 shows that decimals are meant."""
-    decimals = {text: float(text.replace(",", ".")) for text in texts if DECIMAL.fullmatch(text)}
-    whole = all(value.is_integer() and abs(value) < 2**53 for value in decimals.values())
-    return {
-        text: str(int(decimals[text])) if whole and text in decimals else unicodedata.normalize("NFC", text)
-        for text in texts
-    }
-
-
 def _split(text: str, mark: str) -> list[str]:
     """A cell that lists items: as JSON, as Python writes a list, or with a separator."""
     if text.startswith("[") and text.endswith("]"):
         try:
             parts = json.loads(text) if text.startswith('["') else ast.literal_eval(text)
-        except (ValueError, SyntaxError):
-            parts = text[1:-1].split("," if "," in text else None)
-    else:
-        parts = text.split(mark)
-    return [str(part).strip() for part in parts]
+            return [str(part).strip() for part in parts]
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return [part.strip() for part in text[1:-1].split("," if "," in text else None)]
+    return [part.strip() for part in text.split(mark)]

@@ -1,8 +1,10 @@
 """Delimited text: CSV, TSV and their kin."""
 
+import codecs
 import csv
 import io
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -10,6 +12,8 @@ from bs4.dammit import UnicodeDammit
 
 from qoe_cli import limits
 from qoe_cli.data.files.grid import Grid, from_rows
+from qoe_cli.data.files.options import Reading
+from qoe_cli.data.judgments import Notice
 from qoe_cli.errors import InputError
 
 SEPARATORS = ("\t", ";", ",", "|")
@@ -19,8 +23,18 @@ LINES_SAMPLED = 200
 csv.field_size_limit(2**31 - 1)
 
 
-def decode(raw: bytes) -> str:
-    return UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+def decode(raw: bytes, encoding: str | None = None) -> tuple[str, list[str]]:
+    """The text, and a note if its encoding had to be assumed."""
+    # UTF-8 is hardly ever valid by accident, so a list of items in it may go with answers in the typed encoding.
+    tried = [encoding] if encoding and encoding.lower().startswith("utf") else ["utf-8", encoding or "windows-1252"]
+    decoded = UnicodeDammit(raw, user_encodings=tried)
+    used = codecs.lookup(decoded.original_encoding or "utf-8").name
+    if used.startswith("utf") and not decoded.contains_replacement_characters:
+        return decoded.unicode_markup or "", []
+    if encoding and used != codecs.lookup(encoding).name:
+        raise InputError(f"it is not text in the encoding {encoding}.")
+    assumed = f"The text is not UTF-8, so {used} was assumed. If names look wrong, give dataset.encoding."
+    return decoded.unicode_markup or "", [] if encoding else [Notice(assumed)]
 
 
 def read_bytes(path: Path) -> bytes:
@@ -31,12 +45,12 @@ def read_bytes(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def read_lines(path: Path) -> list[str]:
-    return [line.strip() for line in decode(read_bytes(path)).splitlines() if line.strip()]
+def read_lines(path: Path, encoding: str | None = None) -> list[str]:
+    return [line.strip() for line in decode(read_bytes(path), encoding)[0].splitlines() if line.strip()]
 
 
-def read_delimited(raw: bytes, spaces_separate: bool = True) -> Grid:
-    text = decode(raw)
+def read_delimited(raw: bytes, reading: Reading, spaces_separate: bool = True) -> Grid:
+    text, notes = decode(raw, reading.encoding)
     if "\0" in text[:4096]:
         raise InputError("it is not text, nor any format that its name suggests. Save it as CSV.")
     lines = io.StringIO(text, newline=None)
@@ -44,7 +58,7 @@ def read_delimited(raw: bytes, spaces_separate: bool = True) -> Grid:
     lines.seek(0)
     grid = from_rows(csv.reader(lines, delimiter=separator, skipinitialspace=True), "line")
     _refuse_open_quote(grid, separator)
-    return grid
+    return replace(grid, notes=notes)
 
 
 def _separator(lines: list[str], spaces_separate: bool) -> str:

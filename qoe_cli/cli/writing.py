@@ -1,0 +1,93 @@
+"""The one rule for every command that writes: qoe never destroys a file that it did not write.
+
+An input of a stored run is refused as a target. qoe's own earlier output is replaced. Anything else is first
+moved to a backup.
+"""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from qoe_cli.config.flat import INPUT_PATHS
+from qoe_cli.errors import InputError
+from qoe_cli.support.atomic import replacing
+from qoe_cli.support.paths import cache_folder, printable, user_path
+
+# A file's bytes, whole or in pieces.
+Content = bytes | Iterable[bytes]
+
+
+def write(files: Mapping[Path, Content], out: Path, also_read: Iterable[Path] = ()) -> None:
+    """`out` holds the stored runs whose inputs are protected, and `also_read` names what this command read."""
+    refuse_inputs(files, out, also_read)
+    for target, content in files.items():
+        real, digest = target.resolve(), hashlib.sha256()
+        with replacing(real) as file:
+            for piece in [content] if isinstance(content, bytes) else content:
+                digest.update(piece)
+                file.write(piece)
+            if real.exists() and (old := _digest(real)) != digest.hexdigest() and not _receipt(old).exists():
+                _back_up(real)
+        # Without a receipt, the next command only makes a backup that was not needed.
+        with suppress(OSError):
+            _receipt(digest.hexdigest()).parent.mkdir(parents=True, exist_ok=True)
+            _receipt(digest.hexdigest()).touch()
+        print(target)
+
+
+def refuse_inputs(targets: Iterable[Path], out: Path, also_read: Iterable[Path] = ()) -> None:
+    from qoe_cli.data.files.containers import is_data
+
+    paths, names = _inputs(out)
+    paths |= {printable(path.resolve()) for path in also_read}
+    for target in targets:
+        real = target.resolve()
+        if real.exists() and not real.is_file():
+            raise InputError(f"{target} is not an ordinary file, so nothing was written. Choose another --to.")
+        if printable(real) in paths or (real.exists() and real.name.casefold() in names):
+            raise InputError(f"{target} may be a run's own input, so nothing was written. Choose another --to.")
+        is_among_inputs = (
+            any(printable(folder) in paths for folder in real.parents) or real.parent.name.casefold() in names
+        )
+        if is_among_inputs and is_data(real.name):
+            raise InputError(
+                f"{target} is in the folder of a run's own input, and would be read as a participant's file. "
+                "Nothing was written. Choose another --to."
+            )
+
+
+def _inputs(out: Path) -> tuple[set[str], set[str]]:
+    """The paths that any run in `out` read; and for rows that do not record those, the names that were typed."""
+    from qoe_cli.results import store
+
+    try:
+        rows = store.read_rows(out, warn=lambda fault: None)
+    except InputError:
+        return set(), set()
+    folder = out.parent.parent if out.is_file() else out
+    recorded = {each for row in rows for each in row["inputs"] or []}
+    configs = [json.loads(row["config"]) for row in rows if row["inputs"] is None]
+    typed = {config[key] for config in configs for key in INPUT_PATHS if config.get(key)}
+    paths = {printable((folder.resolve() / each).resolve()) for each in recorded}
+    return paths, {user_path(each).resolve().name.casefold() for each in typed}
+
+
+def _back_up(path: Path) -> None:
+    names = (f"{path.name}.bak" if number == 1 else f"{path.name}.{number}.bak" for number in count(1))
+    backup = next(path.with_name(name) for name in names if not path.with_name(name).exists())
+    path.rename(backup)
+    print(f"Warning: qoe cannot tell that it wrote {path.name}, so the old file is kept as {backup}", file=sys.stderr)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _receipt(digest: str) -> Path:
+    """An empty file in the cache, which says that qoe once wrote these very bytes."""
+    return cache_folder() / "written" / digest[:32]

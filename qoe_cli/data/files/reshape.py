@@ -1,0 +1,99 @@
+"""Ways to turn a file's table into one row per trial, before its columns get their roles."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli import limits
+from qoe_cli.data.files.grid import Grid
+from qoe_cli.data.files.layouts import LIST_ROLES, plain_name, positions_of
+from qoe_cli.data.judgments import Notice
+from qoe_cli.errors import InputError, counted, listing
+
+
+def find_header(grid: Grid, names: list[str], key: str) -> int:
+    """The first row that has all these headings."""
+    head = grid.head
+    for row, header in enumerate(head):
+        if all(positions_of(name, header) for name in names):
+            return row
+    longest = max(head, key=len)
+    raise InputError(f"{key} needs the column {listing(names)}. The file has: {listing(longest, 30)}.")
+
+
+def with_header(grid: Grid, header: list[str], body: pd.DataFrame, *notes: str) -> Grid:
+    """A new table from the same file. Its rows keep the numbers of the lines that they came from."""
+    limits.enforce(body.size, limits.CELLS, "cells")
+    cells = pd.concat([pd.DataFrame([header], dtype="str"), body.set_axis(range(len(header)), axis=1)])
+    return replace(grid, cells=cells, counts=None, extents=None, notes=[*grid.notes, *map(Notice, notes)])
+
+
+def kept_where(grids: dict[str, Grid], where: dict) -> tuple[dict[str, Grid], str]:
+    """The rows that `dataset.where` keeps, and a note of how many it left out. A file with none left is dropped."""
+    wanted = {str(name): list(map(str, each if isinstance(each, list) else [each])) for name, each in where.items()}
+    kept, n_left_out = {}, 0
+    present: dict[str, dict[str, str]] = {name: {} for name in wanted}
+    for file, grid in grids.items():
+        try:
+            top = find_header(grid, list(wanted), "dataset.where")
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from error
+        header, keeps = grid.head[top], np.ones(len(grid.cells), bool)
+        for name, values in wanted.items():
+            codes, texts = pd.factorize(grid.cells[positions_of(name, header)[0]].iloc[top + 1 :])
+            present[name] |= {_loosely(text): text for text in texts}
+            keeps[top + 1 :] &= np.isin(list(map(_loosely, texts)), list(map(_loosely, values)))[codes]
+        n_left_out += int(np.count_nonzero(~keeps))
+        if keeps[top + 1 :].any():
+            kept[file] = grid.take(keeps)
+
+    for name, values in wanted.items():
+        for value in (value for value in values if _loosely(value) not in present[name]):
+            raise InputError(
+                f"dataset.where: no row has {name} = '{value}'. It has: {listing(present[name].values())}."
+            )
+    if not kept:
+        raise InputError("dataset.where: no row meets all its conditions.")
+    rule = " and ".join(f"{name} is {' or '.join(values)}" for name, values in wanted.items())
+    return kept, Notice(f"Kept the rows where {rule}, and left out {counted(n_left_out, 'row')}.")
+
+
+def repeated_along_rows(grid: Grid, columns: dict) -> Grid:
+    """Where `dataset.columns` has names such as Input.left#, each number is a trial of its own."""
+    names = [name for role, name in columns.items() if role not in LIST_ROLES and isinstance(name, str) and "#" in name]
+    if not names or any(name in header for name in names for header in grid.head):
+        return grid
+    top = next((row for row, header in enumerate(grid.head) if _numbered(names[0], header)), 0)
+    header, body = grid.head[top], grid.cells.iloc[top + 1 :]
+    places = {name: _numbered(name, header) for name in names}
+    numbers = sorted({number for each in places.values() for number in each})
+    for name, each in places.items():
+        if lacking := [name.replace("#", str(number)) for number in numbers or [1] if number not in each]:
+            raise InputError(
+                f"dataset.columns needs the column {listing(lacking)}. The file has: {listing(header, 30)}."
+            )
+
+    used = {place for each in places.values() for place in each.values()}
+    others = [place for place in range(len(header)) if place not in used]
+    limits.enforce(len(body) * len(numbers) * (len(others) + len(names)), limits.CELLS, "cells")
+    trials = pd.concat(
+        body[[*others, *(places[name][number] for name in names)]].set_axis([*others, *names], axis=1)
+        for number in numbers
+    )
+    trials = trials[(trials[names] != "").any(axis=1)].sort_index(kind="stable")
+    note = f"Read up to {counted(len(numbers), 'trial')} from each row."
+    return with_header(grid, [*(header[place] for place in others), *names], trials, note)
+
+
+def _numbered(name: str, header: list[str]) -> dict[int, int]:
+    """The place of the column for each number that # can stand for."""
+    before, _, after = map(plain_name, name.partition("#"))
+    matches = [re.fullmatch(rf"{re.escape(before)}(\d{{1,9}}){re.escape(after)}", plain_name(cell)) for cell in header]
+    return {int(match[1]): place for place, match in enumerate(matches) if match}
+
+
+def _loosely(text: str) -> str:
+    """TRUE is true, and 2.0 is 2."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", text.strip().casefold())
