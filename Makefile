@@ -5,7 +5,7 @@ export CBLEARN_PYTHON ?= .venv-cblearn/bin/python
 
 EXPERIMENTS = $(filter-out lore,$(sort $(basename $(notdir $(wildcard conf/experiment/*.yaml)))))
 LORE_EXPERIMENTS = $(filter lore_%,$(EXPERIMENTS))
-BENCHMARKS = accuracy bootstrap choice dimension gpu many scale
+BENCHMARKS = accuracy bootstrap choice dimension gpu many people scale
 
 .PHONY: help setup run test lint bench reproduce tables $(EXPERIMENTS) $(BENCHMARKS:%=bench-%)
 

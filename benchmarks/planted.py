@@ -1,6 +1,6 @@
 """Simulated studies whose truth is known, for the benchmarks and for their quick cases in the tests."""
 
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
@@ -84,3 +84,33 @@ def plane_study(
         frame = answered(own, random_questions(n_items, count // people, rng), noise, rng)
         frames.append(frame.assign(participant=f"sim{person}"))
     return points, pd.concat(frames)
+
+
+def group_study(seed: int, shift: float, spread: float = 0.25, guessers: int = 2) -> tuple[np.ndarray, pd.DataFrame]:
+    """24 people in two groups, with 250 triplets each about 30 items in 3 dimensions. It returns their log weights.
+
+    The second group's first log weight is higher by `shift` and its second lower. The last people only guess.
+    """
+    rng = np.random.default_rng(seed)
+    points, logs = rng.normal(size=(30, 3)), spread * rng.normal(size=(24, 3))
+    logs[1::2] += [shift, -shift, 0]
+    frames = []
+    for person, own in enumerate(logs):
+        noise = 1e9 if person >= 24 - guessers else 0.3
+        # The noise is the same for everybody, so larger weights also mean steadier answers.
+        noise *= pdist(points).std() / pdist(points * np.exp(own)).std()
+        frame = answered(points * np.exp(own), random_questions(30, 250, rng), noise, rng)
+        frames.append(frame.assign(participant=f"sim{person:02}", group="ab"[person % 2]))
+    return logs, pd.concat(frames)
+
+
+def weight_correlation(run: Run, logs: np.ndarray, of_proportions: bool = False) -> float:
+    """Of fitted with true log weights, over the people given, with the axes matched as well as they can be.
+
+    `of_proportions` first takes out each person's mean, which only says how steady their answers are.
+    """
+    fitted = np.log(run.tables["participants"].filter(regex=r"^w\d+$").to_numpy()[: len(logs)])
+    if of_proportions:
+        fitted, logs = (each - each.mean(axis=1, keepdims=True) for each in (fitted, logs))
+    fitted, logs = fitted - fitted.mean(axis=0), logs - logs.mean(axis=0)
+    return max(np.corrcoef(fitted[:, order].ravel(), logs.ravel())[0, 1] for order in permutations(range(3)))

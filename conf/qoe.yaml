@@ -6,6 +6,7 @@ defaults:
   - loss: tste
   - regularizer: l2
   - optimizer: auto
+  - participants: pooled
   - experiment: null
 
 dim: 8

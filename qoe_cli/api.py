@@ -35,6 +35,7 @@ def fit(
     """
     from qoe_cli.config import compose, settings
     from qoe_cli.data import source
+    from qoe_cli.data.exclusion import without_participants
     from qoe_cli.data.files.grid import from_frame
     from qoe_cli.data.files.memory import as_frame, has_names
     from qoe_cli.data.files.reader import from_grids
@@ -56,6 +57,7 @@ def fit(
         raise InputError("judgments: the table is empty.")
     reading: Any = chosen.dataset
     data = from_grids({"judgments": from_frame(frame, has_names(frame))}, reading)
+    data = without_participants(data, reading.exclude, reading.min_catch)
     read = source.sampled(source.checked(data), reading.sample, chosen.plan.seed)
     execute.require_feasible(chosen, read)
     if out is not None:

@@ -110,6 +110,7 @@ def test_generated_sets():
         "things": (1854, 264 + 1, 147_304, 2 * 147_304, 40_000),
         "eggs": (300, 231, 17_611, 17_611, 2557),
         "scatterplots": (11, 0, 990, 990, 0),
+        "faces": (36, 39, 37_234, 37_234, 7577),
     }.items(),
 )
 def test_published_counts_parsed_and_cached(name, counts, monkeypatch, tmp_path):

@@ -8,6 +8,7 @@ from helpers import ROOT, SAMPLES, SMALL, qoe, read, refusal, rows, run
 
 import qoe_cli
 from qoe_cli.data.splits import SplitOptions, split
+from qoe_cli.participants.base import People
 from qoe_cli.results import store
 from qoe_cli.results.metrics import predict
 from qoe_cli.results.schema import SCHEMA, SCHEMA_VERSION
@@ -46,7 +47,9 @@ def test_results_of_every_format_version_open_whole(version):
     kinds = set()
     for run_id in rows().query("status == 'ok'").run_id:
         stored = qoe_cli.load(run=run_id)
-        assert predict(stored.space, stored.z, test).error() == pytest.approx(stored.row["test_error"])
+        weights = stored.tables["participants"].filter(regex=r"^w\d").to_numpy()
+        people = People(weights if weights.size else None)
+        assert predict(stored.space, stored.z, test, people).error() == pytest.approx(stored.row["test_error"])
         kinds |= set(stored.tables)
         for line in ("report", "export --to tables", "neighbors kale"):
             qoe(f"{line} --run {run_id}")

@@ -1,3 +1,4 @@
 name: eggs
 _target_: qoe_cli.data.sets.eggs.Eggs
 sample: null
+exclude: null

@@ -16,3 +16,5 @@ item_file: null
 item_variable: null  # the variable with the names, in a file of arrays
 first_id: null  # 0 or 1: the id of the first row of item_file
 skip_bad_rows: false
+exclude: null  # [participant,...]
+min_catch: null  # drop participants whose accuracy on catch trials is lower

@@ -1,3 +1,4 @@
 name: food
 _target_: qoe_cli.data.sets.food.Food
 sample: null
+exclude: null

@@ -2,6 +2,7 @@
 # For a study of your own: a map whose distances are in proportion, with its dimension and its error bars.
 defaults:
   - override /loss: choice
+  - override /participants: auto
 
 experiment_name: study
 loss:

@@ -8,8 +8,14 @@ It takes the dataset.* keys of qoe run, and stores nothing.
 
 import argparse
 import sys
+from typing import TYPE_CHECKING
 
 from qoe_cli.cli.arguments import add_config_dir, add_file, config_of_file
+
+if TYPE_CHECKING:
+    from qoe_cli.data.judgments import Judgments
+
+MOST_PEOPLE = 50
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +40,29 @@ def main(arguments: argparse.Namespace) -> None:
         finding, warnings, _ = probe(read.data)
         print(finding, flush=True)
         _warn(warnings)
+    if read.data.subjects:
+        _tell_of_people(read.data, arguments.no_fit)
+
+
+def _tell_of_people(data: "Judgments", no_fit: bool) -> None:
+    from qoe_cli.data.checks import too_few
+    from qoe_cli.report import formats, words
+    from qoe_cli.results.people import conduct_table
+
+    table = conduct_table(data)
+    if not no_fit and not too_few(data) and len(table) > 1:
+        from qoe_cli.inference.probe import probe_people
+
+        table = table.join(probe_people(data))
+        _warn(words.who_stands_out(table[table.verdict.isin(["chance", "reversed"])]))
+        table = table.sort_values("verdict", key=lambda verdict: verdict == "", kind="stable")
+    shown = table.head(MOST_PEOPLE).drop(columns="catch_trials").dropna(axis=1, how="all")
+    cells = shown.map(
+        lambda value: f"{round(value, 2):g}" if isinstance(value, float) else str(value), na_action="ignore"
+    )
+    print(formats.markdown([list(shown), *cells.fillna("-").to_numpy().tolist()]), end="")
+    if len(table) > MOST_PEOPLE:
+        print(f"There are {len(table) - MOST_PEOPLE:,} more participants. After a run, qoe export writes them all.")
 
 
 def _warn(warnings: list[str]) -> None:

@@ -12,7 +12,7 @@ from qoe_cli.cli.writing import write
 from qoe_cli.errors import InputError
 from qoe_cli.support.paths import user_path
 
-KINDS = ("map", "tsne", "scale", "spectrum", "dimension", "learning")
+KINDS = ("map", "tsne", "scale", "spectrum", "dimension", "learning", "participants", "groups")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,7 +53,7 @@ def _sweep(arguments: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _one_run(arguments: argparse.Namespace) -> tuple[Any, str]:
-    from qoe_cli.report import figures, maps, plots, projection
+    from qoe_cli.report import figures, maps, people, plots, projection
 
     run, kind = stored.run(arguments), arguments.kind or "map"
     if kind == "map" and run.space.needs_levels:
@@ -64,5 +64,5 @@ def _one_run(arguments: argparse.Namespace) -> tuple[Any, str]:
         maps.draw_map(figure.subplots(), run, plane)
         maps.add_names(figure.axes[0], run.items, plane.points)
     else:
-        figure = getattr(plots, kind)(run)
+        figure = getattr(people if kind in ("participants", "groups") else plots, kind)(run)
     return figure, f"{run.id}-{kind}"

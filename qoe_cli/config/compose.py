@@ -20,7 +20,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from qoe_cli import limits
 from qoe_cli.config import registry
-from qoe_cli.config.flat import COMPONENTS, GROUPS, LOGISTICS, TARGET, Config, flatten, spelled
+from qoe_cli.config.flat import ADDED_KEYS, COMPONENTS, GROUPS, LOGISTICS, TARGET, Config, flatten, spelled
 from qoe_cli.config.overrides import Sweep, parse
 from qoe_cli.errors import InputError, suggestion
 from qoe_cli.support.paths import CONF
@@ -57,6 +57,7 @@ def command(config: Config, config_dir: Path | None = None) -> str:
     for group in COMPONENTS:
         if f"{group}.{TARGET}" not in config and config[group] in registry.choices(group) and not config_dir:
             usual |= flatten({group: registry.defaults(group, config[group])})
+    usual |= ADDED_KEYS
     always = ("dataset", "space", "loss", "regularizer", "optimizer", "dim", "seed")
     keys = [key for key in config if key in always or key not in usual or config[key] != usual[key]]
     words = [f"{key}={spelled(config[key])}" for key in keys if key not in LOGISTICS and not key.endswith(TARGET)]

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 Config: TypeAlias = dict[str, Any]
 
 # The groups of conf/ whose choices are classes. An experiment is a group too, but only sets other keys.
-COMPONENTS = ("dataset", "space", "loss", "regularizer", "optimizer")
+COMPONENTS = ("dataset", "space", "loss", "regularizer", "optimizer", "participants")
 GROUPS = (*COMPONENTS, "experiment")
 INPUT_PATHS = ("dataset.path", "dataset.item_file", "dataset.design", "dataset.words")
 PATHS = (*INPUT_PATHS, "out")
@@ -14,11 +14,12 @@ LOGISTICS = ("repeats", "out", "resume", "device")
 # The option that names a component's class. A config has it only where that is not qoe's own class for the name.
 TARGET = "_target_"
 # Keys that the first release lacked, with the values that mean what it did. At these they stay out of `run_id`.
-ADDED_KEYS: Config = {"split.final_fit": "training", "resample": "split"}
+ADDED_KEYS: Config = {"participants": "pooled", "split.final_fit": "training", "resample": "split"}
 ADDED_KEYS |= {
     f"dataset.{option}": None
     for option in ("chosen", "where", "design", "design_key", "design_columns", "encoding", "item_variable")
 }
+ADDED_KEYS |= {"dataset.exclude": None, "dataset.min_catch": None}
 
 
 def flatten(tree: Any) -> Config:

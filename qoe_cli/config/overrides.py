@@ -22,7 +22,7 @@ HONOURED = re.compile(
     r"hydra(/launcher|\.launcher\..+|/(job|hydra)_logging|\.verbose|\.job\.(name|chdir|env_copy|env_set(\..+)?))"
 )
 # Keys whose values hold the user's own names for columns, cells or people, in a dictionary or a list.
-NAMING = ("dataset.columns", "dataset.where", "dataset.design_columns")
+NAMING = ("dataset.columns", "dataset.where", "dataset.design_columns", "dataset.exclude")
 ONE_NAME = ("dataset.variable", "dataset.item_variable", "dataset.design_key", "dataset.encoding")
 
 # The values that each key runs through.

@@ -21,6 +21,7 @@ BASES = {
     "loss": "qoe_cli.losses.base.Loss",
     "regularizer": "qoe_cli.regularizers.base.Regularizer",
     "optimizer": "qoe_cli.fitting.solvers.base.Solver",
+    "participants": "qoe_cli.participants.base.Participants",
 }
 
 _importing = threading.RLock()

@@ -55,15 +55,23 @@ class Settings:
 
     def for_data(self, data: Judgments) -> "Settings":
         """With what the components need to know of the items."""
+        if not data.subjects and self.method.participants.name not in ("pooled", "auto"):
+            raise InputError(f"participants={self.config['participants']} needs data that names its participants.")
         if not self.method.space.needs_levels:
             return self
         return replace(self, method=replace(self.method, space=self.method.space.with_levels(levels_of(data))))
 
     def data_hash(self, source: Source) -> str:
         """What the first release did not read counts only in a run that uses it, so old commands keep their ids."""
-        if not self.method.space.needs_levels:
+        data, space = source.data, self.method.space
+        levels = data.levels if space.needs_levels else None
+        has_groups = data.group is not None and (space.needs_levels or not self.method.participants.is_pooled)
+        if not (levels or has_groups):
             return source.digest
-        return hashlib.sha256(json.dumps([source.digest, source.data.levels]).encode()).hexdigest()[:16]
+        digest = hashlib.sha256(json.dumps([source.digest, levels, data.groups]).encode())
+        if data.group is not None:
+            digest.update(data.group.tobytes())
+        return digest.hexdigest()[:16]
 
     def run_id(self, data_hash: str) -> str:
         config = without_unused_additions(self.config)
@@ -107,6 +115,13 @@ def _refuse_clashes(settings: Settings) -> None:
         raise InputError(f"{regularizer} needs its own solver, which {optimizer} is not. Use optimizer=auto.")
     if method.space.has_constraint and not method.optimizer.keeps_constraints:
         raise InputError(f"{space} has a constraint, which {optimizer} does not keep. Use optimizer=auto.")
+    if method.participants.stretches_axes and method.space.n_axes(step) is None:
+        raise InputError(
+            f"participants={settings.config['participants']} stretches separate axes, which {space} does not have"
+            f"{' with this space.distance' if 'space.distance' in settings.config else ''}. Use participants=lapse."
+        )
+    if method.participants.stretches_axes and method.regularizer.finds_rank:
+        raise InputError(f"{regularizer} removes axes, which people's weights could restore. Use dim=auto instead.")
     if method.regularizer.strength == "auto" and not settings.split.validation:
         raise InputError(
             "regularizer.strength=auto is chosen on validation data, and split.validation=0 leaves none. "

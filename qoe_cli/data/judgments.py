@@ -39,6 +39,11 @@ class Judgments:
     is_test: np.ndarray  # the data's own split
 
     subjects: list[str] = field(default_factory=list)  # the participants' names
+    group: np.ndarray | None = None  # for each comparison, an index into `groups`, or -1 where the file gave none
+    groups: list[str] = field(default_factory=list)
+    groups_per_person: int = 1  # more than 1 if anybody is in several groups, as before and after a treatment
+    conduct: dict[str, dict[str, float]] = field(default_factory=dict)  # by participant: see files/conduct.py
+    excluded: tuple[str, ...] = ()  # participants who were left out, each with the reason
     labels: list[str | None] | None = None  # each item's class
     images: list[str | None] | None = None  # the path of each item's picture
     levels: list[str] | None = None  # each item's physical level or its id, for space=scale
@@ -74,7 +79,30 @@ class Judgments:
     def take(self, rows: np.ndarray) -> "Judgments":
         """Some comparisons, by index or mask, over the same items."""
         taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in PER_COMPARISON}
-        return replace(self, **taken)
+        return replace(self, **taken, group=None if self.group is None else self.group[rows])
+
+    def without_absent_participants(self) -> "Judgments":
+        present, subject = np.unique(self.subject, return_inverse=True)
+        return replace(self, subject=subject.astype(np.int32), subjects=[self.subjects[number] for number in present])
+
+    @property
+    def n_members(self) -> int:
+        return len(self.subjects) * self.groups_per_person
+
+    @cached_property
+    def member(self) -> np.ndarray:
+        """For each comparison, who made it. A person has another number in each group that they are in."""
+        if self.group is None or self.groups_per_person == 1:
+            return self.subject
+        return self.subject * self.groups_per_person + self.group % self.groups_per_person
+
+    def members(self) -> pd.DataFrame:
+        """The participant and the group of each number in `member` that occurs."""
+        numbers, first = np.unique(self.member, return_index=True)
+        group = None if self.group is None else np.array([*self.groups, None], object)[self.group[first]]
+        return pd.DataFrame(
+            {"participant": np.array(self.subjects, object)[self.subject[first]], "group": group}, numbers
+        )
 
     def one_vote_each(self) -> "Judgments":
         limits.enforce(self.n_votes, limits.COMPARISONS, "votes, taken one by one,")

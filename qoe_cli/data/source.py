@@ -5,10 +5,10 @@ import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from qoe_cli.data import checks
+from qoe_cli.data.exclusion import without_participants
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Dataset
 from qoe_cli.data.splits import sample
@@ -57,7 +57,9 @@ def read(dataset: Dataset, seed: int, own_split: bool) -> Source:
     with _loading:
         if key not in _kept:
             data = dataset.load()
-            _kept[key] = checked(_without_test_rows(data) if dataset.test_rows_apart and not own_split else data)
+            if dataset.test_rows_apart and not own_split:
+                data = data.take(~data.is_test).without_absent_participants()
+            _kept[key] = checked(without_participants(data, dataset.exclude, dataset.min_catch))
             for old in list(_kept)[: -1 if len(data) > 1_000_000 else -SOURCES_KEPT]:
                 del _kept[old]
         source = _kept[key]
@@ -71,12 +73,6 @@ def sampled(source: Source, size: int | None, seed: int) -> Source:
 def forget() -> None:
     """Files may change between sweeps."""
     _kept.clear()
-
-
-def _without_test_rows(data: Judgments) -> Judgments:
-    data = data.take(~data.is_test)
-    present, subject = np.unique(data.subject, return_inverse=True)
-    return replace(data, subject=subject.astype(np.int32), subjects=[data.subjects[number] for number in present])
 
 
 def _thumbnail(path: str) -> bytes:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from qoe_cli.arrays import Array
+from qoe_cli.arrays import Array, namespace
 from qoe_cli.losses.answers import Answers
 from qoe_cli.losses.base import Loss
 from qoe_cli.moved import names_moved_from
@@ -20,7 +20,7 @@ class PairTable(NamedTuple):
     near: Array  # places in the flattened table
     far: Array
 
-    def distances(self, space: Space, loss: Loss, z: Array) -> tuple[Array, Array]:
+    def distances(self, space: Space, loss: Loss, z: Array, weights: None = None) -> tuple[Array, Array]:
         table = loss.transform(space.squared(z, AllPairs())).ravel()
         # A write in place makes XLA store the table. Otherwise it works a cell out again at every look-up.
         table = table.at[self.near[0]].add(0)
@@ -34,8 +34,10 @@ class Rows(NamedTuple):
     first: Array  # the near pairs' first items, then the far pairs'
     second: Array
 
-    def distances(self, space: Space, loss: Loss, z: Array) -> tuple[Array, Array]:
-        near, far = loss.transform(space.squared(z, ListedPairs(*self))).reshape(2, -1)
+    def distances(self, space: Space, loss: Loss, z: Array, weights: Array = None) -> tuple[Array, Array]:
+        """`weights` has a row for each comparison."""
+        both = None if weights is None else namespace(weights).concatenate([weights, weights])
+        near, far = loss.transform(space.squared(z, ListedPairs(self.first, self.second, both))).reshape(2, -1)
         return near, far
 
 
@@ -44,6 +46,7 @@ class Block(NamedTuple):
 
     engine: PairTable | Rows
     answers: Answers | None  # only for a loss that scores whole answers
+    member: Array | None = None  # who made each comparison, only where people may differ
 
 
 def prefers_table(n_items: int, n_comparisons: int, width: int) -> bool:

@@ -11,6 +11,7 @@ from qoe_cli.arrays import Array, Params
 from qoe_cli.fitting.objective import Objective, Score
 from qoe_cli.fitting.runtime.compiled import compiled, traceable
 from qoe_cli.fitting.solvers.base import NEVER, Solver, State, Stopping
+from qoe_cli.participants.base import People
 
 # It is called with the scores of the latest steps, to show progress.
 Watch = Callable[[np.ndarray], None]
@@ -50,6 +51,7 @@ class Descent(NamedTuple):
     stop_reason: str
     curve: np.ndarray  # a Score for each step
     rank: int | None  # if the regularizer removes axes exactly
+    people: People = People()
 
     @property
     def z(self) -> np.ndarray:
@@ -67,7 +69,7 @@ def unwatched(curve: np.ndarray) -> None:
 def descend(
     solver: Solver, objective: Objective, params: Params, stopping: Stopping, watch: Watch = unwatched
 ) -> Descent:
-    for component in (solver, objective.space, objective.loss, objective.regularizer):
+    for component in (solver, objective.space, objective.loss, objective.regularizer, objective.participants):
         traceable(component)
     work = objective.chunks.training.size * params["z"].shape[1] + params["z"].size
     at_once = int(np.clip(WORK_AT_ONCE // work, 1, STEPS_AT_ONCE))
@@ -82,12 +84,14 @@ def descend(
     kept, kept_step = progress.state.params, step
     if stopping.patience != NEVER:
         kept, kept_step = progress.best_params, int(progress.validation.step)
+    params = {name: np.asarray(value, np.float64) for name, value in kept.items()}
     return Descent(
-        params={name: np.asarray(value, np.float64) for name, value in kept.items()},
+        params=params,
         kept_step=kept_step,
         stop_reason=STOP_REASONS[stop],
         curve=np.concatenate(curves),
         rank=solver.rank(progress.state) if objective.regularizer.finds_rank else None,
+        people=objective.participants.people(params, objective.presence),
     )
 
 

@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from qoe_cli.arrays import Array, Params
 from qoe_cli.fitting.engines import Block
 from qoe_cli.losses.base import Loss
+from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
 
@@ -42,6 +43,9 @@ class Objective(NamedTuple):
     chunks: Chunk  # stacked along a first axis
     free: Params  # shaped like the parameters: 1 where a number may change, and 0 where it is fixed
     seed: Array  # for a solver that draws random numbers
+    participants: Participants = Participants()
+    presence: Array = None  # of each person in the training votes, where people may differ
+    per_vote: Array = 0.0  # one over the training votes, which puts a prior on the scale of the mean loss
 
     def score(self, params: Params) -> Score:
         """The loss and every smooth penalty. A penalty that needs proximal steps is the solver's to add."""
@@ -75,14 +79,17 @@ class Objective(NamedTuple):
         return {name: jnp.where(self.free[name] > 0, projected[name], before[name]) for name in moved}
 
     def _smooth_penalty(self, params: Params) -> Array:
-        if not self.regularizer.is_smooth:
-            return jnp.float32(0)
-        return self.regularizer.value(params["z"], self.strength)
+        of_people = jnp.float32(self.per_vote * self.participants.penalty(params, self.presence))
+        return (
+            of_people + self.regularizer.value(params["z"], self.strength) if self.regularizer.is_smooth else of_people
+        )
 
     def _chunk_score(self, params: Params, chunk: Chunk) -> Score:
-        loss = self.loss.fitted(params)
-        near, far = chunk.block.engine.distances(self.space, loss, params["z"])
-        losses = loss.of_comparisons(near, far, chunk.block.answers)
+        loss, people = self.loss.fitted(params), self.participants.people(params, self.presence)
+        engine, answers, member = chunk.block
+        weights: Array = None if people.weights is None else people.weights[member]
+        near, far = engine.distances(self.space, loss, params["z"], weights)
+        losses = loss.of_comparisons(near, far, answers, people.lapse, member)
         errors = jnp.heaviside(near - far, 0.5)
         return Score(
             objective=jnp.vdot(chunk.training, losses),

@@ -1,6 +1,7 @@
 """Judgments packed into blocks of equal size on the device, since compiled code needs fixed shapes."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import jax
 import numpy as np
@@ -29,16 +30,27 @@ class Comparisons:
         return jax.device_put((totals / max(totals.sum(), 1)).astype(np.float32).reshape(self.shape))
 
 
-def whole(data: Judgments, width: int, answers: Answers | None = None) -> Comparisons:
+class Needs(NamedTuple):
+    """What a model must know of each comparison besides its items."""
+
+    answers: Answers | None = None  # which comparisons make one answer
+    members: bool = False  # who made it
+    own_distances: bool = False  # whether the distances depend on that, so that no one table can hold them
+
+
+NOTHING_MORE = Needs()
+
+
+def whole(data: Judgments, width: int, needs: Needs = NOTHING_MORE) -> Comparisons:
     """For full gradients."""
     in_order = np.arange(len(data))
-    if not prefers_table(data.n_items, len(data), width):
+    if needs.own_distances or not prefers_table(data.n_items, len(data), width):
         size = min(_bucket(len(data)), max(ROWS_AT_ONCE, _bucket(data.n_items)))
-        if answers is not None:
-            return arrange(data, *_slots_by_answer(answers, size, None), table=False, answers=answers)
-        return arrange(data, in_order, (-(-len(data) // size), size), table=False)
-    if answers is not None:
-        return arrange(data, in_order, (1, _bucket(len(data))), table=True, answers=answers)
+        if needs.answers is not None:
+            return arrange(data, *_slots_by_answer(needs.answers, size, None), table=False, needs=needs)
+        return arrange(data, in_order, (-(-len(data) // size), size), table=False, needs=needs)
+    if needs.answers is not None or needs.members:
+        return arrange(data, in_order, (1, _bucket(len(data))), table=True, needs=needs)
     # Repeated comparisons merge into one slot, which carries all their votes.
     near, far = _cells(data.pairs, data.n_items)
     slot, distinct = pd.factorize(near.astype(np.int64) * data.n_items**2 + far)
@@ -46,32 +58,33 @@ def whole(data: Judgments, width: int, answers: Answers | None = None) -> Compar
 
 
 def batches(
-    data: Judgments, width: int, size: int, rng: np.random.Generator, answers: Answers | None = None
+    data: Judgments, width: int, size: int, rng: np.random.Generator, needs: Needs = NOTHING_MORE
 ) -> Comparisons:
     """For mini-batches. Comparisons are dealt at random, like cards, so that no batch is left nearly empty."""
     size = min(size, _bucket(len(data)))
-    table = prefers_table(data.n_items, size, width)
-    if answers is not None:
-        return arrange(data, *_slots_by_answer(answers, size, rng), table=table, answers=answers)
+    table = prefers_table(data.n_items, size, width) and not needs.own_distances
+    if needs.answers is not None:
+        return arrange(data, *_slots_by_answer(needs.answers, size, rng), table=table, needs=needs)
     count = -(-len(data) // size)
     place, batch = np.divmod(rng.permutation(len(data)), count)
-    return arrange(data, batch * size + place, (count, size), table)
+    return arrange(data, batch * size + place, (count, size), table, needs)
 
 
 def arrange(
-    data: Judgments, slot: np.ndarray, shape: tuple[int, int], table: bool, answers: Answers | None = None
+    data: Judgments, slot: np.ndarray, shape: tuple[int, int], table: bool, needs: Needs = NOTHING_MORE
 ) -> Comparisons:
     # Padding repeats a real comparison, so that its loss is finite wherever the others' is.
-    source = np.zeros(shape[0] * shape[1], np.int32)
-    source[slot] = np.arange(len(data))
-    pairs = data.pairs.take(source.reshape(shape), axis=0)
+    source = np.zeros(shape, np.int32)
+    source.flat[slot] = np.arange(len(data))
+    pairs = data.pairs.take(source, axis=0)
     engine: PairTable | Rows
     if table:
         engine = PairTable(*_cells(pairs, data.n_items))
     else:
         engine = Rows(*(np.concatenate([pairs[..., end], pairs[..., end + 2]], axis=1) for end in (0, 1)))
-    packed = None if answers is None else _packed(answers, slot, shape)
-    return Comparisons(jax.device_put(Block(engine, packed)), slot, shape)
+    answers = None if needs.answers is None else _packed(needs.answers, slot, shape)
+    member = data.member.take(source).astype(np.int32) if needs.members else None
+    return Comparisons(jax.device_put(Block(engine, answers, member)), slot, shape)
 
 
 def _slots_by_answer(
@@ -108,11 +121,13 @@ def _packed(answers: Answers, slot: np.ndarray, shape: tuple[int, int]) -> Answe
         answer=np.full((shape[0], n_choices), n_answers - 1, np.int32),
         size=np.ones((shape[0], n_answers), np.float32),
         log_chance=np.zeros((shape[0], n_answers), np.float32),
+        member=np.zeros((shape[0], n_answers), np.int32),
     )
     packed.choice[block, slot % shape[1]] = choice[answers.choice]
     packed.answer[block_of_choice, choice] = answer[answers.answer]
     packed.size[block_of_answer, answer] = answers.size
     packed.log_chance[block_of_answer, answer] = answers.log_chance
+    packed.member[block_of_answer, answer] = answers.member
     return packed
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from qoe_cli.data.splits import Training
 from qoe_cli.fitting import starts
 from qoe_cli.fitting.loop import Descent
@@ -24,7 +26,7 @@ NUDGE = 0.01
 class Stage(NamedTuple):
     """One descent of a fit."""
 
-    phase: str  # "search" along a path of strengths, "fit" at a given strength, or "refit"
+    phase: str  # "search" along a path of strengths, "fit" at a given strength, "people", or "refit"
     strength: float
     descent: Descent
     verdict: Verdict = Verdict()  # of the validation data, where there was something to choose
@@ -41,6 +43,11 @@ class Search(NamedTuple):
     stages: list[Stage]
     best: Stage
 
+    @property
+    def standing(self) -> tuple[float, float]:
+        """The lowest is the best of several starts: by validation data, and otherwise by the objective."""
+        return self.best.verdict.criterion, self.best.descent.kept.objective
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -49,7 +56,11 @@ class Fit:
     starts: list[Search]
     chosen: Search
     final: Stage  # the chosen search's best stage, or its refit
-    validated: bool  # whether any data was held out for validation
+    held_out: np.ndarray  # whether each comparison was validation data
+
+    @property
+    def validated(self) -> bool:
+        return bool(self.held_out.any())
 
     @property
     def loss(self) -> Loss:
@@ -78,13 +89,13 @@ def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
     first = min(by_loss, key=lambda each: each.best.verdict.criterion)
     trainer = first.trainer
     searches = [first, *in_parallel(lambda start: search(trainer.loss, start), range(1, restarts), len(votes))]
-    chosen = min(searches, key=lambda each: (each.best.verdict.criterion, each.best.descent.kept.objective))
+    chosen = min(searches, key=lambda each: each.standing)
     final = chosen.best
     if validated and trainer.solver.refit:
         stopping = _refit_stopping(trainer, final)
         descent = trainer.descend(trainer.weigh(votes), final.descent.params, final.strength, stopping)
         final = Stage("refit", final.strength, descent)
-    return Fit(searches, chosen, final, validated)
+    return Fit(searches, chosen, final, training.is_validation & validated)
 
 
 def until_converged(trainer: Trainer) -> Stopping:

@@ -1,7 +1,7 @@
 """One method on one list of judgments: a single descent, under any weights and strength."""
 
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from qoe_cli.fitting.sketches import asks_about_neighbours
 from qoe_cli.fitting.solvers.base import Problem, Solver, Stopping
 from qoe_cli.losses.answers import answers_of
 from qoe_cli.losses.base import Loss
+from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
 from qoe_cli.support.randomness import stream
@@ -33,6 +34,7 @@ class Method:
     loss: Loss
     regularizer: Regularizer
     optimizer: Solver
+    participants: Participants = field(default_factory=Participants)
 
 
 class Weighted(NamedTuple):
@@ -44,7 +46,7 @@ class Weighted(NamedTuple):
 
 
 class Trainer:
-    """It packs the judgments once, and then fits them as often as asked."""
+    """It packs the judgments once, and then fits them as often as asked. It is pooled until `with_participants`."""
 
     def __init__(self, data: Judgments, method: Method, dim: int, seed: int, watch: Watch = unwatched) -> None:
         self.data, self.dim, self.seed, self.watch = data, dim, seed, watch
@@ -56,11 +58,8 @@ class Trainer:
             Problem(self.space, self.regularizer, data.n_items, len(data), self.width)
         )
         self.needs_answers = self.loss.scores_whole_answers and not data.is_one_comparison_per_answer
-        answers = answers_of(data) if self.needs_answers else None
-        if batch_size := self.solver.comparisons_per_batch():
-            self.comparisons = packing.batches(data, self.width, batch_size, stream(seed, "batches"), answers)
-        else:
-            self.comparisons = packing.whole(data, self.width, answers)
+        self.participants = Participants()
+        self.comparisons = self._packed()
 
     @cached_property
     def has_local_questions(self) -> bool:
@@ -72,6 +71,13 @@ class Trainer:
         other.loss = loss
         return other
 
+    def with_participants(self, participants: Participants) -> "Trainer":
+        other = copy(self)
+        other.participants, other.loss = participants, self.loss.attentive()
+        if type(participants) is not type(self.participants):
+            other.comparisons = other._packed()
+        return other
+
     def weigh(self, votes: np.ndarray, held_out: np.ndarray | bool = False) -> Weighted:
         """Train on `votes`, apart from those held out, which are scored."""
         trained = np.where(held_out, 0, votes)
@@ -80,7 +86,8 @@ class Trainer:
 
     def params_at(self, z: np.ndarray) -> Params:
         """These coordinates, with every other parameter at its starting value."""
-        return {"z": z} | self.loss.parameters()
+        of_people = self.participants.parameters(self.data.n_members, self.space.n_axes(self.dim) or 0)
+        return {"z": z} | self.loss.parameters() | of_people
 
     def objective(self, weighted: Weighted, params: Params, strength: float, free: Params | None = None) -> Objective:
         """Every parameter is free, unless `free` has a mask for it."""
@@ -89,7 +96,14 @@ class Trainer:
         }
         weight = float(self.regularizer.weight(strength, self.data.n_items, weighted.n_votes))
         regularizer = replace(self.regularizer, strength=float(strength))
-        return Objective(self.space, self.loss, regularizer, weight, weighted.chunks, masks, self.seed % 2**31)
+        objective = Objective(self.space, self.loss, regularizer, weight, weighted.chunks, masks, self.seed % 2**31)
+        if self.participants.is_pooled:
+            return objective
+        trained, given = (
+            np.bincount(self.data.member, each, self.data.n_members) for each in (weighted.votes, self.data.votes)
+        )
+        presence = (trained / given.clip(1)).astype(np.float32)
+        return objective._replace(participants=self.participants, presence=presence, per_vote=1 / weighted.n_votes)
 
     def descend(
         self, weighted: Weighted, params: Params, strength: float, stopping: Stopping, free: Params | None = None
@@ -98,3 +112,10 @@ class Trainer:
         if descent.stop_reason == "diverged":
             raise DivergedError(f"The fit diverged at step {len(descent.curve)}. Try {self.solver.advice_if_diverged}.")
         return descent
+
+    def _packed(self) -> packing.Comparisons:
+        answers = answers_of(self.data) if self.needs_answers else None
+        needs = packing.Needs(answers, not self.participants.is_pooled, self.participants.stretches_axes)
+        if batch_size := self.solver.comparisons_per_batch():
+            return packing.batches(self.data, self.width, batch_size, stream(self.seed, "batches"), needs)
+        return packing.whole(self.data, self.width, needs)

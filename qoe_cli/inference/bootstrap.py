@@ -13,6 +13,8 @@ from qoe_cli.support.randomness import stream
 
 # With fewer, their spread says next to nothing, so `resample=participants` falls back on trials.
 FEWEST_PARTICIPANTS = 3
+# Distances that few answers bear on move slowly. Where the loss has no bias of its own, they are worth the wait.
+TOLERANCE_OF_LIKELIHOODS = 1e-5
 
 
 class Resamples(NamedTuple):
@@ -33,6 +35,9 @@ def resample(training: Training, fit: Fit, count: int, prefers_participants: boo
     n_units = int(cluster.max()) + 1
 
     strength = trainer.regularizer.strength_of_replicates(fit.final.strength)
+    stopping = until_converged(trainer)
+    if trainer.loss.can_be_calibrated:
+        stopping = stopping._replace(tolerance=min(stopping.tolerance, TOLERANCE_OF_LIKELIHOODS))
 
     def replicate(number: int) -> Descent:
         rng = stream(trainer.seed, "bootstrap", number)
@@ -43,7 +48,7 @@ def resample(training: Training, fit: Fit, count: int, prefers_participants: boo
             # From the main fit alone, the rank could only fall.
             params = starts.start(trainer, weighted, rng, near=params["z"])
         # Stopped early, a replicate would stay near the main fit, and the intervals would be too narrow.
-        return trainer.descend(weighted, params, strength, until_converged(trainer))
+        return trainer.descend(weighted, params, strength, stopping)
 
     descents = in_parallel(replicate, range(count), len(training.data))
     return Resamples(descents, "participants" if by_participant else "trials", n_units)

@@ -23,8 +23,9 @@ COST_OF_FITTING = 0.5
 JUDGMENTS_PER_COORDINATE = 7
 JUDGMENTS_TO_RULE_OUT_STRUCTURE = 40
 LEAST_INCREASE = 1.5
-# The best of many dimensions is tested, so it must clear a higher bar than one fit.
-STANDARD_ERRORS_FROM_CHANCE = 3.0
+# In cross-validation any two questions that agree by luck help each other, which doubles the variance of the
+# error under guessing. The best of many dimensions is tested, so the bar is 3 such standard errors.
+STANDARD_ERRORS_FROM_CHANCE = 3 * 2**0.5
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class Answers(NamedTuple):
     answer: Array  # for each choice, the number of its answer
     size: Array  # for each answer, how many comparisons it implies
     log_chance: Array  # for each answer, its log probability if every choice is a guess
+    member: Array  # for each answer, who gave it
 
     def by_choice(self, of_comparisons: Array) -> Array:
         """For each choice, the sum over its comparisons."""
@@ -37,7 +38,7 @@ class Answers(NamedTuple):
 def answers_of(data: Judgments) -> Answers:
     if data.is_one_comparison_per_answer:
         each = np.arange(len(data), dtype=np.int32)
-        return Answers(each, each, np.ones(len(data)), np.full(len(data), np.log(0.5)))
+        return Answers(each, each, np.ones(len(data)), np.full(len(data), np.log(0.5)), data.member)
     answer = pd.factorize(data.answer.astype(np.int64) * len(data) + _copy_numbers(data))[0]
     choice = answer
     if data.task in ("choose_k", "rank"):
@@ -45,7 +46,9 @@ def answers_of(data: Judgments) -> Answers:
     answer_of_choice = np.zeros(choice.max() + 1, np.int32)
     answer_of_choice[choice] = answer
     log_chance = np.bincount(answer_of_choice, -np.log1p(np.bincount(choice)))
-    return Answers(choice.astype(np.int32), answer_of_choice, np.bincount(answer).astype(float), log_chance)
+    member = np.zeros(len(log_chance), np.int32)
+    member[answer] = data.member
+    return Answers(choice.astype(np.int32), answer_of_choice, np.bincount(answer).astype(float), log_chance, member)
 
 
 def _copy_numbers(data: Judgments) -> np.ndarray:

@@ -1,10 +1,14 @@
 """What every loss offers. Only `transform` has to be written."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from qoe_cli.arrays import Array, Params, namespace, softplus
 from qoe_cli.losses.answers import Answers
+
+LOG_HALF = math.log(0.5)
+TINY = 1e-30
 
 
 class Loss(ABC):
@@ -67,8 +71,27 @@ class Loss(ABC):
     def scores_whole_answers(self) -> bool:
         return type(self).of_answers is not Loss.of_answers
 
-    def of_comparisons(self, near: Array, far: Array, answers: Answers | None) -> Array:
-        """The loss of each comparison. Those of one answer share its loss, so that all weights are per comparison."""
+    def attentive(self) -> "Loss":
+        """This loss without a fitted lapse rate of its own, for a model that gives each person theirs."""
+        return self
+
+    def of_comparisons(
+        self, near: Array, far: Array, answers: Answers | None, lapse: Array | None = None, member: Array = None
+    ) -> Array:
+        """The loss of each comparison. Those of one answer share its loss, so that all weights are per comparison.
+
+        `lapse` has each person's rate of guessing, and `member` says who made each comparison.
+        """
         if answers is None:
-            return self.compare(near, far)
-        return answers.shared_out(self.of_answers(near, far, answers))
+            losses = self.compare(near, far)
+            return losses if lapse is None else with_guesses(losses, lapse[member], LOG_HALF)
+        losses = self.of_answers(near, far, answers)
+        if lapse is not None:
+            losses = with_guesses(losses, lapse[answers.member], answers.log_chance)
+        return answers.shared_out(losses)
+
+
+def with_guesses(losses: Array, lapse: Array, log_chance: Array) -> Array:
+    """-log of a mixture: the probability exp(-loss) of an attentive answer, and that of a guess."""
+    xp = namespace(losses)
+    return -xp.logaddexp(xp.log1p(-lapse) - losses, xp.log(lapse + TINY) + log_chance)

@@ -4,13 +4,12 @@ import numpy as np
 
 from qoe_cli.arrays import Array, Params, namespace, signed_log1p, signed_root
 from qoe_cli.losses.answers import Answers
-from qoe_cli.losses.base import Loss
+from qoe_cli.losses.base import Loss, with_guesses
 from qoe_cli.options import Auto, NonNegative, Positive, Share
 
 FIRST_LAPSE = 0.03
 # It keeps exp finite in float32. A choice this unlikely is put down to a lapse anyway.
 LARGEST_MARGIN = 60.0
-TINY = 1e-30
 # What scale=auto tries, by whether the space is bounded and whether the tail is heavy. With plain distances in
 # an unbounded space, the fit finds the scale itself.
 SCALES = {(False, False): [1.0], (False, True): [1.0, 0.5], (True, False): [4.0, 2.0], (True, True): [2.0, 1.0]}
@@ -44,10 +43,11 @@ class Choice(Loss):
 
     def of_answers(self, near: Array, far: Array, answers: Answers) -> Array:
         xp = namespace(near)
-        lapse: Array = self.lapse
         odds_against = answers.by_choice(xp.exp(xp.minimum(near - far, LARGEST_MARGIN)))
-        attentive = xp.log1p(-lapse) - answers.by_answer(xp.log1p(odds_against))
-        return -xp.logaddexp(attentive, xp.log(lapse + TINY) + answers.log_chance)
+        return with_guesses(answers.by_answer(xp.log1p(odds_against)), self.lapse, answers.log_chance)
+
+    def attentive(self) -> Loss:
+        return replace(self, lapse=0.0) if self.lapse == "auto" else self
 
     def parameters(self) -> Params:
         return {"lapse": np.log(FIRST_LAPSE / (1 - FIRST_LAPSE))} if self.lapse == "auto" else {}

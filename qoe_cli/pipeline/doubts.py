@@ -9,12 +9,17 @@ from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import listing
 from qoe_cli.fitting.search import Fit
 from qoe_cli.pipeline.training import Outcome
+from qoe_cli.results.metrics import item_pairs
 from qoe_cli.results.schema import Row
+from qoe_cli.spaces.base import Space
+from qoe_cli.support.randomness import stream
 
 FEWEST_REPLICATES = 20
 FEWEST_FOR_STEADY_INTERVALS = 6  # participants
 FEWEST_CONTRADICTIONS = 10
 NOTABLE_GAIN = 0.01
+TIGHT = 0.2  # of the root mean square distance
+EXCESS_OF_TIGHT_PAIRS, POINTS_IN_CLOUD = 0.06, 200
 
 
 def about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[str]:
@@ -61,7 +66,16 @@ def about_the_model(settings: Settings, data: Judgments, z: np.ndarray, outcome:
     return doubts + _about_the_strength(settings, outcome.fit)
 
 
-def about_intervals(outcome: Outcome, train_error: float, n_votes: int) -> list[str]:
+def about_groups(data: Judgments, row: Row) -> list[str]:
+    if len(data.groups) < 2 or row["group_p"] is not None or not row["rank"]:
+        return []
+    return [
+        "The groups were not compared. That takes two or more named participants in each, and either space=scale "
+        "or participants=weights."
+    ]
+
+
+def about_intervals(outcome: Outcome, space: Space, z: np.ndarray, train_error: float, n_votes: int) -> list[str]:
     if not outcome.resamples:
         return []
     doubts, (descents, unit, n_units) = [], outcome.resamples
@@ -74,17 +88,31 @@ def about_intervals(outcome: Outcome, train_error: float, n_votes: int) -> list[
             "The fit contradicts almost no answer, so many other maps would fit as well and resampling cannot "
             "find them. The intervals may be too narrow. Harder questions would help."
         )
+    if not space.needs_levels and _has_tight_clusters(space, z):
+        doubts.append(
+            "The items form tight clusters. Few answers bear on the distances between clusters, so those intervals "
+            "may miss the truth more often than 1 time in 10."
+        )
     return doubts
+
+
+def _has_tight_clusters(space: Space, z: np.ndarray) -> bool:
+    """Whether far more pairs nearly coincide than in a Gaussian cloud of the same shape."""
+    cloud = stream(0, "cloud").normal(size=(POINTS_IN_CLOUD, z.shape[1])) * z.std(axis=0)
+    ours, usual = (space.between(each, *item_pairs(len(each))) for each in (z, cloud))
+    shares = [np.mean(squares < TIGHT**2 * squares.mean()) for squares in (ours, usual)]
+    return bool(shares[0] > shares[1] + EXCESS_OF_TIGHT_PAIRS)
 
 
 def _about_the_strength(settings: Settings, fit: Fit) -> list[str]:
     regularizer, strength = settings.method.regularizer, fit.final.strength
-    if len(fit.chosen.stages) < 2 or min(regularizer.path) < strength < max(regularizer.path):
+    path = [stage for stage in fit.chosen.stages if stage.phase == "search"]
+    if len(path) < 2 or min(regularizer.path) < strength < max(regularizer.path):
         return []
     end, beyond = "strongest", 3 * strength
     if strength == min(regularizer.path):
         end, beyond = "weakest", strength / 10
-        criteria = [stage.verdict.criterion for stage in sorted(fit.chosen.stages, key=lambda stage: stage.strength)]
+        criteria = [stage.verdict.criterion for stage in sorted(path, key=lambda stage: stage.strength)]
         # Where the penalty has already stopped mattering, there is nothing beyond.
         if criteria[0] >= (1 - NOTABLE_GAIN) * criteria[1]:
             return []

@@ -58,7 +58,15 @@ def _with_test_scores(whole: Run, tested: Run) -> Run:
         row["has_structure"] = tested.row["has_structure"]
     tables = dict(whole.tables)
     for kind in tables.keys() & {"items", "participants"}:
-        tables[kind] = tables[kind].assign(**tested.tables[kind][["test_votes", "test_error"]])
+        ours, theirs = tables[kind], tested.tables[kind]
+        if len(ours) != len(theirs):
+            # One analysis has a row for each of a person's groups, and the other a row for each person.
+            theirs = (
+                theirs.groupby("participant").agg({"test_votes": "sum", "test_error": "mean"}).loc[ours.participant]
+            )
+        tables[kind] = ours.assign(test_votes=theirs.test_votes.to_numpy(), test_error=theirs.test_error.to_numpy())
+    if "participants" in tables:
+        tables["participants"]["held_out_accuracy"] = 1 - tables["participants"].test_error
     return replace(whole, row=row, tables=tables)
 
 
@@ -72,7 +80,7 @@ def _run_on_one_split(settings: Settings, source: Source, watch: Watch) -> Run:
             outcome = train(settings, parts.training, too_few(source.data), watch)
         compiling = compile_seconds() - compiling
         row |= {"fit_seconds": time.perf_counter() - started - compiling, "compile_seconds": compiling}
-        scores, tables = score(settings, parts, outcome)
+        scores, tables = score(settings, source.data, parts, outcome)
     except DivergedError as error:
         return Run(
             row | {"status": "failed", "message": str(error), "finished_at": datetime.now(UTC)}, {}, None, inputs
@@ -86,7 +94,10 @@ def _run_on_one_split(settings: Settings, source: Source, watch: Watch) -> Run:
     z = tables["embeddings"].filter(regex=r"^x\d+$").to_numpy()
     row["warnings"] += doubts.about_items(tables["items"], outcome)
     row["warnings"] += doubts.about_the_model(settings, source.data, z, outcome)
-    row["warnings"] += doubts.about_intervals(outcome, row["train_error"], parts.training.data.n_votes)
+    row["warnings"] += doubts.about_groups(source.data, row)
+    row["warnings"] += doubts.about_intervals(
+        outcome, settings.method.space, z, row["train_error"], parts.training.data.n_votes
+    )
     if source.data.images:
         tables["thumbnails"] = source.thumbnails
     return Run(row | {"status": "ok", "finished_at": datetime.now(UTC)}, tables, settings.config_dir, inputs)

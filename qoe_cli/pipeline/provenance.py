@@ -20,7 +20,17 @@ from qoe_cli.support.paths import printable, user_path
 from qoe_cli.version import __version__
 
 # Keys that are columns too, with _ for the dot.
-KEYS_AS_COLUMNS = ("dataset", "space", "space.distance", "loss", "regularizer", "optimizer", "split.ratio", "split.by")
+KEYS_AS_COLUMNS = (
+    "dataset",
+    "space",
+    "space.distance",
+    "loss",
+    "regularizer",
+    "optimizer",
+    "participants",
+    "split.ratio",
+    "split.by",
+)
 
 
 def first_row(settings: Settings, source: Source, parts: Split) -> Row:
@@ -52,6 +62,7 @@ def first_row(settings: Settings, source: Source, parts: Split) -> Row:
         "n_test_trials": test.n_trials,
         "data_check": [str(line) for line in source.description],
         "notices": [str(note) for note in source.data.notes if isinstance(note, Notice)],
+        "excluded": list(source.data.excluded),
         "config": json.dumps(config),
         "command": None if is_from_memory else printable(command(config, settings.config_dir)),
         "data_hash": settings.data_hash(source),

@@ -8,6 +8,7 @@ import pandas as pd
 from qoe_cli import limits
 from qoe_cli.config.flat import TARGET
 from qoe_cli.config.settings import Settings
+from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import Split
 from qoe_cli.fitting.loop import Descent
 from qoe_cli.fitting.search import Fit
@@ -15,19 +16,23 @@ from qoe_cli.fitting.trainer import DivergedError, Method
 from qoe_cli.inference.bootstrap import Resamples
 from qoe_cli.inference.structure import has_structure
 from qoe_cli.losses.base import Loss
+from qoe_cli.participants.base import People
 from qoe_cli.pipeline import tables
 from qoe_cli.pipeline.training import Outcome
+from qoe_cli.results.groups import groups_of
 from qoe_cli.results.metrics import ROUNDING_ERROR, Predictions, label_auc, predict, spectrum
 from qoe_cli.results.schema import Row
 from qoe_cli.results.uncertainty import half_width
 from qoe_cli.spaces.scale import Scale
 
 
-def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict[str, pd.DataFrame]]:
+def score(settings: Settings, data: Judgments, parts: Split, outcome: Outcome) -> tuple[Row, dict[str, pd.DataFrame]]:
     training, fitted, evidence = parts.training, outcome.fit, outcome.evidence
     space, loss = settings.method.space, fitted.chosen.trainer.loss if fitted else settings.method.loss.at(0)
-    z = _in_standard_pose(settings.method, fitted.final.descent) if fitted else np.zeros((training.data.n_items, 0))
-    train, test = predict(space, z, training.data), predict(space, z, parts.test)
+    z, people = np.zeros((training.data.n_items, 0)), People()
+    if fitted:
+        z, people = _in_standard_pose(settings.method, fitted.final.descent)
+    train, test = (predict(space, z, side, people) for side in (training.data, parts.test))
     if not all(np.isfinite(side.near + side.far).all() for side in (train, test)):
         raise DivergedError("The fit gave distances that are not finite. Try other loss or optimizer options.")
 
@@ -44,7 +49,13 @@ def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict
     }
     found = {"embeddings": tables.embedding(training.data, space, z), "items": tables.by_item(train, test)}
     if training.data.subjects:
-        found["participants"] = tables.by_participant(train, test)
+        own = [train, test]
+        shared = own if people.weights is None else [predict(space, z, side.data) for side in own]
+        found["participants"] = tables.by_participant(data, own, shared, people)
+    if outcome.own_scales is not None:
+        found["scales"] = outcome.own_scales
+    if groups := groups_of(found):
+        row["group_p"] = groups.p_value()
     if f"space.{TARGET}" in settings.config and len(z) <= limits.ITEMS_IN_STORED_MATRIX:
         found["distances"] = tables.squared_distances(space, z)
 
@@ -52,14 +63,15 @@ def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict
     if fitted:
         found["curves"] = tables.curves(fitted)
         row |= _about_the_fit(settings, fitted) | _about_the_loss(fitted.loss)
+        row |= _about_the_people(fitted, outcome.supported)
         if fitted.validated:
             # From before the refit, which has seen these trials.
             before = fitted.chosen.best.descent
-            held_out = predict(space, before.z, training.data.take(training.is_validation))
+            held_out = predict(space, before.z, training.data.take(fitted.held_out), before.people)
             row["validation_error"] = held_out.error()
             row["validation_loss"] = held_out.mean(held_out.losses(loss.fitted(before.params)))
         if fitted.validated and fitted.final is fitted.chosen.best:
-            row["train_error"] = train.mean(train.errors, ~training.is_validation)
+            row["train_error"] = train.mean(train.errors, ~fitted.held_out)
         if len(fitted.starts) > 1:
             starts = found["restarts"] = tables.restarts(space, fitted)
             row["restart_agreement"] = None if starts.agreement.isna().any() else float(starts.agreement.min())
@@ -79,8 +91,8 @@ def score(settings: Settings, parts: Split, outcome: Outcome) -> tuple[Row, dict
         row["judgments_needed"] = evidence.judgments_needed
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "has_structure": evidence.dim > 0}
         found["dimensions"] = evidence.curve
-    elif held_out:
-        trained_on = training.data if held_out is test else training.data.take(~training.is_validation)
+    elif held_out and fitted:
+        trained_on = training.data if held_out is test else training.data.take(~fitted.held_out)
         row["has_structure"] = has_structure(held_out, trained_on, settings.plan.seed)
     return row, found
 
@@ -99,6 +111,15 @@ def _about_the_loss(loss: Loss) -> Row:
     return {"fitted_loss": json.dumps(options), "lapse": options.get("lapse")}
 
 
+def _about_the_people(fitted: Fit, supported: str | None) -> Row:
+    trainer, lapse = fitted.chosen.trainer, fitted.final.descent.people.lapse
+    model = trainer.participants
+    row: Row = {"participants": model.name, "participants_spread": getattr(model, "spread", None)}
+    if lapse is not None:
+        row["lapse"] = float(np.average(lapse[trainer.data.member], weights=trainer.data.votes))
+    return row | {"participants_supported": supported}
+
+
 def _sigma(space: Scale, noise: float, z: np.ndarray, resamples: Resamples | None) -> Row:
     """The decision noise in units of the scale's range. Its interval is symmetric in the logarithm."""
     fits = [z, *(descent.z for descent in resamples.descents)] if resamples else [z]
@@ -115,13 +136,17 @@ def _has_whole_answers(settings: Settings, parts: Split) -> bool:
     return not by_rows or parts.test.is_one_comparison_per_answer
 
 
-def _in_standard_pose(method: Method, descent: Descent) -> np.ndarray:
-    space = method.space
+def _in_standard_pose(method: Method, descent: Descent) -> tuple[np.ndarray, People]:
+    space, people = method.space, descent.people
+    if people.weights is not None:
+        # The weights have fixed the rotation, so the axes are only sorted.
+        z, order = space.sorted_axes(descent.z)
+        return z, people._replace(weights=people.weights[:, order])
     if not method.regularizer.ignores_rotation:
-        return descent.z
+        return descent.z, people
     if descent.rank is None:
-        return space.canonical(descent.z)
+        return space.canonical(descent.z), people
     # The solver's zeros are exact, but float32 blurred them when it multiplied Z out.
     left, values, right = np.linalg.svd(descent.z, full_matrices=False)
     z = space.canonical((left * values)[:, : descent.rank] @ right[: descent.rank])
-    return np.where(np.abs(z).max(axis=0) > ROUNDING_ERROR * np.abs(z).max(), z, 0.0)
+    return np.where(np.abs(z).max(axis=0) > ROUNDING_ERROR * np.abs(z).max(), z, 0.0), people

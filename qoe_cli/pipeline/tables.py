@@ -8,13 +8,11 @@ from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.loop import Descent
 from qoe_cli.fitting.objective import Score
 from qoe_cli.fitting.search import Fit
+from qoe_cli.participants.base import People
 from qoe_cli.results.metrics import Predictions, distance_correlation, spectrum
+from qoe_cli.results.people import conduct_table, is_far_above_median, verdicts
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
-
-# For Gaussian values, the standard deviation is this many median absolute deviations.
-DEVIATIONS_PER_MAD = 1.48
-SPREADS_TO_STAND_OUT = 3
 
 
 def embedding(data: Judgments, space: Space, z: np.ndarray) -> pd.DataFrame:
@@ -50,24 +48,40 @@ def by_item(train: Predictions, test: Predictions) -> pd.DataFrame:
         return total
 
     sums = [[totals(side, side.data.votes * each) for each in (1, side.errors)] for side in (train, test)]
-    return _errors("item", train.data.items, np.array(sums))
+    table = pd.DataFrame({"item": train.data.items}).join(_errors(np.array(sums)))
+    return table.assign(stands_out=is_far_above_median(table.error.to_numpy(), table.votes.to_numpy()))
 
 
-def by_participant(train: Predictions, test: Predictions) -> pd.DataFrame:
-    names = train.data.subjects
+def by_participant(data: Judgments, own: list[Predictions], shared: list[Predictions], people: People) -> pd.DataFrame:
+    """`own` has the training and the test predictions under each person's weights, and `shared` those without."""
+    by_member = people.lapse is not None or people.weights is not None
+    table = conduct_table(data, by_member)
+    size = table.index.max() + 1
     sums = [
-        [np.bincount(side.data.subject, side.data.votes * each, len(names)) for each in (1, side.errors)]
-        for side in (train, test)
+        [
+            np.bincount(side.data.member if by_member else side.data.subject, side.data.votes * each, size)
+            for each in (1, side.errors)
+        ]
+        for side in own
     ]
-    return _errors("participant", names, np.array(sums))
+    errors = _errors(np.array(sums)[..., table.index]).set_axis(table.index)
+    verdict = verdicts(own, shared, by_member, table.index)
+    errors = errors.assign(stands_out=verdict.isin(["chance", "reversed"]), verdict=verdict)
+    table = table[["participant"]].join([errors, table.drop(columns="participant")])
+    table["held_out_accuracy"] = 1 - table.test_error
+    table["lapse"] = np.nan if people.lapse is None else people.lapse[table.index]
+    if people.weights is not None:
+        table = table.join(pd.DataFrame(people.weights).add_prefix("w"))
+    return table.reset_index(drop=True)
 
 
 def restarts(space: Space, fit: Fit) -> pd.DataFrame:
-    best = fit.chosen.best.descent
+    chosen = min(fit.starts, key=lambda each: each.standing)
+    best = chosen.best.descent
     rows = [
         {
             "start": number,
-            "chosen": search is fit.chosen,
+            "chosen": search is chosen,
             "strength": search.best.strength,
             "objective": float(search.best.descent.kept.objective),
             "validation_error": search.best.validation_error if fit.validated else np.nan,
@@ -86,13 +100,10 @@ def replicates(space: Space, items: list[str], z: np.ndarray, descents: list[Des
     return pd.DataFrame(names | {"item": items * len(descents)}).join(pd.DataFrame(aligned).add_prefix("x"))
 
 
-def _errors(kind: str, names: list[str], sums: np.ndarray) -> pd.DataFrame:
-    """From sums indexed by side (training, test), then votes or errors, then name."""
-    frame = pd.DataFrame({kind: names})
+def _errors(sums: np.ndarray) -> pd.DataFrame:
+    """From sums indexed by side (training, test), then votes or errors, then item or person."""
+    frame = pd.DataFrame()
     for prefix, (votes, errors) in {"": sums.sum(axis=0), "train_": sums[0], "test_": sums[1]}.items():
         frame[f"{prefix}votes"] = votes.astype(int)
         frame[f"{prefix}error"] = errors / np.where(votes, votes, np.nan)
-    # Far from the median, both by how much people differ and by what so few votes could do by chance.
-    median = frame.error.median()
-    spread = np.hypot(DEVIATIONS_PER_MAD * (frame.error - median).abs().median(), 0.5 / np.sqrt(frame.votes.clip(1)))
-    return frame.assign(stands_out=frame.error > median + SPREADS_TO_STAND_OUT * spread)
+    return frame

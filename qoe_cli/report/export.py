@@ -11,8 +11,19 @@ STORED = {
     "restarts": "restarts",
     "dimension_curve": "dimensions",
     "learning_curve": "curves",
+    "own_scales": "scales",
 }
-NAMES = ("embedding", "distances", "intervals", "item_intervals", "bootstrap_ranks", "scale", *STORED)
+NAMES = (
+    "embedding",
+    "distances",
+    "intervals",
+    "item_intervals",
+    "bootstrap_ranks",
+    "scale",
+    "group_differences",
+    "group_distances",
+    *STORED,
+)
 
 
 def tables(run: Run) -> dict[str, pd.DataFrame]:
@@ -21,6 +32,10 @@ def tables(run: Run) -> dict[str, pd.DataFrame]:
     found |= {name: run.tables[kind] for name, kind in STORED.items() if kind in run.tables}
     if run.space.needs_levels:
         found["scale"] = run.scale().reset_index()
+    if run.row["group_p"] is not None:
+        found["group_differences"] = run.groups().differences()
+    if run.row["group_p"] is not None and not run.space.needs_levels:
+        found["group_distances"] = run.group_distances()
     pairs_fit = len(run.z) <= limits.ITEMS_IN_MATRIX
     if pairs_fit:
         found["distances"] = run.distances().reset_index(allow_duplicates=True)

@@ -38,7 +38,7 @@ def classes(run: Run) -> dict[str, np.ndarray]:
     return members | ({"(no label)" if labels[rest].isna().all() else "(the rest)": rest} if len(rest) else {})
 
 
-def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
+def draw_points(axes: Axes, run: Run, plane: Plane) -> None:
     groups, dots = classes(run), []
     for series, members in enumerate(groups.values()):
         x, y = plane.points[members].T
@@ -56,6 +56,11 @@ def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
             bbox_to_anchor=(1, 1),
             fontsize=8,
         )
+    axes.set(xlabel=plane.titles[0], ylabel=plane.titles[1])
+
+
+def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
+    draw_points(axes, run, plane)
     if plane.is_disk:
         axes.add_patch(Circle((0, 0), 1, fill=False, color="grey"))
     notes = []
@@ -66,7 +71,7 @@ def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
     if run.row["has_structure"] is False:
         notes.append("no structure was found: this map means nothing")
     title = ", ".join([data_name(run.row), run.row["space"], f"dim {run.row['dim']}", *notes])
-    axes.set(xlabel=plane.titles[0], ylabel=plane.titles[1], title=title)
+    axes.set_title(title)
     axes.margins(0.02 if plane.is_disk else 0.1)
     if not plane.is_line:
         axes.set_aspect("equal", adjustable="datalim")

@@ -31,6 +31,10 @@ PHRASES = {
     "adam": "Adam (Kingma and Ba, ICLR 2015)",
     "proximal": "iteratively reweighted singular-value thresholding",
 }
+PEOPLE = {
+    "lapse": "Each participant had their own log odds of guessing",
+    "weights": "Each participant had their own lapse rate and their own log weight on each axis (Carroll and Chang, 1970)",
+}
 
 
 def paragraph(run: Run) -> str:
@@ -43,6 +47,8 @@ def paragraph(run: Run) -> str:
     sentences = [f"We analysed the judgments ({row['data_check'][0].rstrip('.')}) with qoe {row['qoe_version']}."]
     if row["dataset"] != "file" and f"dataset.{TARGET}" not in config:
         sentences.append(f"Data: {component('dataset', row['dataset']).credit}.")
+    if row["excluded"]:
+        sentences.append(f"These participants were excluded: {'; '.join(row['excluded'])}.")
     if row["split_by"] == "given":
         sentences.append("The data's own test rows were held out.")
     elif row["n_test"]:
@@ -68,6 +74,10 @@ def paragraph(run: Run) -> str:
     if row["dim"] and config.get("regularizer.strength") == "auto":
         refit = ", and the model was then refitted on the whole share" if config.get("optimizer.refit", True) else ""
         sentences.append(f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}.")
+    if row["participants"] in PEOPLE and row["participants_spread"]:
+        sentences.append(f"{PEOPLE[row['participants']]}, under a Gaussian prior of SD {row['participants_spread']:g}.")
+    if row["group_p"] is not None:
+        sentences.append("Groups were compared by permuting their labels, without the participants who stood out.")
     if row["lapse"] is not None:
         sentences.append(f"The lapse rate was {row['lapse']:.3f}.")
     if "restarts" in run.tables:

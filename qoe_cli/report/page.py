@@ -2,6 +2,7 @@
 
 import base64
 import html
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ import numpy as np
 import pandas as pd
 from plotly.offline import get_plotlyjs
 
-from qoe_cli.report import methods, plots, words
+from qoe_cli.errors import InputError
+from qoe_cli.report import methods, people, plots, words
 from qoe_cli.report.figures import COLOURS, rendered, style
 from qoe_cli.report.maps import classes
 from qoe_cli.report.projection import Plane, axis_ends, principal_plane
+from qoe_cli.results.people import VERDICTS
 from qoe_cli.results.run import Run
 
 SYMBOLS = (
@@ -29,7 +32,15 @@ SYMBOLS = (
 )
 UNIT_CIRCLE = {"type": "circle", "x0": -1, "x1": 1, "y0": -1, "y1": 1, "line": {"color": "grey"}}
 MOST_NAMES_ON_MAP = 40
-WORST_SHOWN = 15
+WORST_SHOWN, MOST_PEOPLE_SHOWN = 15, 300
+CONDUCT_TITLES = {
+    "group": "Group",
+    "trials": "Trials",
+    "catch_accuracy": "Catch trials right",
+    "median_rt": "Median time",
+    "side_bias": "Side bias",
+    "lapse": "Lapse",
+}
 AXES_SHOWN = 6
 ITEMS_AT_AN_END = 5
 
@@ -50,6 +61,7 @@ def render(run: Run) -> str:
         figures = {
             name: _address(rendered(getattr(plots, name)(run), "svg"), "svg+xml") for name in wanted if wanted[name]
         }
+        figures |= _figures_of_people(run)
 
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -59,6 +71,11 @@ def render(run: Run) -> str:
     return templates.get_template("page.html").render(
         row=row,
         title=words.data_name(row),
+        verdicts=VERDICTS,
+        group_axes=_records(run.groups().differences()) if row["group_p"] is not None else [],
+        group_pairs=_records(run.group_distances().head(WORST_SHOWN))
+        if row["group_p"] is not None and not is_scale
+        else [],
         findings=words.findings(run),
         scale=run.scale().reset_index().to_dict("records") if is_scale else [],
         fit=words.fitted(row) + words.errors(row),
@@ -72,10 +89,23 @@ def render(run: Run) -> str:
         place={name: number for number, name in enumerate(run.items)},
         ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END),
         worst={kind: _worst(tables[kind]) for kind in ("participants", "items") if kind in tables and row["rank"]},
-        restarts=tables["restarts"].replace({np.nan: None}).to_dict("records") if "restarts" in tables else [],
+        restarts=_records(tables["restarts"]) if "restarts" in tables else [],
         methods=methods.paragraph(run),
         plotly=get_plotlyjs() if has_map else "",
     )
+
+
+def _figures_of_people(run: Run) -> dict[str, str]:
+    figures = {}
+    for draw in (people.participants, people.groups):
+        # Each refuses a run that has nothing for it to draw.
+        with suppress(InputError):
+            figures[draw.__name__] = _address(rendered(draw(run), "svg"), "svg+xml")
+    return figures
+
+
+def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    return table.replace({np.nan: None}).to_dict("records")
 
 
 def _map(run: Run, plane: Plane) -> dict[str, Any]:
@@ -138,8 +168,9 @@ def _worst(errors: pd.DataFrame) -> dict[str, Any]:
     ordered = errors.set_axis(["name", *errors.columns[1:]], axis=1).sort_values(
         ["stands_out", "error"], ascending=False
     )
-    shown = ordered.head(WORST_SHOWN).replace({np.nan: None})
-    return {"count": len(errors), "median": errors.error.median(), "rows": shown.to_dict("records")}
+    shown = ordered.head(MOST_PEOPLE_SHOWN if "participant" in errors else WORST_SHOWN)
+    extras = {key: title for key, title in CONDUCT_TITLES.items() if key in shown and shown[key].notna().any()}
+    return {"count": len(errors), "median": errors.error.median(), "rows": _records(shown), "extras": extras}
 
 
 def _address(content: bytes, kind: str) -> str:

@@ -28,7 +28,8 @@ def on_axes(run: Run, z: np.ndarray) -> np.ndarray:
     # The disk has a centre of its own.
     centre = 0 if run.space.in_unit_ball else own.mean(axis=0)
     pictures = run.space.picture(z.reshape(-1, z.shape[-1])) - centre
-    return (pictures @ principal_axes(own - centre)).reshape(*z.shape[:-1], -1)
+    turned = pictures if run.keeps_axes and own.shape == run.z.shape else pictures @ principal_axes(own - centre)
+    return turned.reshape(*z.shape[:-1], -1)
 
 
 def principal_plane(run: Run) -> Plane:

@@ -3,12 +3,23 @@
 import json
 from pathlib import PurePath
 
+import numpy as np
+import pandas as pd
+
 from qoe_cli.errors import listing
+from qoe_cli.results.people import VERDICTS
 from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import printable
 
 NOTABLE_LAPSE = 0.02
+SIGNIFICANT = 0.05
+DIFFERENCES_TOLD = 3
+HOW_PEOPLE_DIFFER = {
+    "pooled": "Held-out trials show no clear difference between people.",
+    "lapse": "People differ in how often they guess. Held-out trials show no clear difference in their maps.",
+    "weights": "People differ in how much weight they give to each axis.",
+}
 
 
 def data_name(row: Row) -> str:
@@ -19,7 +30,8 @@ def summary(row: Row) -> list[str]:
     read = [f"Read {data_name(row)}: {row['data_check'][0]}", *row["notices"]]
     if row["status"] != "ok":
         return [*read, f"Failed: {row['message']}"]
-    return [*read, *fitted(row), *errors(row), *dimension(row)]
+    groups = [] if row["group_p"] is None else [f"For a difference between the groups, p = {row['group_p']:.2g}."]
+    return [*read, *fitted(row), *errors(row), *dimension(row), *how_people_differ(row), *groups]
 
 
 def fitted(row: Row) -> list[str]:
@@ -100,7 +112,58 @@ def findings(run: Run) -> list[str]:
         )
     if (row["lapse"] or 0) >= NOTABLE_LAPSE:
         sentences.append(f"About {row['lapse']:.0%} of the answers look like guesses.")
-    people = run.tables.get("participants")
-    if people is not None and people.stands_out.any():
-        sentences.append(f"These participants stand out: {listing(people.participant[people.stands_out])}.")
+    return sentences + people(run) + groups(run)
+
+
+def people(run: Run) -> list[str]:
+    table = run.tables.get("participants")
+    if table is None:
+        return []
+    return how_people_differ(run.row) + who_stands_out(table)
+
+
+def how_people_differ(row: Row) -> list[str]:
+    return (
+        [HOW_PEOPLE_DIFFER[row["participants_supported"]]] if row["participants_supported"] in HOW_PEOPLE_DIFFER else []
+    )
+
+
+def who_stands_out(table: pd.DataFrame) -> list[str]:
+    if "verdict" not in table:
+        return (
+            [f"These participants stand out: {listing(table.participant[table.stands_out])}."]
+            if table.stands_out.any()
+            else []
+        )
+    names = {verdict: table.participant[table.verdict == verdict].unique() for verdict in VERDICTS}
+    return [
+        f"{meaning.capitalize()}: {listing(names[verdict])}."
+        for verdict, meaning in VERDICTS.items()
+        if len(names[verdict])
+    ]
+
+
+def groups(run: Run) -> list[str]:
+    if run.row["group_p"] is None:
+        return []
+    compared, is_scale = run.groups(), run.space.needs_levels
+    what = "have different scales" if is_scale else "weigh the axes differently"
+    test = f"p = {run.row['group_p']:.2g}, by permuting {'within ' if compared.is_within else ''}participants"
+    if run.row["group_p"] >= SIGNIFICANT:
+        return [f"There is no clear evidence that the groups {what} ({test})."]
+    sentences = [f"The groups {what} ({test})."]
+    clear = compared.differences().query("low > 0 or high < 0").sort_values("difference", key=abs, ascending=False)
+    for feature, group, reference, *values in clear.head(DIFFERENCES_TOLD).itertuples(index=False):
+        if is_scale:
+            sentences.append(
+                "At item {}, {} differs from {} by {:+.2f} (90% interval {:+.2f} to {:+.2f}).".format(
+                    feature, group, reference, *values
+                )
+            )
+        else:
+            sentences.append(
+                "On axis {}, the weight of {} is {:.2f} times that of {} (90% interval {:.2f} to {:.2f}).".format(
+                    int(feature[1:]) + 1, group, np.exp(values[0]), reference, *np.exp(values[1:])
+                )
+            )
     return sentences

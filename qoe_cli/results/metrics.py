@@ -10,6 +10,7 @@ from qoe_cli.arrays import root
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.losses.answers import answers_of
 from qoe_cli.losses.base import Loss
+from qoe_cli.participants.base import People
 from qoe_cli.spaces.base import Space
 from qoe_cli.support.randomness import stream
 
@@ -28,6 +29,7 @@ class Predictions:
     data: Judgments
     near: np.ndarray
     far: np.ndarray
+    lapse: np.ndarray | None = None  # of each person, where people may differ
 
     @cached_property
     def errors(self) -> np.ndarray:
@@ -49,7 +51,9 @@ class Predictions:
 
     def losses(self, loss: Loss) -> np.ndarray:
         answers = answers_of(self.data) if loss.scores_whole_answers else None
-        return loss.of_comparisons(loss.transform(self.near), loss.transform(self.far), answers)
+        return loss.of_comparisons(
+            loss.transform(self.near), loss.transform(self.far), answers, self.lapse, self.data.member
+        )
 
     def auc(self) -> float:
         margin, votes = root(self.far) - root(self.near), self.data.votes
@@ -82,9 +86,10 @@ class Predictions:
         }
 
 
-def predict(space: Space, z: np.ndarray, data: Judgments) -> Predictions:
-    near, far = space.between(z, data.pairs[:, ::2].T.ravel(), data.pairs[:, 1::2].T.ravel()).reshape(2, -1)
-    return Predictions(data, near, far)
+def predict(space: Space, z: np.ndarray, data: Judgments, people: People | None = None) -> Predictions:
+    weights, lapse = people or People()
+    near, far = (space.between(z, data.pairs[:, end], data.pairs[:, end + 1], weights, data.member) for end in (0, 2))
+    return Predictions(data, near, far, lapse)
 
 
 def area_under_roc(

@@ -15,6 +15,7 @@ def migrated(stored: Row) -> Row:
         lines, starts = row["data_check"] or [], ("Set aside", "Passed", "Took")
         row["notices"] = [line for line in lines if line.startswith(starts) or "no human" in line]
         row["finds_rank"] = row["regularizer"] in ("lore", "nuclear")
+        row |= {"participants": "pooled", "excluded": []}
     return row
 
 

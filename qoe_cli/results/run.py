@@ -18,6 +18,8 @@ from qoe_cli.config.flat import Config
 from qoe_cli.config.registry import NeedsConfigDirError, stored_component
 from qoe_cli.errors import InputError, listing
 from qoe_cli.losses.base import Loss
+from qoe_cli.participants.base import People
+from qoe_cli.results.groups import Groups, groups_of
 from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
 from qoe_cli.results.uncertainty import half_width
@@ -76,14 +78,21 @@ class Run:
         """The bootstrap's Z, aligned with this one: replicates x items x columns."""
         return self._replicate_table().filter(regex=r"^x\d+$").to_numpy(float).reshape(-1, *self.z.shape)
 
+    @property
+    def keeps_axes(self) -> bool:
+        """Whether the columns of Z mean something as they are, so that a picture must not turn them."""
+        return self.row["participants"] == "weights"
+
     def coordinates(self) -> pd.DataFrame:
         """One row per item. Quaternion spaces give their quaternions."""
         return pd.DataFrame(self.space.points(self.z), pd.Index(self.items, name="item"))
 
-    def distances(self) -> pd.DataFrame:
-        """The square matrix of the run's own distance."""
-        first, second = np.indices((self._matrix_size(),) * 2).reshape(2, -1)
-        matrix = root(self.space.between(self.z, first, second)).reshape(len(self.z), -1)
+    def distances(self, participant: str | int | None = None) -> pd.DataFrame:
+        """The square matrix of the run's own distance: the average person's, or one participant's."""
+        first, second = np.indices((self._matrix_size(),) * 2, np.int32).reshape(2, -1)
+        matrix = root(self.space.between(self.z, first, second, self._people(participant).weights)).reshape(
+            len(self.z), -1
+        )
         return pd.DataFrame((matrix + matrix.T) / 2, pd.Index(self.items, name="item"), self.items)
 
     def intervals(self) -> pd.DataFrame:
@@ -125,17 +134,32 @@ class Run:
         """The share of bootstrap replicates that have each rank."""
         return self._replicate_table()["rank"].value_counts(normalize=True).sort_index().rename("share")
 
-    def predict(self, triplets: Any) -> np.ndarray:
-        """For rows of item names (anchor, a, b): whether a is the nearer to the anchor."""
-        anchor, a, b = self._item_numbers(triplets).T
-        return self.space.between(self.z, anchor, a) < self.space.between(self.z, anchor, b)
+    def predict(self, triplets: Any, participant: Any = None) -> np.ndarray:
+        """For rows of item names (anchor, a, b): whether a is the nearer to the anchor.
 
-    def probabilities(self, triplets: Any) -> np.ndarray:
-        """For rows of item names (anchor, a, b): the probability that a is judged the nearer to the anchor."""
-        anchor, *options = self._item_numbers(triplets).T
-        return self.loss.probability(
-            *(self.loss.transform(self.space.between(self.z, anchor, each)) for each in options)
-        )
+        `participant` is one name, or one for each row. Without it, the map is the average person's.
+        """
+        to_a, to_b = self._squares_to_options(triplets, self._people(participant).weights)
+        return to_a < to_b
+
+    def probabilities(self, triplets: Any, participant: Any = None) -> np.ndarray:
+        """For the same rows: the probability that a is judged the nearer to the anchor."""
+        people = self._people(participant)
+        lapse = 0.0 if people.lapse is None else people.lapse
+        attentive = self.loss.probability(*map(self.loss.transform, self._squares_to_options(triplets, people.weights)))
+        return (1 - lapse) * attentive + lapse / 2
+
+    def groups(self) -> Groups:
+        """For comparing the groups: `.differences()` by axis, or by item on a scale."""
+        if not (groups := groups_of(self.tables)):
+            raise InputError("This run compares no groups. That takes a group column, and participants=weights.")
+        return groups
+
+    def group_distances(self) -> pd.DataFrame:
+        """The pairs of items whose distance differs most between the groups, with 90% intervals."""
+        if self.space.needs_levels:
+            raise InputError("On a scale, the groups are compared by item: use groups().differences().")
+        return self.groups().pair_differences(self.space, self.z, self.items)
 
     def find(self, name: str | int) -> str:
         """The item with this name, or the only one whose name holds it."""
@@ -179,6 +203,32 @@ class Run:
     def _half_width(self, estimate: np.ndarray, copies: Iterable[np.ndarray]) -> np.ndarray:
         # One replicate at a time, so that memory does not grow with their number.
         return half_width(sum((copy - estimate) ** 2 for copy in copies) / len(self.replicates), self.n_resampled)
+
+    def _people(self, participant: Any) -> People:
+        """The weights and the lapse of one name or of several. A person in several groups gets their mean."""
+        usual = People() if self.row["participants"] == "pooled" else People(lapse=self.row["lapse"])
+        if participant is None:
+            return usual
+        table = self.tables.get("participants", pd.DataFrame({"participant": []}))
+        names = np.atleast_1d(np.asarray(participant, object)).astype(str)
+        if unknown := sorted(set(names) - set(table.participant)):
+            raise InputError(
+                f"This run has no participant {listing(unknown)}. Leave the name out for the average person."
+            )
+        if self.row["participants"] == "pooled":
+            return usual
+        own = table.set_index("participant").filter(regex=r"^(w\d+|lapse)$").groupby(level=0).mean().loc[names]
+        weights = own.drop(columns="lapse").to_numpy() if "w0" in own else None
+        return People(weights[0] if weights is not None and len(names) == 1 else weights, own.lapse.to_numpy())
+
+    def _squares_to_options(self, triplets: Any, weights: np.ndarray | None) -> list[np.ndarray]:
+        anchor, *options = self._item_numbers(triplets).T
+        who = np.arange(len(anchor)) if weights is not None and weights.ndim == 2 else None
+        if weights is not None and who is not None and len(weights) != len(anchor):
+            raise InputError(
+                f"There are {len(weights)} participants for {len(anchor)} triplets. Give one, or one each."
+            )
+        return [self.space.between(self.z, anchor, option, weights, who) for option in options]
 
     def _item_numbers(self, triplets: Any) -> np.ndarray:
         from qoe_cli.data.files.memory import triplet_rows

@@ -35,6 +35,7 @@ KINDS = (
     "replicates",
     "thumbnails",
     "distances",
+    "scales",
 )
 # A half-written file of this age belongs to a process that was killed.
 ABANDONED_SECONDS = 3600

@@ -70,25 +70,44 @@ class Space(ABC):
         """The items as Euclidean points, for drawing."""
         return z
 
-    def between(self, z: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """Squared distances of listed pairs, with memory that grows with the list and not with N²."""
-        if len(z) ** 2 <= 4 * len(first):
+    def n_axes(self, dim: int) -> int | None:
+        """How many separate axes a person could stretch, or None if the distance is no sum over axes."""
+        return None
+
+    def sorted_axes(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For a space with `n_axes`: Z in a standard pose that turns no axis, and where each axis came from."""
+        raise NotImplementedError
+
+    def between(
+        self, z: np.ndarray, first: np.ndarray, second: np.ndarray, weights: np.ndarray | None = None, who: Array = None
+    ) -> np.ndarray:
+        """Squared distances of listed pairs, with memory that grows with the list and not with N².
+
+        `weights` stretch the axes. They are one person's, or a row for each person with `who` judging each pair.
+        """
+        if weights is None and len(z) ** 2 <= 4 * len(first):
             return self.squared(z, AllPairs())[first, second]
-        parts = len(first) // PAIRS_AT_ONCE + 1
-        chunks = map(ListedPairs, np.array_split(first, parts), np.array_split(second, parts))
-        return np.concatenate([self.squared(z, chunk) for chunk in chunks])
+        squares = []
+        for start in range(0, len(first) or 1, PAIRS_AT_ONCE):
+            part = slice(start, start + PAIRS_AT_ONCE)
+            own = None if weights is None else weights[None] if who is None else weights[who[part]]
+            squares.append(self.squared(z, ListedPairs(first[part], second[part], own)))
+        return np.concatenate(squares)
 
 
 def principal_axes(z: np.ndarray) -> np.ndarray:
-    """The rotation that puts Z's strongest axis first.
+    """The rotation that puts Z's strongest axis first, with the signs of `standard_signs`."""
+    axes = np.linalg.eigh(z.T @ z).eigenvectors[:, ::-1]
+    return axes * standard_signs(z @ axes)
 
-    On each axis, the first item that is clearly off the centre gets a negative coordinate.
+
+def standard_signs(z: np.ndarray) -> np.ndarray:
+    """On each axis, the first item that is clearly off the centre gets a negative coordinate.
+
     A rule by the shape of the cloud, such as its skew, would flip from fit to fit where the cloud is symmetric.
     """
-    axes = np.linalg.eigh(z.T @ z).eigenvectors[:, ::-1]
-    rotated = z @ axes
-    first = (rotated**2 >= OFF_CENTRE**2 * (rotated**2).mean(axis=0)).argmax(axis=0)
-    return axes * np.where(rotated[first, np.arange(len(first))] > 0, -1, 1)
+    first = (z**2 >= OFF_CENTRE**2 * (z**2).mean(axis=0)).argmax(axis=0)
+    return np.where(z[first, np.arange(len(first))] > 0, -1, 1)
 
 
 def rotated_onto(z: np.ndarray, reference: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qoe_cli.arrays import Array
-from qoe_cli.spaces.base import Space, principal_axes, rotated_onto
+from qoe_cli.spaces.base import Space, principal_axes, rotated_onto, standard_signs
 from qoe_cli.spaces.pairs import Pairs
 
 
@@ -17,6 +17,14 @@ class Euclidean(Space):
     def canonical(self, z: np.ndarray) -> np.ndarray:
         centred = z - z.mean(axis=0)
         return centred @ principal_axes(centred)
+
+    def n_axes(self, dim: int) -> int:
+        return dim
+
+    def sorted_axes(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(-z.var(axis=0))
+        centred = (z - z.mean(axis=0))[:, order]
+        return centred * standard_signs(centred), order
 
     def align(self, z: np.ndarray, reference: np.ndarray) -> np.ndarray:
         rotated = rotated_onto(z - z.mean(axis=0), reference)

@@ -28,15 +28,24 @@ class ListedPairs(NamedTuple):
 
     first: Array
     second: Array
+    weights: Array | None = None  # pairs x axes: how much whoever judges each pair stretches each axis
 
     def dot(self, a: Array, b: Array) -> Array:
-        return (a[self.first] * b[self.second]).sum(axis=-1)
+        return self._summed(a[self.first] * b[self.second])
 
     def gap(self, x: Array) -> Array:
-        return ((x[self.first] - x[self.second]) ** 2).sum(axis=-1)
+        return self._summed((x[self.first] - x[self.second]) ** 2)
 
     def difference(self, values: Array) -> Array:
         return values[self.first] - values[self.second]
+
+    def _summed(self, terms: Array) -> Array:
+        if self.weights is None:
+            return terms.sum(axis=-1)
+        # An axis may have several columns, as a quaternion has.
+        n_axes = self.weights.shape[1]
+        by_axis = terms.reshape(len(terms), n_axes, terms.shape[1] // n_axes).sum(axis=-1)
+        return (by_axis * self.weights**2).sum(axis=-1)
 
 
 Pairs = AllPairs | ListedPairs

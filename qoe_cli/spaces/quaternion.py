@@ -54,8 +54,16 @@ class QuaternionSpace(Space):
         return dim // 4 * (3 if self.unit else 4)
 
     def strongest_first(self, z: np.ndarray) -> np.ndarray:
+        return self.sorted_axes(z)[0]
+
+    def n_axes(self, dim: int) -> int | None:
+        """A whole quaternion counts as one axis. The two forms that are no metrics cannot be stretched."""
+        return dim // 4 if self.distance in ("chordal", "flat") else None
+
+    def sorted_axes(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         blocks = self._blocks(z)
-        return blocks[:, np.argsort(-blocks.var(axis=0).sum(axis=1))].reshape(z.shape)
+        order = np.argsort(-blocks.var(axis=0).sum(axis=1))
+        return blocks[:, order].reshape(z.shape), order
 
     def points(self, z: np.ndarray) -> dict[str, np.ndarray]:
         q = self.quaternions(z)

@@ -8,11 +8,13 @@ import pandas as pd
 from qoe_cli.data.files.answers import FALSE, TRUE
 from qoe_cli.data.files.sheet import MISSING, Sheet
 from qoe_cli.data.files.spelling import tidy_ids
+from qoe_cli.data.judgments import Notice
 from qoe_cli.errors import InputError, counted, listing
 
 NEGATED = re.compile(r"no[nt]?[\W_]*(a[\W_]+)?(catch|attention)")
 LONG_TRIAL = 200  # rows; 100 from one screen is choosing 10 of 20
 COUNTER_SHARE = 0.7  # of rows whose trial number is one more than the last
+MOST_GROUPS = 12
 NOBODY = "(unknown)"
 
 
@@ -39,17 +41,39 @@ def set_aside_rejected_work(sheet: Sheet) -> None:
 
 
 def subjects(sheet: Sheet) -> tuple[np.ndarray, list[str]]:
-    subject = np.zeros(len(sheet.cells), np.int32)
+    """Each row's participant, among those who have a judgment. It is -1 for the rows of anybody else."""
     if "subject" not in sheet:
-        return subject, []
-    codes, texts = pd.factorize(sheet.cells["subject"][sheet.kept])
-    tidy = tidy_ids(set(texts))
-    names, place = np.unique([tidy[text] or NOBODY for text in texts], return_inverse=True)
-    subject[sheet.kept] = place[codes]
+        return np.zeros(len(sheet.cells), np.int32), []
+    subject, names = _numbered(sheet, "subject", blank=NOBODY)
     if NOBODY in names:
-        blank = np.count_nonzero(names[place[codes]] == NOBODY)
+        blank = np.count_nonzero(subject[sheet.kept] == names.index(NOBODY))
         sheet.warnings.append(f"{counted(blank, 'row')} without a participant (merged cells?) count as one, {NOBODY}.")
-    return subject, names.tolist()
+    return subject, names
+
+
+def groups(sheet: Sheet, subject: np.ndarray) -> tuple[np.ndarray | None, list[str], int]:
+    """Each row's group, the groups' names, and `Judgments.groups_per_person`."""
+    if "group" not in sheet:
+        return None, [], 1
+    group, names = _numbered(sheet, "group", blank=None)
+    if len(names) > MOST_GROUPS:
+        sheet.notes.append(Notice(f"Did not use '{sheet.titles['group']}', which has over {MOST_GROUPS} groups."))
+        return None, [], 1
+    by_person = pd.Series(group[sheet.kept]).where(lambda each: each >= 0).groupby(subject[sheet.kept])
+    if by_person.nunique().max() > 1:
+        return group, names, len(names) + 1
+    # A person's group is often written in their first row alone.
+    group[sheet.kept] = by_person.transform("first").fillna(-1)
+    return group, names, 1
+
+
+def _numbered(sheet: Sheet, role: str, blank: str | None) -> tuple[np.ndarray, list[str]]:
+    codes, texts = pd.factorize(sheet.cells[role])
+    tidy = tidy_ids(set(texts[np.unique(codes[sheet.kept])]))
+    name_of = {text: name or blank for text, name in tidy.items() if blank or name not in MISSING}
+    names = sorted(set(filter(None, name_of.values())))
+    place = {name: number for number, name in enumerate(names)}
+    return np.array([place.get(name_of.get(text) or "", -1) for text in texts], np.int32)[codes], names
 
 
 def trials(sheet: Sheet, subject: np.ndarray, is_typed: bool) -> np.ndarray:
@@ -57,7 +81,7 @@ def trials(sheet: Sheet, subject: np.ndarray, is_typed: bool) -> np.ndarray:
     row = np.cumsum(sheet.kept) - 1
     if "trial" not in sheet:
         return row
-    label = sheet.cells["trial"]
+    label, subject = sheet.cells["trial"], np.where(sheet.kept, subject, 0)
     keys = pd.DataFrame({"file": sheet.file, "subject": subject, "label": label, "own": np.where(label == "", row, 0)})
     trial = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
     longest = np.bincount(trial).max()

@@ -43,6 +43,8 @@ EXTRA_ROLES = (
     "catch",
     "kind",
     "status",
+    "group",
+    "rt",
     "loser",
     "is_ranked",
     "anchor_name",

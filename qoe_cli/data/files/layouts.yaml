@@ -18,6 +18,8 @@ everywhere:
   votes: [votes]
   split: [split]
   catch: [catch, is_catch, catch_trial, is_catch_trial, catch_trial_flag]
+  group: [group]
+  rt: [rt, response_time, reaction_time]
   status: [assignment_status]
 
 layouts:

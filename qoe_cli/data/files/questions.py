@@ -27,6 +27,12 @@ class Questions:
     ranked: np.ndarray
     vocabulary: list[str]
     words: dict[str, np.ndarray]
+    is_answered: np.ndarray
+    position: np.ndarray | None  # of the answer on the screen, where the file says it
+
+    @property
+    def options(self) -> np.ndarray:
+        return self.rows[:, 1:] if self.task == "choices" else self.rows
 
     def implied(self, rows: np.ndarray, source: np.ndarray) -> tasks.Implied:
         """The comparisons of `rows`, which are those at `source` with their items renumbered."""
@@ -77,7 +83,7 @@ def read_questions(sheet: Sheet, layout: Layout, reading: Reading) -> Questions:
     titles += [sheet.titles.get(f"shown.{place}", f"option {place + 1}") for place in places]
     _reject_repeats(sheet, task, options, titles, texts)
 
-    n_chosen = np.ones(len(options), int)
+    n_chosen, position = np.ones(len(options), int), None
     if answer_role and task == "pairs":
         # Each pair stands for itself by a number that is no item, so only positions can fit.
         pairs = np.full((len(options), 2), len(texts))
@@ -102,7 +108,10 @@ def read_questions(sheet: Sheet, layout: Layout, reading: Reading) -> Questions:
         ranked = sheet.convert("is_ranked", lambda text: text.casefold() in answers.TRUE, bool)
     if reading.chosen == "far":
         options, n_chosen = _chosen_last(sheet, task, options, n_chosen, ranked)
-    return Questions(task, np.hstack([anchor, options]), n_chosen, ranked, vocabulary, words)
+    is_answered = n_chosen > 0 if position is None else position != answers.NO_POSITION
+    if "votes_a" in sheet or "votes_b" in sheet or "signed_votes" in sheet:
+        is_answered[:] = False  # Counted votes are nobody's own answer.
+    return Questions(task, np.hstack([anchor, options]), n_chosen, ranked, vocabulary, words, is_answered, position)
 
 
 def _task(sheet: Sheet) -> str:

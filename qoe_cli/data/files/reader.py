@@ -11,6 +11,7 @@ import pandas as pd
 from qoe_cli.data import tasks
 from qoe_cli.data.checks import loosely
 from qoe_cli.data.files import extras
+from qoe_cli.data.files.conduct import conduct
 from qoe_cli.data.files.containers import contents
 from qoe_cli.data.files.formats import blaming, read_grid
 from qoe_cli.data.files.grid import Grid
@@ -83,6 +84,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     if option.any():
         rows[:, -votes.shape[1] :] = tasks.chosen_first(rows[:, -votes.shape[1] :], option)
     subject, subjects = extras.subjects(sheet)
+    group, groups, groups_per_person = extras.groups(sheet, subject)
     is_test = extras.is_test(sheet)[source]
     trial = extras.trials(sheet, subject, layout.is_typed)[source]
     unused = unused_columns(tables, len(sheet.cells))
@@ -94,6 +96,10 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         data,
         subject=subject[source][data.answer],
         subjects=subjects,
+        group=None if group is None else group[source][data.answer],
+        groups=groups,
+        groups_per_person=groups_per_person,
+        conduct=conduct(sheet, questions, subject, subjects),
         labels=[item.label for item in items] if any(item.label for item in items) else None,
         images=[item.image for item in items] if any(item.image for item in items) else None,
         levels=levels,

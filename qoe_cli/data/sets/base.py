@@ -4,21 +4,22 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Annotated, ClassVar
 from zipfile import BadZipFile
 
 import numpy as np
 
 from qoe_cli.data.download import Entry, fetch, missing, registry
 from qoe_cli.data.judgments import PER_COMPARISON, Judgments, Notice
-from qoe_cli.options import Count, Seed
+from qoe_cli.options import Count, Rule, Seed
 from qoe_cli.support.atomic import replacing
 from qoe_cli.support.paths import cache_folder, data_folder
 from qoe_cli.version import __version__
 
 CACHE_FORMAT = 2
+Accuracy = Annotated[float, Rule("a share from 0 to 1", lambda value: 0 <= value <= 1)]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Dataset(ABC):
     """A source of judgments. Only `load` has to be written."""
 
     sample: Count | None  # draw this many votes before the split
+    exclude: list | None = field(default=None, kw_only=True)  # participants to leave out
+    min_catch: Accuracy | None = field(default=None, kw_only=True)  # and the least accuracy on catch trials
 
     # For `qoe datasets` and the methods paragraph.
     size: ClassVar[str]
@@ -51,7 +54,7 @@ class Generated(Dataset):
     seed: Seed | None
 
     def seeded(self, seed: int) -> Dataset:
-        return self if self.seed is not None else type(self)(**vars(self) | {"seed": seed})
+        return self if self.seed is not None else replace(self, seed=seed)
 
 
 class Published(Dataset):
@@ -82,7 +85,7 @@ class Published(Dataset):
 
 
 def _write(data: Judgments, path: Path) -> None:
-    described = {name: getattr(data, name) for name in ("items", "task", "subjects", "labels", "levels")}
+    described = {name: getattr(data, name) for name in ("items", "task", "subjects", "labels", "levels", "conduct")}
     described["notes"] = [(note, isinstance(note, Notice)) for note in data.notes]
     with replacing(path) as file:
         np.savez(file, text=json.dumps(described), **{name: getattr(data, name) for name in PER_COMPARISON})

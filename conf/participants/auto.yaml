@@ -1,0 +1,2 @@
+name: auto
+_target_: qoe_cli.participants.auto.Supported

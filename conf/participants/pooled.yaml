@@ -1,0 +1,2 @@
+name: pooled
+_target_: qoe_cli.participants.base.Participants

@@ -1,0 +1,11 @@
+from dataclasses import dataclass
+from typing import ClassVar
+
+from qoe_cli.participants.base import Participants
+
+
+@dataclass(frozen=True)
+class Supported(Participants):
+    """Whichever of pooled, lapse and weights the validation data supports. Without named participants it is pooled."""
+
+    name: ClassVar[str] = "auto"

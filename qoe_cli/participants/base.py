@@ -1,0 +1,43 @@
+"""What every model of participants offers. The base class is the model in which nothing differs."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from qoe_cli.arrays import Array, Params
+
+
+class People(NamedTuple):
+    """How each person departs from the shared map. A person who is in several groups counts once for each."""
+
+    weights: Array | None = None  # people x axes: the factor by which they stretch each axis
+    lapse: Array | None = None  # the share of each one's answers that are guesses
+
+
+@dataclass(frozen=True)
+class Participants:
+    """`participants=pooled`: everybody has the same map and guesses equally often.
+
+    In the methods, `presence` says how often each person is in the data that is being fitted: about 1, or the
+    number of draws in a resample, or 0 for a person who is held out.
+    """
+
+    name: ClassVar[str] = "pooled"
+    stretches_axes: ClassVar[bool] = False
+
+    @property
+    def is_pooled(self) -> bool:
+        return type(self) is Participants
+
+    def parameters(self, n_people: int, n_axes: int) -> Params:
+        return {}
+
+    def people(self, params: Params, presence: Array) -> People:
+        return People()
+
+    def penalty(self, params: Params, presence: Array) -> Array:
+        """-log of the prior, in nats."""
+        return 0.0
+
+    def candidates(self) -> list["Participants"]:
+        """This model at each strength of its prior that validation data chooses among, weakest first."""
+        return [self]

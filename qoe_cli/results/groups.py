@@ -1,0 +1,120 @@
+"""Whether groups of participants differ, and where. People are the units, and nothing is refitted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.arrays import root
+from qoe_cli.results.metrics import item_pairs
+from qoe_cli.results.uncertainty import LEVEL
+from qoe_cli.spaces.base import Space
+from qoe_cli.support.randomness import stream
+
+PERMUTATIONS = 9999
+MOST_PAIRS_LISTED = 2000
+PAIRS_FOR_UNIT = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """What was fitted for each person: the logarithm of each axis's weight, or each item's value on their scale."""
+
+    features: pd.DataFrame  # one row for each participant and group that they are in, indexed by those two
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(set(self.features.index.get_level_values("group")))
+
+    @property
+    def is_within(self) -> bool:
+        """Whether most people are in several groups, as before and after a treatment."""
+        return bool(self.features.index.get_level_values("participant").duplicated(keep=False).mean() > 0.5)
+
+    def p_value(self) -> float:
+        """How often shuffled labels separate the groups' means as far as the true labels do."""
+        person, group = (pd.factorize(self.features.index.get_level_values(level))[0] for level in (0, 1))
+        values, rng = self.features.to_numpy(), stream(0, "groups")
+        if self.is_within:
+            values = values - self.features.groupby(person).transform("mean").to_numpy()
+        else:
+            # Somebody who is in two groups would count as two independent people.
+            is_once = np.bincount(person)[person] == 1
+            values, group, person = values[is_once], group[is_once], np.zeros(is_once.sum(), int)
+        order = np.argsort(person, kind="stable")
+        values, group, person = values[order] - values.mean(axis=0), group[order], person[order]
+        sizes, labels = np.bincount(group).clip(1), np.arange(group.max() + 1)
+
+        def separation(group: np.ndarray) -> float:
+            return float((((group == labels[:, None]) @ values) ** 2).sum(axis=1) @ (1 / sizes))
+
+        observed = separation(group) * (1 - 1e-9)
+        shuffles = (group[np.argsort(person + rng.random(len(person)))] for _ in range(PERMUTATIONS))
+        return (1 + sum(separation(shuffled) >= observed for shuffled in shuffles)) / (1 + PERMUTATIONS)
+
+    def differences(self, values: pd.DataFrame | None = None) -> pd.DataFrame:
+        """For each feature, each group's mean less the first group's, with a 90% interval over people."""
+        from scipy.special import stdtrit
+
+        values = self.features if values is None else values
+        reference, *others = self.names
+        tables = []
+        for name in others:
+            ours, theirs = (values.xs(each, level="group") for each in (name, reference))
+            # Welch's interval, which for one sample of paired differences is Student's.
+            samples = [(ours - theirs).dropna()] if self.is_within else [ours, -theirs]
+            variances = [sample.var() / len(sample) for sample in samples]
+            freedom = sum(variances) ** 2 / sum(v**2 / (len(s) - 1) for v, s in zip(variances, samples, strict=True))
+            difference = sum(sample.mean() for sample in samples)
+            half = (stdtrit(freedom, (1 + LEVEL) / 2) * np.sqrt(sum(variances))).mask(sum(variances) == 0, 0)
+            columns = {"difference": difference, "low": difference - half, "high": difference + half}
+            tables.append(pd.DataFrame({"group": name, "reference": reference, **columns}))
+        return pd.concat(tables).reset_index()
+
+    def mean_weights(self) -> pd.DataFrame:
+        """Each group's geometric mean weight on each axis."""
+        return np.exp(self.features.groupby("group").mean())
+
+    def pair_differences(self, space: Space, z: np.ndarray, items: list[str]) -> pd.DataFrame:
+        """The same for distances, each person's in units of their root mean square. The largest come first."""
+        first, second = item_pairs(len(z))
+        by_group = np.array([_scaled(space, z, first, second)(each) for each in self.mean_weights().to_numpy()])
+        listed = np.argsort(-np.ptp(by_group, axis=0))[:MOST_PAIRS_LISTED]
+        distances = _scaled(space, z, first[listed], second[listed])
+        names = pd.MultiIndex.from_arrays(
+            np.array(items, object)[[first[listed], second[listed]]], names=["item", "other"]
+        )
+        values = pd.DataFrame(list(map(distances, np.exp(self.features.to_numpy()))), self.features.index, names)
+        return self.differences(values).sort_values("difference", key=abs, ascending=False, ignore_index=True)
+
+
+def groups_of(tables: dict[str, pd.DataFrame]) -> Groups | None:
+    """None unless two groups have two people each, with weights or scales of their own."""
+    people = tables.get("participants")
+    if people is None or "group" not in people:
+        return None
+    keys = ["participant", "group"]
+    if "scales" in tables:
+        scales = tables["scales"].dropna(subset=keys)
+        features = scales.pivot(index=keys, columns="item", values="scale")[scales.item.unique()].dropna()
+    else:
+        seen = people[people.train_votes > 0].dropna(subset="group").set_index(keys)
+        features = np.log(seen.filter(regex=r"^w\d+$")).rename_axis(columns="axis")
+    # What was fitted to a guesser is noise. The flag does not depend on the group, so the test stays valid.
+    flagged = people.participant[people.stands_out]
+    features = features[~features.index.get_level_values("participant").isin(flagged)]
+    group = features.index.get_level_values("group")
+    features = features[group.map(group.value_counts()) > 1]
+    return Groups(features) if features.shape[1] and len(Groups(features).names) > 1 else None
+
+
+def _scaled(space: Space, z: np.ndarray, first: np.ndarray, second: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """The distances of some pairs as a function of the weights, in units of the root mean square of all pairs."""
+    some, others = (end[:: len(end) // PAIRS_FOR_UNIT + 1] for end in item_pairs(len(z)))
+
+    def distances(weights: np.ndarray) -> np.ndarray:
+        unit = space.between(z, some, others, weights).mean()
+        return root(space.between(z, first, second, weights) / unit)
+
+    return distances
