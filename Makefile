@@ -5,7 +5,7 @@ export CBLEARN_PYTHON ?= .venv-cblearn/bin/python
 
 EXPERIMENTS = $(filter-out lore,$(sort $(basename $(notdir $(wildcard conf/experiment/*.yaml)))))
 LORE_EXPERIMENTS = $(filter lore_%,$(EXPERIMENTS))
-BENCHMARKS = accuracy bootstrap choice dimension gpu many people scale
+BENCHMARKS = accuracy bootstrap choice dimension gpu many people rival scale small sparse
 
 .PHONY: help setup run test lint bench reproduce tables $(EXPERIMENTS) $(BENCHMARKS:%=bench-%)
 
@@ -27,8 +27,10 @@ lint: setup ## ruff on all code, and mypy on the source
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: setup $(CBLEARN_PYTHON) ## time qoe beside cblearn 0.4.0
-	$(BIN)/python -m benchmarks.rival
+bench: bench-small bench-rival ## time qoe beside cblearn 0.4.0: whole commands on a small study, and fits
+
+bench-small bench-rival: $(CBLEARN_PYTHON)
+bench-small bench-scale bench-sparse: .venv-release
 
 $(BENCHMARKS:%=bench-%): bench-%: setup
 	$(BIN)/python -m benchmarks.$*
@@ -53,6 +55,10 @@ $(VENV)/installed: pyproject.toml constraints.txt
 $(VENV)/installed-semantic: $(VENV)/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[semantic]'
 	touch $@
+
+# Release 0.1.0 runs from its source, with the packages of .venv.
+.venv-release:
+	mkdir $@ && git archive 28267dc qoe_cli conf | tar -x -C $@ || (rm -r $@; false)
 
 # cblearn holds NumPy below 2, so it cannot share qoe's environment. LORE, FORTE and OENN need torch.
 .venv-cblearn/bin/python:

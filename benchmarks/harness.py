@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,8 @@ import pandas as pd
 from qoe_cli.config import compose, overrides, settings
 from qoe_cli.data import source
 from qoe_cli.data.splits import Split, split
-from qoe_cli.fitting.runtime.devices import let_threads_share_the_cpu
+from qoe_cli.fitting.runtime.devices import share_the_machine
+from qoe_cli.fitting.runtime.parallel import usable_cores
 from qoe_cli.pipeline import execute
 from qoe_cli.pipeline.sweep import check, run_all
 from qoe_cli.report.formats import markdown
@@ -24,9 +27,12 @@ from qoe_cli.results import store
 from qoe_cli.results.metrics import Predictions, predict
 from qoe_cli.results.run import Run
 from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.support.paths import data_folder
 
-let_threads_share_the_cpu()  # As the command does.
+share_the_machine()  # As the command does.
 
+# The source of release 0.1.0, which make unpacks.
+RELEASE = Path(os.environ.get("QOE_RELEASE", ".venv-release"))
 RESULTS = Path("results/benchmarks")
 # It runs the command, and then reports its own peak memory. What the system reports of a child process
 # includes the size of the parent that started it.
@@ -81,20 +87,28 @@ def sweep(words: str) -> pd.DataFrame:
         return pd.DataFrame(run_all(planned, check(planned, warn=lambda warning: None)))
 
 
-def timed(python: str, module: str, *arguments: object, limit: float | None = None) -> Cost:
+def timed(python: str, module: str, *arguments: object, limit: float | None = None, folder: Path | None = None) -> Cost:
     started = time.perf_counter()
     done = subprocess.run(
-        [python, "-c", WITH_PEAK, module, *map(str, arguments)], capture_output=True, text=True, timeout=limit
+        [python, "-c", WITH_PEAK, module, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=limit,
+        cwd=folder,
     )
     if done.returncode:
         raise RuntimeError(done.stderr)
     return Cost(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1000)
 
 
-def command(words: str) -> tuple[dict[str, Any], Cost]:
-    """One `qoe run` in a process of its own, and its last row."""
+def timed_run(words: str, out: str, folder: Path | None = None) -> Cost:
+    return timed(sys.executable, "qoe_cli", "run", *words.split(), f"out={out}", folder=folder)
+
+
+def command(words: str, folder: Path | None = None) -> tuple[dict[str, Any], Cost]:
+    """One `qoe run` in a process of its own, and its last row. In the folder RELEASE, it is that release's."""
     with tempfile.TemporaryDirectory() as out:
-        cost = timed(sys.executable, "qoe_cli", "run", *words.split(), f"out={out}")
+        cost = timed_run(words, out, folder)
         return store.read_rows(Path(out))[-1], cost
 
 
@@ -114,6 +128,13 @@ def cblearn(method: str, dim: int, chosen: settings.Settings, limit: float | Non
     return Rival(z, predict(Euclidean(), z, sides.test), seconds, cost)
 
 
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    """For commands whose first call must compile. The data stays where it is."""
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, QOE_DATA=str(data_folder()), QOE_CACHE=cache):
+        yield
+
+
 def publish(name: str, rows: Sequence[dict[str, Any]] | pd.DataFrame, *notes: str) -> None:
     frame = pd.DataFrame(rows)
     RESULTS.mkdir(parents=True, exist_ok=True)
@@ -129,4 +150,4 @@ def hardware() -> str:
 
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     cpu = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), platform.machine())
-    return f"{os.cpu_count()} cores of {cpu}, Python {platform.python_version()}, JAX {jax.__version__}"
+    return f"{usable_cores()} cores of {cpu}, Python {platform.python_version()}, JAX {jax.__version__}"

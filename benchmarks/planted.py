@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist, pdist
 
+from qoe_cli.data import tasks
 from qoe_cli.results.run import Run
 
 COLUMNS = ["anchor", "near", "far"]
@@ -114,3 +115,18 @@ def weight_correlation(run: Run, logs: np.ndarray, of_proportions: bool = False)
         fitted, logs = (each - each.mean(axis=1, keepdims=True) for each in (fitted, logs))
     fitted, logs = fitted - fitted.mean(axis=0), logs - logs.mean(axis=0)
     return max(np.corrcoef(fitted[:, order].ravel(), logs.ravel())[0, 1] for order in permutations(range(3)))
+
+
+def sparse_study(n_items: int, n_axes: int, count: int, seed: int) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each item has about a tenth of the axes. The odd one out is drawn from the softmax over the pairs' dot products."""
+    rng = np.random.default_rng(seed)
+    axes = (rng.random((n_items, n_axes)) < max(0.1, 2 / n_axes)) * rng.gamma(4, 0.3, (n_items, n_axes))
+    shown = rng.integers(n_items, size=(count, 3))
+    shown = shown[(shown != np.roll(shown, 1, axis=1)).all(axis=1)]
+    odd = (similarity_of_the_others(axes, shown) + rng.gumbel(size=shown.shape)).argmax(axis=1)
+    return axes, pd.DataFrame(tasks.chosen_first(shown, odd), columns=["odd", "a", "b"])
+
+
+def similarity_of_the_others(axes: np.ndarray, shown: np.ndarray) -> np.ndarray:
+    """For each item of each row, the dot product of the other two."""
+    return (axes @ axes.T)[shown[:, [1, 2, 0]], shown[:, [2, 0, 1]]]

@@ -1,13 +1,9 @@
 """qoe beside cblearn 0.4.0, in one run and on the same splits. docs/speed.md has the method."""
 
-import os
-import tempfile
-
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import cblearn, command, job, publish
-from qoe_cli.support.paths import data_folder
+from benchmarks.harness import cblearn, command, empty_cache, job, publish
 
 DATASETS = {
     "Food": "dataset=food split.by=triplet",
@@ -43,9 +39,7 @@ def both(method: str, dim: int, words: str) -> dict[str, float]:
 
 def main() -> None:
     rows = []
-    with tempfile.TemporaryDirectory() as cache:
-        # An empty cache, so that each cell's first call compiles. The data stays where it is.
-        os.environ |= {"QOE_DATA": str(data_folder()), "QOE_CACHE": cache}
+    with empty_cache():
         for dataset, data_words in DATASETS.items():
             for method, dim, method_words in METHODS:
                 words = f"{data_words} {method_words} dim={dim}"

@@ -1,4 +1,4 @@
-"""50,000 items and 5 million triplets: time, memory and error."""
+"""50,000 items and 5 million triplets from a CSV file, and a large export, beside release 0.1.0."""
 
 import sys
 import tempfile
@@ -6,37 +6,32 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.harness import command, job, publish, timed
+from benchmarks.harness import RELEASE, command, job, publish, timed, timed_run
 
-LARGE = "dataset.n_items=50000 dim=16"
-ONE_PASS = "optimizer=adam optimizer.batch_size=65536 optimizer.epochs=10 regularizer=none split.validation=0"
+LARGE = "dataset.n_items=50000 dataset.n_trials=5000000"
+EXPORTED = "dataset.n_items=2000 dataset.n_trials=60000 dataset.true_rank=2 dim=4 regularizer.strength=1 bootstrap=50"
+VERSIONS = {"now": None, "0.1.0": RELEASE}
 
 
 def main() -> None:
-    rows = []
-    for words in ("", "experiment=lore"):
-        row, cost = command(f"{LARGE} dataset.n_trials=5000000 {words}")
-        rows.append(
-            {
-                "keys": words or "defaults",
-                **{key: row[key] for key in ("test_error", "rank", "steps", "fit_seconds")},
-                **cost._asdict(),
-            }
-        )
-
-    small, large = (command(f"{LARGE} dataset.n_trials={count} {ONE_PASS}")[0] for count in (500_000, 5_000_000))
-    epochs = [row["fit_seconds"] / row["steps"] for row in (small, large)]
+    fits, exports = [], []
     with tempfile.TemporaryDirectory() as folder:
-        triplets = job(f"{LARGE} dataset.n_trials=5000000").dataset.load().pairs[:, [0, 1, 3]]
-        pd.DataFrame(triplets, columns=["anchor", "near", "far"]).to_csv(Path(folder, "large.csv"), index=False)
-        reading = timed(sys.executable, "qoe_cli", "check", Path(folder, "large.csv"), "--no-fit")
-    publish(
-        "scale",
-        rows,
-        f"An epoch: {epochs[0]:.3f} s, "
-        f"and {epochs[1]:.3f} s with ten times the triplets ({epochs[1] / epochs[0]:.1f} times).",
-        f"qoe check --no-fit on a CSV of 5 million rows: {reading.seconds:.1f} s and {reading.megabytes:.0f} MB.",
-    )
+        triplets = job(LARGE).dataset.load().pairs[:, [0, 1, 3]]
+        pd.DataFrame(triplets, columns=["anchor", "near", "far"]).to_csv(path := Path(folder, "large.csv"), index=False)
+        for version, source in VERSIONS.items():
+            row, cost = command(f"dataset=file dataset.path={path} dim=16", source)
+            fits.append(
+                {"version": version, **{key: row[key] for key in ("test_error", "fit_seconds")}, **cost._asdict()}
+            )
+        # The older format, which both versions read.
+        timed_run(EXPORTED, folder, RELEASE)
+        for version, source in VERSIONS.items():
+            cost = timed(
+                sys.executable, "qoe_cli", "export", "--out", folder, "--to", Path(folder, version), folder=source
+            )
+            exports.append({"version": version, **cost._asdict()})
+    publish("scale", fits)
+    publish("export", exports)
 
 
 if __name__ == "__main__":

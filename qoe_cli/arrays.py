@@ -20,7 +20,7 @@ def namespace(x: Array) -> Any:
 def root(square: Array) -> Array:
     """The distance that is reported: exact, and negative where the square is."""
     xp = namespace(square)
-    return xp.sign(square) * xp.sqrt(xp.abs(square))
+    return xp.copysign(xp.sqrt(xp.abs(square)), square)
 
 
 def signed_root(square: Array) -> Array:

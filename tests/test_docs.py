@@ -2,8 +2,11 @@
 
 import re
 import shutil
+from itertools import combinations
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from helpers import ROOT, qoe, read
 
@@ -39,6 +42,20 @@ def test_the_example_of_each_task_is_read_as_that_task():
         Path("a.csv").write_text(block)
         tasks.append(read("a.csv").task)
     assert tasks == [*["triplet"] * 3, "odd_one_out", "most_central", "choose_k", "rank", "quadruplet"]
+
+
+def test_the_example_of_reshaping_runs():
+    points, questions = np.arange(6.0) ** 2, list(combinations(range(6), 3))
+    odd = {
+        "|".join(map(str, (a, b, c))): c if points[c] - points[b] > points[b] - points[a] else a
+        for a, b, c in questions
+    }
+    pd.DataFrame([odd | {"participant": name} for name in "pq"]).replace(range(6), list("abcdef")).rename(
+        columns=lambda name: name.translate(str.maketrans("012345", "abcdef"))
+    ).to_csv("wide.csv", index=False)
+    names = {}
+    exec(blocks("own-data.md", "python")[0], names)
+    assert names["run"].row["n_judgments"] == 40 and names["run"].row["train_error"] < 0.1
 
 
 def test_every_column_and_limit_is_documented():

@@ -31,8 +31,8 @@ def space_words(name):
     return f"space={space}" + f" space.distance={distance}" * bool(distance)
 
 
-# The planted items have no order, which a scale needs.
-UNORDERED = [name for name, space in SPACES.items() if not space.needs_levels]
+# The planted items have no order, which a scale needs, and no sparse axes.
+UNORDERED = [name for name, space in SPACES.items() if not (space.needs_levels or space.is_similarity)]
 # Each loss in the plainest setting, and then each space under another loss and solver.
 PAPERS_LOSSES = ["ckl", "gnmds1", "gnmds2", "logistic", "soe", "ste", "tste"]
 CASES = [("euclidean", loss, SOLVERS[0]) for loss in LOSSES if loss not in PAPERS_LOSSES]

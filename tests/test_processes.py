@@ -1,6 +1,9 @@
 """Nothing is lost: real processes that are killed, interrupted, run together or out of space."""
 
+import os
 import signal
+import sys
+import threading
 import time
 from pathlib import Path
 
@@ -9,9 +12,22 @@ import pytest
 from helpers import SMALL, qoe, rows, start
 
 import qoe_cli
+from qoe_cli.fitting.runtime.parallel import in_parallel
 from qoe_cli.results import store
 
 SWEEP = f"run {SMALL} dataset.noise=0,0.2 repeats=2"
+STAND_IN = """#!/bin/sh
+[ -e submitted ] && exit 1
+touch submitted
+folder=$(dirname "$(realpath "$1")")
+{{ for task in 0 1; do
+    # The tasks' files are named after the job, so they appear only once this script has answered.
+    until [ -e "$folder/7_$task/7_${{task}}_submitted.pkl" ]; do sleep 0.1; done
+    SUBMITIT_EXECUTOR=slurm SLURM_JOB_ID=7$task SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_ID=$task \\
+        {python} -m submitit.core._submit "$folder/%j"
+done; }} > /dev/null 2>&1 &
+echo Submitted batch job 7
+"""
 
 
 def wait_for_rows(process, count):
@@ -82,3 +98,38 @@ def test_launchers_give_the_rows_of_a_plain_sweep(launcher):
     out, error = process.communicate()
     assert process.returncode == 0 and "±" in out, error
     pd.testing.assert_frame_equal(essentials("far away, é"), essentials("plain"), atol=1e-3)
+
+
+def test_a_job_is_checked_and_stored_where_it_should_be():
+    process = start(f"run {SMALL} hydra/launcher=submitit_local hydra.job.chdir=true")
+    assert "Stored in results/runs" in process.communicate()[0] and len(rows()) == 1
+    assert [path.name for path in Path().iterdir()] == ["results"]
+
+
+def test_slurm_gets_short_arrays_of_small_tasks_and_a_lost_job_gets_advice(monkeypatch):
+    """A stand-in for sbatch runs the first array's tasks in turn, and refuses the second."""
+    Path("bin").mkdir()
+    Path("bin/sbatch").write_text(STAND_IN.format(python=sys.executable))
+    Path("bin/srun").write_text("#!/bin/sh\n")
+    for program in Path("bin").iterdir():
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
+    short_arrays = "import qoe_cli.pipeline.launch as launch; launch.LONGEST_ARRAY = 2"
+    process = start(f"run {SMALL} 'seed=range(300)' hydra/launcher=submitit_slurm", short_arrays)
+    error = process.communicate()[1]
+    assert process.returncode == 2 and "add resume=true" in error and "Traceback" not in error
+    assert sorted(rows().seed) == [0, 1]
+    assert max(path.stat().st_size for path in Path("results").rglob("*submitted.pkl")) < 120_000
+
+
+def test_only_the_node_that_runs_a_job_needs_a_card(monkeypatch):
+    launched = []
+    monkeypatch.setattr("qoe_cli.pipeline.launch.launch", lambda jobs, words: launched.extend(jobs) or 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        qoe(f"run {SMALL} device=gpu hydra/launcher=submitit_slurm")
+    assert [job.plan.device for job in launched] == ["gpu"]
+
+
+def test_threads_keep_to_the_cores_that_were_granted(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: {3}, raising=False)
+    assert set(in_parallel(lambda _: threading.current_thread(), range(4), 1)) == {threading.current_thread()}

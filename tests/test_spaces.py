@@ -9,7 +9,9 @@ from helpers import SPACES
 from qoe_cli.spaces.pairs import AllPairs, ListedPairs
 
 every_space = pytest.mark.parametrize("space", SPACES.values(), ids=SPACES)
-METRICS = {name: space for name, space in SPACES.items() if not name.endswith(("printed", "released", "scale"))}
+METRICS = {
+    name: space for name, space in SPACES.items() if not name.endswith(("printed", "released", "scale", "sparse"))
+}
 
 
 def points(space, dim=8, n=7, scale=0.8):

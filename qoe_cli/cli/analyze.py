@@ -32,13 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from qoe_cli.fitting.runtime.devices import let_threads_share_the_cpu
+    from qoe_cli.fitting.runtime.devices import share_the_machine
     from qoe_cli.pipeline import execute, sweep
     from qoe_cli.report import page, words
     from qoe_cli.results import store
 
     stored.ending(arguments.to, ["html", "htm"])
-    let_threads_share_the_cpu()
+    share_the_machine()
     settings, read = _settings(arguments)
     progress = Progress(1)
     execute.require_feasible(settings, read)

@@ -20,8 +20,8 @@ def main(arguments: argparse.Namespace) -> None:
 
     run, paths = stored.run(arguments), {name: arguments.to / f"{name}.csv" for name in export.NAMES}
     tables = export.tables(run)
-    write({paths[name]: formats.csv(table).encode() for name, table in tables.items()}, arguments.out)
-    if "distances" not in tables:
+    write({paths[name]: formats.csv_pieces(table) for name, table in tables.items()}, arguments.out)
+    if len(run.z) > limits.ITEMS_IN_MATRIX:
         print(
             f"Warning: Past {limits.ITEMS_IN_MATRIX:,} items, tables of all pairs are left out.",
             file=sys.stderr,

@@ -13,7 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    nearest = stored.run(arguments).neighbors(arguments.item, arguments.k)
-    print(f"Nearest to {nearest.name}:", file=sys.stderr, flush=True)
+    run = stored.run(arguments)
+    nearest = run.neighbors(arguments.item, arguments.k)
+    print(f"{'Most similar' if run.space.is_similarity else 'Nearest'} to {nearest.name}:", file=sys.stderr, flush=True)
     for name, distance in nearest.items():
         print(f"{distance:8.4f}  {name}")

@@ -41,14 +41,14 @@ def main(arguments: argparse.Namespace) -> int:
         return 0
 
     from qoe_cli.config import settings
-    from qoe_cli.fitting.runtime.devices import let_threads_share_the_cpu
+    from qoe_cli.fitting.runtime.devices import share_the_machine
     from qoe_cli.pipeline import sweep
 
-    let_threads_share_the_cpu()
+    share_the_machine()
     jobs = [settings.from_config(each, arguments.config_dir) for each in configs]
     total = sum(job.plan.repeats for job in jobs)
     progress = Progress(total)
-    largest = sweep.check(jobs, progress.warn)
+    largest = sweep.check(jobs, progress.warn, runs_here=not launching)
     if launching:
         from qoe_cli.pipeline.launch import launch
 

@@ -37,7 +37,9 @@ def expand(typed: Sweep, config_dir: Path | None = None) -> list[Config]:
     sweeps = [
         parse(" ".join(words).split(), config_dir) | typed | {"experiment": [experiment]}
         for experiment in typed.get("experiment", [None])
-        for words in product(*_composed({"experiment": experiment}, config_dir)["sweep"].values())
+        for words in product(
+            *(_composed({"experiment": experiment}, config_dir)["sweep"] if experiment else {}).values()
+        )
     ]
     limits.enforce(sum(prod(map(len, sweep.values())) for sweep in sweeps), limits.RUNS, "runs")
     jobs = [

@@ -111,7 +111,8 @@ def _refuse_clashes(settings: Settings) -> None:
         raise InputError(f"dim_max={plan.dim_max}: {space} needs at least {step}.")
     if method.regularizer.finds_rank and plan.dim == "auto":
         raise InputError(f"{regularizer} and dim=auto are two ways to find the dimension. Choose one.")
-    if not method.regularizer.is_smooth and not method.optimizer.takes_proximal_steps:
+    penalty = method.regularizer.where_non_negative() if method.space.is_similarity else method.regularizer
+    if not penalty.is_smooth and not method.optimizer.takes_proximal_steps:
         raise InputError(f"{regularizer} needs its own solver, which {optimizer} is not. Use optimizer=auto.")
     if method.space.has_constraint and not method.optimizer.keeps_constraints:
         raise InputError(f"{space} has a constraint, which {optimizer} does not keep. Use optimizer=auto.")

@@ -9,6 +9,7 @@ import numpy as np
 
 from qoe_cli.arrays import Array, Params
 from qoe_cli.fitting.objective import Objective, Score
+from qoe_cli.fitting.packing import SMALL_SLOTS
 from qoe_cli.fitting.runtime.compiled import compiled, traceable
 from qoe_cli.fitting.solvers.base import NEVER, Solver, State, Stopping
 from qoe_cli.participants.base import People
@@ -18,8 +19,9 @@ Watch = Callable[[np.ndarray], None]
 
 STOP_REASONS = ("running", "diverged", "early_stop", "converged", "max_steps")
 # The loop comes back to Python only after this many steps or about a second's work.
-STEPS_AT_ONCE = 256
+STEPS_AT_ONCE = 1024
 WORK_AT_ONCE = 200_000_000
+SMALL_ITEMS, SHARED_WIDTH = 32, 16
 
 
 class Record(NamedTuple):
@@ -69,14 +71,29 @@ def unwatched(curve: np.ndarray) -> None:
 def descend(
     solver: Solver, objective: Objective, params: Params, stopping: Stopping, watch: Watch = unwatched
 ) -> Descent:
+    """A small fit gets further columns of Z that are fixed at 0, so that all its dimensions share one program."""
+    n_items, width = params["z"].shape
+    is_small = n_items <= SMALL_ITEMS and objective.chunks.training.size <= SMALL_SLOTS and width < SHARED_WIDTH
+    allows_it = all(each.ignores_zero_columns for each in (objective.space, objective.regularizer, solver))
+    if not (is_small and allows_it) or objective.participants.stretches_axes:
+        return _descend(solver, objective, params, stopping, watch)
+    spare = np.zeros((n_items, SHARED_WIDTH - width), np.float32)
+    wide, free = (each | {"z": np.hstack([each["z"], spare])} for each in (params, objective.free))
+    descent = _descend(solver, objective._replace(free=free), wide, stopping, watch)
+    return descent._replace(params=descent.params | {"z": descent.z[:, :width]})
+
+
+def _descend(solver: Solver, objective: Objective, params: Params, stopping: Stopping, watch: Watch) -> Descent:
     for component in (solver, objective.space, objective.loss, objective.regularizer, objective.participants):
         traceable(component)
     work = objective.chunks.training.size * params["z"].shape[1] + params["z"].size
     at_once = int(np.clip(WORK_AT_ONCE // work, 1, STEPS_AT_ONCE))
-    progress = _start(solver, objective, {name: np.asarray(value, np.float32) for name, value in params.items()})
+    params = {name: np.asarray(value, np.float32) for name, value in params.items()}
+    # A descent that ends within one call needs only one program, which saves a compilation.
+    progress = None if at_once == STEPS_AT_ONCE >= stopping.max_steps else _compiled_start(solver, objective, params)
     curves, step, stop = [], 0, 0
     while not stop:
-        progress, curve = _advance(solver, objective, stopping, progress, at_once)
+        progress, curve = _advance(solver, objective, stopping, progress or params, at_once)
         curves.append(np.asarray(curve)[: int(progress.step) - step])
         step, stop = int(progress.step), int(progress.stop)
         watch(curves[-1])
@@ -95,7 +112,6 @@ def descend(
     )
 
 
-@compiled
 def _start(solver: Solver, objective: Objective, params: Params) -> Progress:
     zero = jnp.int32(0)
     nothing_yet = Record(jnp.float32(jnp.inf), zero)
@@ -103,10 +119,15 @@ def _start(solver: Solver, objective: Objective, params: Params) -> Progress:
     return Progress(solver.start(objective, params), zero, zero, params, nothing_yet, nothing_yet)
 
 
+_compiled_start = compiled(_start)
+
+
 @compiled
 def _advance(
-    solver: Solver, objective: Objective, stopping: Stopping, progress: Progress, at_once: Array
+    solver: Solver, objective: Objective, stopping: Stopping, origin: Progress | Params, at_once: Array
 ) -> tuple[Progress, Array]:
+    progress = origin if isinstance(origin, Progress) else _start(solver, objective, origin)
+
     def running(carry: tuple[Progress, Array]) -> Array:
         return (carry[0].stop == 0) & (carry[0].step < progress.step + at_once)
 

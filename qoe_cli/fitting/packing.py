@@ -14,6 +14,8 @@ from qoe_cli.losses.answers import Answers
 
 ROWS_AT_ONCE = 16_384
 SMALLEST_BUCKET = 256
+# A small study's splits all get this many slots, or half as many, so that they share their programs.
+SMALL_SLOTS = 2560
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +47,16 @@ def whole(data: Judgments, width: int, needs: Needs = NOTHING_MORE) -> Compariso
     """For full gradients."""
     in_order = np.arange(len(data))
     if needs.own_distances or not prefers_table(data.n_items, len(data), width):
-        size = min(_bucket(len(data)), max(ROWS_AT_ONCE, _bucket(data.n_items)))
+        size = min(_table_slots(len(data)), max(ROWS_AT_ONCE, _bucket(data.n_items)))
         if needs.answers is not None:
             return arrange(data, *_slots_by_answer(needs.answers, size, None), table=False, needs=needs)
         return arrange(data, in_order, (-(-len(data) // size), size), table=False, needs=needs)
     if needs.answers is not None or needs.members:
-        return arrange(data, in_order, (1, _bucket(len(data))), table=True, needs=needs)
+        return arrange(data, in_order, (1, _table_slots(len(data))), table=True, needs=needs)
     # Repeated comparisons merge into one slot, which carries all their votes.
     near, far = _cells(data.pairs, data.n_items)
     slot, distinct = pd.factorize(near.astype(np.int64) * data.n_items**2 + far)
-    return arrange(data, slot, (1, _bucket(len(distinct))), table=True)
+    return arrange(data, slot, (1, _table_slots(len(distinct))), table=True)
 
 
 def batches(
@@ -107,6 +109,12 @@ def _slots_by_answer(
 
 def _packed(answers: Answers, slot: np.ndarray, shape: tuple[int, int]) -> Answers:
     """Choices and answers numbered within each block. The last number of each collects the padding."""
+    is_paired = len(answers.answer) == len(answers.size) and (answers.size == 2).all()
+    if is_paired and (answers.choice[::2] == answers.choice[1::2]).all():
+        member = np.zeros((shape[0], shape[1] // 2), np.int32)
+        member.flat[slot[::2] // 2] = answers.member
+        size, log_chance = (np.full(member.shape, each[0], np.float32) for each in (answers.size, answers.log_chance))
+        return Answers(None, None, size, log_chance, member)
     block = slot // shape[1]
     block_of_choice, block_of_answer = np.zeros(len(answers.answer), int), np.zeros(len(answers.size), int)
     block_of_choice[answers.choice] = block
@@ -133,6 +141,10 @@ def _packed(answers: Answers, slot: np.ndarray, shape: tuple[int, int]) -> Answe
 
 def _cells(pairs: np.ndarray, n_items: int) -> tuple[np.ndarray, np.ndarray]:
     return pairs[..., 0] * n_items + pairs[..., 1], pairs[..., 2] * n_items + pairs[..., 3]
+
+
+def _table_slots(size: int) -> int:
+    return next((slots for slots in (SMALL_SLOTS // 2, SMALL_SLOTS) if size <= slots), _bucket(size))
 
 
 def _bucket(size: int) -> int:

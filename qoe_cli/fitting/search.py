@@ -15,8 +15,6 @@ from qoe_cli.fitting.validation import Validation, Verdict
 from qoe_cli.losses.base import Loss
 from qoe_cli.support.randomness import stream
 
-# A path ends after this many strengths in a row that do worse than the best.
-PATH_PATIENCE = 3
 FINAL_TOLERANCE = 1e-4
 # A map whose widest axis has a smaller standard deviation has collapsed to a point.
 COLLAPSED = 0.01
@@ -99,7 +97,7 @@ def fit(trainer: Trainer, training: Training, restarts: int) -> Fit:
 
 
 def until_converged(trainer: Trainer) -> Stopping:
-    return _final(trainer.solver.stopping(to_convergence=True)._replace(patience=NEVER))
+    return _final(trainer, trainer.solver.stopping(to_convergence=True)._replace(patience=NEVER))
 
 
 def _search(trainer: Trainer, weighted: Weighted, validated: bool, validation: Validation | None, start: int) -> Search:
@@ -109,30 +107,30 @@ def _search(trainer: Trainer, weighted: Weighted, validated: bool, validation: V
     if not validated:
         stopping = stopping._replace(patience=NEVER)
     if not (validated and trainer.solver.refit):
-        stopping = _final(stopping)
+        stopping = _final(trainer, stopping)
 
     params = first = starts.start(trainer, weighted, rng)
     stages: list[Stage] = []
-    for strength in regularizer.path if regularizer.strength == "auto" else [regularizer.strength]:
+    for strength in trainer.strengths:
         # A strong penalty may have led the last stage into a local minimum, so the good start is tried again.
         origins = [params, first] if starts.has_local_minima(trainer) and stages else [params]
         descents = [trainer.descend(weighted, origin, strength, stopping) for origin in origins]
         descent = min(descents, key=lambda each: each.kept.objective)
         stages.append(Stage(phase, strength, descent, validation.judge(trainer, descent) if validation else Verdict()))
         # A strong penalty crumples a map of neighbours, so the early stages say nothing of the later ones.
-        if _is_past_the_best(stages) and not trainer.has_local_questions:
+        if _is_past_the_best(stages, regularizer.path_patience) and not trainer.has_local_questions:
             break
         params = descent.params
-        if not regularizer.finds_rank:
+        if not (regularizer.finds_rank or regularizer.removes_axes):
             # A strong penalty flattens axes to a saddle point at 0, which a weaker one leaves only if nudged.
             params = params | {"z": descent.z + rng.normal(scale=NUDGE, size=descent.z.shape)}
     return Search(trainer, stages, min(reversed(stages), key=lambda stage: stage.verdict.criterion))
 
 
-def _is_past_the_best(stages: list[Stage]) -> bool:
+def _is_past_the_best(stages: list[Stage], patience: int) -> bool:
     """Collapsed maps score at random, so a path goes on until its best stage is a real map."""
     best = min(stages, key=lambda stage: stage.verdict.criterion)
-    have_been_worse = all(stage.verdict.criterion > best.verdict.criterion for stage in stages[-PATH_PATIENCE:])
+    have_been_worse = all(stage.verdict.criterion > best.verdict.criterion for stage in stages[-patience:])
     return have_been_worse and bool(best.descent.z.std(axis=0).max() > COLLAPSED)
 
 
@@ -150,6 +148,6 @@ def _refit_stopping(trainer: Trainer, best: Stage) -> Stopping:
     return until_converged(trainer)
 
 
-def _final(stopping: Stopping) -> Stopping:
+def _final(trainer: Trainer, stopping: Stopping) -> Stopping:
     """A fit that only informs a choice can be rougher than the one that is kept."""
-    return stopping._replace(tolerance=min(stopping.tolerance, FINAL_TOLERANCE))
+    return stopping._replace(tolerance=min(stopping.tolerance, FINAL_TOLERANCE)) if trainer.solver.settles else stopping

@@ -10,7 +10,8 @@ LANDMARKS = 64
 # Questions are local if chains of them are this many times as long as those of random questions.
 LOCAL_DETOUR = 1.3
 ORIGINS = 8
-SAMPLED_PER_ITEM = 60
+# How many comparisons are looked at to judge the design.
+FEWEST_PER_ITEM, MOST_PER_ITEM, MOST_SAMPLED = 4, 60, 100_000
 
 
 def from_paths(data: Judgments, votes: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
@@ -52,4 +53,5 @@ def asks_about_neighbours(data: Judgments) -> bool:
 
 
 def _stride(data: Judgments) -> int:
-    return max(1, len(data) // (SAMPLED_PER_ITEM * data.n_items))
+    wanted = np.clip(MOST_SAMPLED, FEWEST_PER_ITEM * data.n_items, MOST_PER_ITEM * data.n_items)
+    return max(1, len(data) // int(wanted))

@@ -31,7 +31,7 @@ def has_local_minima(trainer: Trainer) -> bool:
     In few dimensions items cannot pass one another. Where questions involve only neighbours, nothing keeps
     distant parts of the map from folding over each other.
     """
-    if trainer.regularizer.takes_plain_steps or trainer.space.is_convex:
+    if trainer.regularizer.takes_plain_steps or trainer.space.is_convex or trainer.space.is_similarity:
         return False
     return trainer.dim <= FEW_DIMENSIONS or trainer.has_local_questions
 
@@ -83,7 +83,7 @@ def _short_descent(
 ) -> tuple[float, Params]:
     """By L-BFGS under L2, whatever the run's own solver and regularizer. It returns the objective too."""
     params = trainer.params_at(trainer.space.project(z))
-    objective = trainer.objective(weighted, params, 0.0)._replace(regularizer=L2(), strength=l2)
+    objective = trainer.objective(weighted, params, 0.0)._replace(regularizer=L2(), strength=np.float32(l2))
     descent = descend(Lbfgs(), objective, params, stopping, trainer.watch)
     if descent.stop_reason == "diverged":
         return np.inf, params

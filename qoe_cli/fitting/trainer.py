@@ -50,8 +50,9 @@ class Trainer:
 
     def __init__(self, data: Judgments, method: Method, dim: int, seed: int, watch: Watch = unwatched) -> None:
         self.data, self.dim, self.seed, self.watch = data, dim, seed, watch
-        self.space, self.regularizer = method.space, method.regularizer
-        self.losses = method.loss.candidates(dim, self.space.wraps_round or self.space.has_constraint)
+        self.space = method.space
+        self.regularizer = method.regularizer.where_non_negative() if self.space.is_similarity else method.regularizer
+        self.losses = method.loss.candidates(dim, self.space)
         self.loss = self.losses[0]
         self.width = self.space.width(dim)
         self.solver = method.optimizer.chosen_for(
@@ -64,6 +65,13 @@ class Trainer:
     @cached_property
     def has_local_questions(self) -> bool:
         return asks_about_neighbours(self.data)
+
+    @property
+    def strengths(self) -> tuple[float, ...]:
+        """Those to fit, in order."""
+        if self.regularizer.strength != "auto":
+            return (self.regularizer.strength,)
+        return self.regularizer.path[self.solver.path_stride - 1 :: self.solver.path_stride]
 
     def with_loss(self, loss: Loss) -> "Trainer":
         """For another of `losses`, over the same packed judgments."""
@@ -94,7 +102,7 @@ class Trainer:
         masks = {
             name: np.full(np.shape(value), (free or {}).get(name, 1), np.float32) for name, value in params.items()
         }
-        weight = float(self.regularizer.weight(strength, self.data.n_items, weighted.n_votes))
+        weight = np.asarray(self.regularizer.weight(strength, self.data.n_items, weighted.n_votes), np.float32)
         regularizer = replace(self.regularizer, strength=float(strength))
         objective = Objective(self.space, self.loss, regularizer, weight, weighted.chunks, masks, self.seed % 2**31)
         if self.participants.is_pooled:

@@ -56,18 +56,17 @@ def _weigh(held_out: HeldOut, dims: list[int], axes_per_step: int, data: Judgmen
     for name, values in {"loss": losses, "error": errors, "excess": losses - losses[totals.argmin()]}.items():
         curve[[name, f"{name}_se"]] = [mean_and_error(row, votes) for row in values]
 
-    if not beats_chance(errors[totals.argmin()], votes, STANDARD_ERRORS_FROM_CHANCE):
+    charged = totals + LEAST_GAIN * per_step * np.arange(len(dims))
+    best = int(charged.argmin())
+    behind = charged - charged[best]
+    error = votes.sum() * np.array([mean_and_error(row - losses[best], votes)[1] for row in losses])
+    chosen = int(np.argmax(totals - totals[best] <= error))
+    if behind[0] <= error[0] or not beats_chance(errors[totals.argmin()], votes, STANDARD_ERRORS_FROM_CHANCE):
         needed: float = JUDGMENTS_TO_RULE_OUT_STRUCTURE * data.n_items
         if len(votes) >= needed:
             return Evidence(0, 0, 0, None, False, curve)
         return Evidence(0, 0, None, _roughly(needed, data), False, curve)
 
-    charged = totals + LEAST_GAIN * per_step * np.arange(len(dims))
-    charged[0] = np.inf
-    best = int(charged.argmin())
-    behind = charged - charged[best]
-    error = votes.sum() * np.array([mean_and_error(row - losses[best], votes)[1] for row in losses])
-    chosen = 1 + int(np.argmax(totals[1:] - totals[best] <= error[1:]))
     is_worse = behind > 2 * error
     is_worse[chosen] = False
     alike = np.array(dims)[~is_worse & (is_worse.cumsum() == is_worse.cumsum()[chosen])]

@@ -79,7 +79,7 @@ def _walk_down(trainer: Trainer, dims: list[int], votes: np.ndarray, held_out: n
         width = space.width(dim)
         mask = np.arange(trainer.width) < width
         origins = [z]
-        if dim and trainer.has_local_questions:
+        if dim and trainer.has_local_questions and not space.is_similarity:
             # Spare dimensions let such a map curl up, and dropping them does not flatten it.
             origins.append(starts.sketch(trainer, weighted, rng, width))
         stopping = AT_THE_TOP if dim == dims[-1] or trainer.has_local_questions else A_STEP_DOWN
@@ -89,6 +89,6 @@ def _walk_down(trainer: Trainer, dims: list[int], votes: np.ndarray, held_out: n
         ]
         z = min(descents, key=lambda each: each.kept.objective).z if dim else 0 * z
         predictions = predict(space, z, held)
-        margins.append(LIKELIHOOD.transform(predictions.near) - LIKELIHOOD.transform(predictions.far))
+        margins.append(trainer.loss.transform(predictions.near) - trainer.loss.transform(predictions.far))
         z[:, :width] = space.strongest_first(z[:, :width])
     return np.array(margins[::-1])

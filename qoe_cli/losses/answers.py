@@ -14,6 +14,9 @@ class Answers(NamedTuple):
 
     A choice is one pair preferred to all its rivals. An odd-one-out answer is one choice of two comparisons.
     Picking or ranking k items of n is an answer of k choices.
+
+    Where every answer is one choice of as many comparisons, and those stand together, `choice` and `answer` may be
+    None. Sums are then much faster.
     """
 
     choice: Array  # for each comparison, the number of its choice
@@ -24,14 +27,18 @@ class Answers(NamedTuple):
 
     def by_choice(self, of_comparisons: Array) -> Array:
         """For each choice, the sum over its comparisons."""
+        if self.choice is None:
+            return of_comparisons.reshape(len(self.size), -1).sum(axis=1)
         return sum_by(self.choice, of_comparisons, len(self.answer))
 
     def by_answer(self, of_choices: Array) -> Array:
         """For each answer, the sum over its choices."""
-        return sum_by(self.answer, of_choices, len(self.size))
+        return of_choices if self.answer is None else sum_by(self.answer, of_choices, len(self.size))
 
-    def shared_out(self, of_answers: Array) -> Array:
+    def shared_out(self, of_answers: Array, n_comparisons: int) -> Array:
         """For each comparison, an equal share of its answer's value."""
+        if self.choice is None:
+            return (of_answers / self.size).repeat(n_comparisons // len(self.size))
         return (of_answers / self.size)[self.answer][self.choice]
 
 

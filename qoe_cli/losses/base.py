@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from qoe_cli.arrays import Array, Params, namespace, softplus
 from qoe_cli.losses.answers import Answers
+from qoe_cli.spaces.base import Space
 
 LOG_HALF = math.log(0.5)
 TINY = 1e-30
@@ -48,11 +49,8 @@ class Loss(ABC):
         """This loss, with any option that depends on the dimension filled in."""
         return self
 
-    def candidates(self, dim: int, is_bounded: bool) -> list["Loss"]:
-        """The versions of this loss that validation data chooses among. The first is used where there is none.
-
-        `is_bounded` says whether the space's distances have a limit, so that a fit cannot set their scale itself.
-        """
+    def candidates(self, dim: int, space: Space) -> list["Loss"]:
+        """The versions of this loss that validation data chooses among. The first is used where there is none."""
         return [self.at(dim)]
 
     def probability(self, near: Array, far: Array) -> Array:
@@ -88,7 +86,7 @@ class Loss(ABC):
         losses = self.of_answers(near, far, answers)
         if lapse is not None:
             losses = with_guesses(losses, lapse[answers.member], answers.log_chance)
-        return answers.shared_out(losses)
+        return answers.shared_out(losses, len(near))
 
 
 def with_guesses(losses: Array, lapse: Array, log_chance: Array) -> Array:

@@ -6,6 +6,8 @@ from qoe_cli.arrays import Array, Params, namespace, signed_log1p, signed_root
 from qoe_cli.losses.answers import Answers
 from qoe_cli.losses.base import Loss, with_guesses
 from qoe_cli.options import Auto, NonNegative, Positive, Share
+from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.euclidean import Euclidean
 
 FIRST_LAPSE = 0.03
 # It keeps exp finite in float32. A choice this unlikely is put down to a lapse anyway.
@@ -27,13 +29,15 @@ class Choice(Loss):
     scale: Positive | Auto
     tail: NonNegative | Auto
     lapse: Share | Auto
+    # `candidates` sets these two, which shape the compiled program.
+    has_tail: bool = False
+    takes_root: bool = True  # A similarity is used as it is.
 
     def transform(self, squared: Array) -> Array:
-        xp = namespace(squared)
-        typed: Array = self.tail
-        tail = xp.where(typed > 0, typed, 1.0)
-        heavy = (1 + tail) / 2 / tail * signed_log1p(squared * tail)
-        return self.scale * xp.where(typed > 0, heavy, signed_root(squared))
+        tail: Array = self.tail
+        if self.has_tail:
+            return self.scale * (1 + tail) / 2 / tail * signed_log1p(squared * tail)
+        return self.scale * (signed_root(squared) if self.takes_root else squared)
 
     def compare(self, near: Array, far: Array) -> Array:
         xp = namespace(near)
@@ -58,18 +62,23 @@ class Choice(Loss):
         logit = params["lapse"]
         return replace(self, lapse=1 / (1 + namespace(logit).exp(-logit)))
 
-    def candidates(self, dim: int, is_bounded: bool) -> list[Loss]:
+    def candidates(self, dim: int, space: Space) -> list[Loss]:
         """Plain distances come first. The other tail is t-STE's usual one."""
+        if space.is_similarity:
+            scale = 1.0 if self.scale == "auto" else self.scale
+            tail = 0.0 if self.tail == "auto" else self.tail
+            return [replace(self, scale=scale, tail=tail, has_tail=tail > 0, takes_root=False)]
+        is_bounded = space.wraps_round or space.has_constraint
         tails = [0.0, 1 / max(dim - 1, 1)] if self.tail == "auto" else [self.tail]
         found: list[Loss] = []
         for tail in tails:
             scales = SCALES[is_bounded, tail > 0] if self.scale == "auto" else [self.scale]
-            found += [replace(self, tail=tail, scale=scale) for scale in scales]
+            found += [replace(self, tail=tail, has_tail=tail > 0, scale=scale) for scale in scales]
         return found
 
     def at(self, dim: int) -> Loss:
         """With plain values for what is `auto`, as before anything has been chosen or fitted."""
-        return self.candidates(dim, is_bounded=False)[0].fitted(self.parameters())
+        return self.candidates(dim, Euclidean())[0].fitted(self.parameters())
 
     def sharpened(self, factor: float) -> Loss:
         return replace(self, scale=float(self.scale) * factor)

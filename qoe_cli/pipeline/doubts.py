@@ -24,11 +24,13 @@ EXCESS_OF_TIGHT_PAIRS, POINTS_IN_CLOUD = 0.06, 200
 
 def about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[str]:
     finds_rank, evidence = settings.method.regularizer.finds_rank, outcome.evidence
-    if finds_rank and not row["rank"]:
+    if row["dim"] and not row["rank"]:
         return ["The penalty left no structure, so the rank means nothing. If there is any, a lower strength finds it."]
     if row["has_structure"] is False:
         so = "the dimension is 0" if evidence else "the rank means nothing, and nor does the map"
         return [f"Found no structure: held-out judgments are predicted no better than chance, so {so}."]
+    if settings.method.space.is_similarity and settings.method.regularizer.removes_axes and row["rank"] == row["dim"]:
+        return [f"No axis died, so there may be more. Try dim={2 * row['dim']} or a higher strength."]
     if evidence and evidence.at_the_top:
         top = settings.plan.dim_max
         return [f"The best fit is at the top of the range, so the dimension may be higher. Try dim_max={2 * top}."]
@@ -63,7 +65,7 @@ def about_the_model(settings: Settings, data: Judgments, z: np.ndarray, outcome:
             f"At dim={outcome.dim}, the heavy tails of loss={settings.config['loss']} bend distances{unseen}. "
             "For a map in proportion, use loss=choice loss.tail=0, as qoe analyze does."
         )
-    return doubts + _about_the_strength(settings, outcome.fit)
+    return doubts + _about_the_strength(outcome.fit)
 
 
 def about_groups(data: Judgments, row: Row) -> list[str]:
@@ -88,7 +90,7 @@ def about_intervals(outcome: Outcome, space: Space, z: np.ndarray, train_error: 
             "The fit contradicts almost no answer, so many other maps would fit as well and resampling cannot "
             "find them. The intervals may be too narrow. Harder questions would help."
         )
-    if not space.needs_levels and _has_tight_clusters(space, z):
+    if not (space.needs_levels or space.is_similarity) and _has_tight_clusters(space, z):
         doubts.append(
             "The items form tight clusters. Few answers bear on the distances between clusters, so those intervals "
             "may miss the truth more often than 1 time in 10."
@@ -104,13 +106,13 @@ def _has_tight_clusters(space: Space, z: np.ndarray) -> bool:
     return bool(shares[0] > shares[1] + EXCESS_OF_TIGHT_PAIRS)
 
 
-def _about_the_strength(settings: Settings, fit: Fit) -> list[str]:
-    regularizer, strength = settings.method.regularizer, fit.final.strength
+def _about_the_strength(fit: Fit) -> list[str]:
+    tried, strength = fit.chosen.trainer.strengths, fit.final.strength
     path = [stage for stage in fit.chosen.stages if stage.phase == "search"]
-    if len(path) < 2 or min(regularizer.path) < strength < max(regularizer.path):
+    if len(path) < 2 or min(tried) < strength < max(tried):
         return []
     end, beyond = "strongest", 3 * strength
-    if strength == min(regularizer.path):
+    if strength == min(tried):
         end, beyond = "weakest", strength / 10
         criteria = [stage.verdict.criterion for stage in sorted(path, key=lambda stage: stage.strength)]
         # Where the penalty has already stopped mattering, there is nothing beyond.

@@ -27,13 +27,15 @@ TEST_COLUMNS = (
 )
 
 
-def require_feasible(settings: Settings, source: Source) -> None:
+def require_feasible(settings: Settings, source: Source, runs_here: bool = True) -> None:
     plan = settings.plan
     copies = max(plan.restarts, plan.bootstrap)
     size = source.data.n_items * (plan.dim_max if plan.dim == "auto" else plan.dim) * copies
     limits.enforce(size, limits.COORDINATES, "coordinates (items x dim x restarts or replicates)")
     settings.for_data(source.data)
-    find_device(plan.device)
+    # A cluster's login node need not have the card that its jobs will get.
+    if runs_here:
+        find_device(plan.device)
 
 
 def run(settings: Settings, source: Source, watch: Watch = unwatched) -> Run:

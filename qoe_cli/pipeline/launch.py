@@ -1,7 +1,10 @@
 """Hand a sweep's jobs to one of Hydra's launchers."""
 
+import json
 import uuid
+from contextlib import chdir
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +17,16 @@ from hydra.types import HydraContext, RunMode
 from omegaconf.errors import OmegaConfBaseException
 
 from qoe_cli.config.compose import PRIMARY, config_loader
-from qoe_cli.config.flat import Config
 from qoe_cli.config.settings import Settings, from_config
 from qoe_cli.errors import InputError
-from qoe_cli.fitting.runtime.devices import let_threads_share_the_cpu
+from qoe_cli.fitting.runtime.devices import share_the_machine
 from qoe_cli.pipeline import sweep
 from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import user_path
 
+JOBS = "jobs.jsonl"
+# Slurm's MaxArraySize is 1,001 unless a site has raised it.
+LONGEST_ARRAY = 1000
 QUIET = [
     "hydra/job_logging=none",
     "hydra/hydra_logging=none",
@@ -49,18 +54,34 @@ def launch(jobs: list[Settings], overrides: list[str]) -> list[Row]:
             raise InputError(str(error).splitlines()[0]) from error
     HydraConfig.instance().set_config(config)
     context = HydraContext(config_loader=loader, callbacks=Callbacks(config))
-    # Configs and not settings, since a worker can unpickle a user's class only once it knows where to find it.
-    work = partial(_work, [job.config for job in jobs], jobs[0].config_dir)
+    # A file, since every task would otherwise carry the configs of all. Configs and not settings, since a worker
+    # can rebuild a user's class only once it knows where to find it.
+    logs.mkdir(parents=True, exist_ok=True)
+    (logs / JOBS).write_text("".join(json.dumps(job.config) + "\n" for job in jobs), encoding="utf-8")
+    work = partial(_work, logs / JOBS, Path.cwd(), jobs[0].config_dir)
     launcher = Plugins.instance().instantiate_launcher(context, work, config)
+    rows = []
     try:
-        returns = launcher.launch([[f"+job={number}"] for number in range(len(jobs))], initial_job_idx=0)
-    except RuntimeError as error:
-        raise InputError(f"The launcher failed: {str(error).splitlines()[0]} Its logs are in {logs}") from error
-    return [row for each in returns for row in each.return_value]
+        for first in range(0, len(jobs), LONGEST_ARRAY):
+            numbers = range(first, min(first + LONGEST_ARRAY, len(jobs)))
+            returns = launcher.launch([[f"+job={number}"] for number in numbers], initial_job_idx=first)
+            rows += [row for each in returns for row in each.return_value]
+    except InputError:
+        raise
+    except Exception as error:  # Each launcher has errors of its own for a job that was killed or ran out of time.
+        cause = " ".join(str(error).split("\n")[0].split())
+        raise InputError(
+            f"A job did not finish: {cause} Its logs are in {logs}. Finished runs are stored, so add resume=true to "
+            "go on. If a submitit job ran out of time, raise hydra.launcher.timeout_min, which is 60 by default."
+        ) from error
+    return rows
 
 
-def _work(configs: list[Config], config_dir: Path | None, launched: Any) -> list[Row]:
-    let_threads_share_the_cpu()
-    # The launcher has shared out the cores, so a job's repeats run in turn.
-    repeats = from_config(configs[launched.job], config_dir).repeats()
-    return [row for repeat in repeats for row in sweep.run_all([repeat], 1)]
+def _work(jobs: Path, folder: Path, config_dir: Path | None, launched: Any) -> list[Row]:
+    share_the_machine()
+    with jobs.open(encoding="utf-8") as lines:
+        config = json.loads(next(islice(lines, launched.job, None)))
+    # Typed paths are relative to where the command was given, whatever hydra.job.chdir says.
+    with chdir(folder):
+        # The launcher has shared out the cores, so a job's repeats run in turn.
+        return [row for repeat in from_config(config, config_dir).repeats() for row in sweep.run_all([repeat], 1)]

@@ -19,6 +19,7 @@ from qoe_cli.losses.base import Loss
 from qoe_cli.participants.base import People
 from qoe_cli.pipeline import tables
 from qoe_cli.pipeline.training import Outcome
+from qoe_cli.results.axes import axis_table
 from qoe_cli.results.groups import groups_of
 from qoe_cli.results.metrics import ROUNDING_ERROR, Predictions, label_auc, predict, spectrum
 from qoe_cli.results.schema import Row
@@ -29,14 +30,16 @@ from qoe_cli.spaces.scale import Scale
 def score(settings: Settings, data: Judgments, parts: Split, outcome: Outcome) -> tuple[Row, dict[str, pd.DataFrame]]:
     training, fitted, evidence = parts.training, outcome.fit, outcome.evidence
     space, loss = settings.method.space, fitted.chosen.trainer.loss if fitted else settings.method.loss.at(0)
-    z, people = np.zeros((training.data.n_items, 0)), People()
+    z, people, columns = np.zeros((training.data.n_items, 0)), People(), None
     if fitted:
-        z, people = _in_standard_pose(settings.method, fitted.final.descent)
+        z, people, columns = _in_standard_pose(settings.method, fitted.final.descent)
     train, test = (predict(space, z, side, people) for side in (training.data, parts.test))
     if not all(np.isfinite(side.near + side.far).all() for side in (train, test)):
         raise DivergedError("The fit gave distances that are not finite. Try other loss or optimizer options.")
 
     singular_values = spectrum(z, fitted.final.descent.rank if fitted else 0)
+    if space.is_similarity:
+        singular_values = np.linalg.svd(z, compute_uv=False)  # Every axis that is left counts.
     row: Row = {
         "dim": outcome.dim,
         "optimizer": outcome.optimizer,
@@ -72,11 +75,14 @@ def score(settings: Settings, data: Judgments, parts: Split, outcome: Outcome) -
             row["validation_loss"] = held_out.mean(held_out.losses(loss.fitted(before.params)))
         if fitted.validated and fitted.final is fitted.chosen.best:
             row["train_error"] = train.mean(train.errors, ~fitted.held_out)
+        if space.is_similarity:
+            others = sorted(fitted.starts, key=lambda search: search.standing)[1:]
+            found["axes"] = axis_table(z, data.items, [search.best.descent.z for search in others])
         if len(fitted.starts) > 1:
             starts = found["restarts"] = tables.restarts(space, fitted)
             row["restart_agreement"] = None if starts.agreement.isna().any() else float(starts.agreement.min())
     if outcome.resamples:
-        found["replicates"] = tables.replicates(space, training.data.items, z, outcome.resamples.descents)
+        found["replicates"] = tables.replicates(space, training.data.items, z, outcome.resamples.descents, columns)
         row |= {"resampled": outcome.resamples.unit, "n_resampled": outcome.resamples.n_units}
     if fitted and isinstance(space, Scale) and loss.gaussian_noise:
         row |= _sigma(space, loss.gaussian_noise, z, outcome.resamples)
@@ -136,17 +142,19 @@ def _has_whole_answers(settings: Settings, parts: Split) -> bool:
     return not by_rows or parts.test.is_one_comparison_per_answer
 
 
-def _in_standard_pose(method: Method, descent: Descent) -> tuple[np.ndarray, People]:
+def _in_standard_pose(method: Method, descent: Descent) -> tuple[np.ndarray, People, np.ndarray | None]:
+    """Also which of the fitted columns Z has, where some were dropped."""
     space, people = method.space, descent.people
-    if people.weights is not None:
-        # The weights have fixed the rotation, so the axes are only sorted.
+    if people.weights is not None or space.is_similarity:
+        # The weights or the constraint have fixed the rotation, so the axes are only sorted.
         z, order = space.sorted_axes(descent.z)
-        return z, people._replace(weights=people.weights[:, order])
+        weights = None if people.weights is None else people.weights[:, order]
+        return z, people._replace(weights=weights), order if space.is_similarity else None
     if not method.regularizer.ignores_rotation:
-        return descent.z, people
+        return descent.z, people, None
     if descent.rank is None:
-        return space.canonical(descent.z), people
+        return space.canonical(descent.z), people, None
     # The solver's zeros are exact, but float32 blurred them when it multiplied Z out.
     left, values, right = np.linalg.svd(descent.z, full_matrices=False)
     z = space.canonical((left * values)[:, : descent.rank] @ right[: descent.rank])
-    return np.where(np.abs(z).max(axis=0) > ROUNDING_ERROR * np.abs(z).max(), z, 0.0), people
+    return np.where(np.abs(z).max(axis=0) > ROUNDING_ERROR * np.abs(z).max(), z, 0.0), people, None

@@ -17,14 +17,14 @@ from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import user_path
 
 
-def check(jobs: list[Settings], warn: Callable[[str], None]) -> int:
+def check(jobs: list[Settings], warn: Callable[[str], None], runs_here: bool = True) -> int:
     """Refuse bad input, pass on the data's warnings, and return the most comparisons that a job has."""
     limits.enforce(sum(job.plan.repeats for job in jobs), limits.RUNS, "runs")
     source.forget()
     largest, tried = 0, set()
     for job in sorted(jobs, key=lambda job: repr(job.dataset)):
         read = _source(job)
-        execute.require_feasible(job, read)
+        execute.require_feasible(job, read, runs_here)
         largest = max(largest, len(read.data))
         if (key := repr([job.dataset, job.split])) not in tried and len(jobs) > 1:
             tried.add(key)

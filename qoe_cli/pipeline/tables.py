@@ -93,10 +93,12 @@ def restarts(space: Space, fit: Fit) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"agreement": float})
 
 
-def replicates(space: Space, items: list[str], z: np.ndarray, descents: list[Descent]) -> pd.DataFrame:
+def replicates(
+    space: Space, items: list[str], z: np.ndarray, descents: list[Descent], columns: np.ndarray | None
+) -> pd.DataFrame:
     ranks = [len(spectrum(space.canonical(each.z), each.rank)) for each in descents]
     names = {"replicate": np.arange(len(descents)).repeat(len(z)), "rank": np.repeat(ranks, len(z))}
-    aligned = np.concatenate([space.align(each.z, z) for each in descents])
+    aligned = np.concatenate([space.align(each.z if columns is None else each.z[:, columns], z) for each in descents])
     return pd.DataFrame(names | {"item": items * len(descents)}).join(pd.DataFrame(aligned).add_prefix("x"))
 
 

@@ -24,8 +24,14 @@ class Regularizer(ABC):
 
     # The strengths that `auto` tries, in order. Each fit starts from the one before.
     path: ClassVar[tuple[float, ...]] = (0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001, 0.00003, 0.00001, 0.000001)
+    # A path ends after this many strengths in a row that do worse than the best.
+    path_patience: ClassVar[int] = 3
+    # Whether axes die along that path, so that the fewest that predict as well are wanted.
+    removes_axes: ClassVar[bool] = False
     # Whether its proximal step removes whole axes, so that the count of those left is the dimension.
     finds_rank: ClassVar[bool] = False
+    # Whether further columns of zeros leave it unchanged.
+    ignores_zero_columns: ClassVar[bool] = False
     # Whether rotating Z leaves it unchanged. If not, the fitted axes mean something, and are stored as they are.
     ignores_rotation: ClassVar[bool] = False
 
@@ -37,9 +43,13 @@ class Regularizer(ABC):
         """The x that minimises value(x, step) + |x - z|² / 2. Write it if the penalty is not smooth."""
         raise NotImplementedError
 
-    def weight(self, strength: float, n_items: int, n_votes: float) -> float:
+    def weight(self, strength: float, n_items: int, n_votes: float) -> Array:
         """What `value` is given for a typed strength. A penalty may scale it with the size of the data."""
         return strength
+
+    def where_non_negative(self) -> "Regularizer":
+        """The same penalty for a Z that cannot be negative, where it may have a simpler form."""
+        return self
 
     def strength_of_replicates(self, strength: float) -> float:
         """The strength at which the bootstrap refits, given that of the main fit."""

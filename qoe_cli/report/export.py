@@ -12,10 +12,12 @@ STORED = {
     "dimension_curve": "dimensions",
     "learning_curve": "curves",
     "own_scales": "scales",
+    "axes": "axes",
 }
 NAMES = (
     "embedding",
     "distances",
+    "similarities",
     "intervals",
     "item_intervals",
     "bootstrap_ranks",
@@ -37,7 +39,9 @@ def tables(run: Run) -> dict[str, pd.DataFrame]:
     if run.row["group_p"] is not None and not run.space.needs_levels:
         found["group_distances"] = run.group_distances()
     pairs_fit = len(run.z) <= limits.ITEMS_IN_MATRIX
-    if pairs_fit:
+    if pairs_fit and run.space.is_similarity:
+        found["similarities"] = run.similarities().reset_index(allow_duplicates=True)
+    elif pairs_fit:
         found["distances"] = run.distances().reset_index(allow_duplicates=True)
     if "replicates" in run.tables:
         found |= {

@@ -1,8 +1,11 @@
 """Tables as Markdown, LaTeX and CSV. In each, users' text stays text."""
 
 import re
+from collections.abc import Iterator
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 # Rows of cells, the header first.
 Grid = list[list[str]]
@@ -15,6 +18,8 @@ LATEX = {
 MARKDOWN_MARKS = re.compile(r"[\\`*<|$&~]|\](?=\()|(?<![^\W_])_|_(?![^\W_])")
 # What a spreadsheet would take for a formula. A signed number is only a number.
 FORMULA = re.compile(r"[=@\t\r]|[+-](?!\d+\.?\d*$)")
+NEEDS_QUOTES = re.compile(r'[",\r\n]')
+CELLS_AT_ONCE = 1_000_000
 
 
 class Best(str):
@@ -43,10 +48,31 @@ def latex(grid: Grid) -> str:
 
 
 def csv(frame: pd.DataFrame) -> str:
-    frame = frame.rename(columns=_inert).apply(
-        lambda column: column if column.dtype.kind != "O" else column.map(_inert)
-    )
-    return frame.to_csv(index=False, lineterminator="\n")
+    return b"".join(csv_pieces(frame)).decode()
+
+
+def csv_pieces(frame: pd.DataFrame) -> Iterator[bytes]:
+    """A few rows at a time. Arrow writes numbers many times faster than pandas, but would quote every name."""
+    yield (",".join(map(_csv_text, frame.columns)) + "\n").encode()
+    columns = [_csv_column(frame.iloc[:, number]) for number in range(frame.shape[1])]
+    rows_at_once = max(1, CELLS_AT_ONCE // len(columns))
+    for start in range(0, len(frame), rows_at_once):
+        cells = [column.slice(start, rows_at_once).cast(pa.string()) for column in columns]
+        lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
+        yield ("\n".join(lines.to_pylist()) + "\n").encode()
+
+
+def _csv_column(column: pd.Series) -> pa.Array:
+    if column.dtype.kind in "iuf":
+        return pa.array(column.to_numpy(), from_pandas=True)
+    codes, values = pd.factorize(column)
+    texts = pa.array(map(_csv_text, values), pa.string())
+    return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), texts)
+
+
+def _csv_text(cell: object) -> str:
+    text = str(_inert(cell))
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
 
 
 def _inert(cell: object) -> object:

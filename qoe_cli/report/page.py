@@ -72,6 +72,7 @@ def render(run: Run) -> str:
         row=row,
         title=words.data_name(row),
         verdicts=VERDICTS,
+        axes=_records(tables["axes"]) if "axes" in tables else [],
         group_axes=_records(run.groups().differences()) if row["group_p"] is not None else [],
         group_pairs=_records(run.group_distances().head(WORST_SHOWN))
         if row["group_p"] is not None and not is_scale

@@ -76,6 +76,8 @@ def dimension(row: Row) -> list[str]:
         return [found, f"{needed} to rule out weak structure."] if needed else [found]
     if row["space"] == "scale":
         return noise_of_scale(row)
+    if row["space"] == "sparse" and not row["dim_auto"]:
+        return [f"Rank {row['rank']}: that many of the {row['dim']} sparse axes are left."]
     if not row["dim_auto"]:
         if row["finds_rank"]:
             return [f"Rank {row['rank']}, found by {row['regularizer']}."]

@@ -116,7 +116,7 @@ def label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> f
 
 def distance_correlation(space: Space, z: np.ndarray, other: np.ndarray) -> float | None:
     """How well two fits agree, whatever their pose."""
-    distances = np.array([root(space.between(each, *item_pairs(len(z)))) for each in (z, other)])
+    distances = np.array([space.reported(space.between(each, *item_pairs(len(z)))) for each in (z, other)])
     return float(np.corrcoef(distances)[0, 1]) if distances.std(axis=1).all() else None
 
 

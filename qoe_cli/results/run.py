@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli import limits
-from qoe_cli.arrays import root
 from qoe_cli.config.flat import Config
 from qoe_cli.config.registry import NeedsConfigDirError, stored_component
 from qoe_cli.errors import InputError, listing
@@ -24,6 +23,7 @@ from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
 from qoe_cli.results.uncertainty import half_width
 from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.pairs import AllPairs
 from qoe_cli.spaces.tabulated import Tabulated
 
 
@@ -81,7 +81,7 @@ class Run:
     @property
     def keeps_axes(self) -> bool:
         """Whether the columns of Z mean something as they are, so that a picture must not turn them."""
-        return self.row["participants"] == "weights"
+        return self.row["participants"] == "weights" or self.space.is_similarity
 
     def coordinates(self) -> pd.DataFrame:
         """One row per item. Quaternion spaces give their quaternions."""
@@ -90,19 +90,26 @@ class Run:
     def distances(self, participant: str | int | None = None) -> pd.DataFrame:
         """The square matrix of the run's own distance: the average person's, or one participant's."""
         first, second = np.indices((self._matrix_size(),) * 2, np.int32).reshape(2, -1)
-        matrix = root(self.space.between(self.z, first, second, self._people(participant).weights)).reshape(
-            len(self.z), -1
-        )
+        matrix = self.space.reported(
+            self.space.between(self.z, first, second, self._people(participant).weights)
+        ).reshape(len(self.z), -1)
         return pd.DataFrame((matrix + matrix.T) / 2, pd.Index(self.items, name="item"), self.items)
+
+    def similarities(self) -> pd.DataFrame:
+        """For sparse axes: the square matrix of dot products, of which `distances` is the negative."""
+        if not self.space.is_similarity:
+            raise InputError("Only space=sparse has similarities. Use distances.")
+        return 0 - self.distances()
 
     def intervals(self) -> pd.DataFrame:
         """Each pair's distance with its 90% bootstrap interval, in units of the root mean square distance."""
         first, second = np.triu_indices(self._matrix_size(), 1)
+        cells = first * len(self.z) + second
 
         def scaled(z: np.ndarray) -> np.ndarray:
             # Comparisons fix no unit of length, so each fit is measured by its own.
-            squares = self.space.between(z, first, second)
-            return root(squares / (np.abs(squares).mean() or 1))
+            distances = self.space.reported(self.space.squared(z, AllPairs()).take(cells))
+            return distances / (np.sqrt(distances @ distances / len(cells)) or 1)
 
         distance = scaled(self.z)
         half = self._half_width(distance, map(scaled, self.replicates))
@@ -180,13 +187,14 @@ class Run:
         raise InputError(f"No item is called '{name}'. {hint}.")
 
     def neighbors(self, name: str | int, k: int = 5) -> pd.Series:
-        """The distances of the k items nearest to one, nearest first."""
+        """The distances of the k items nearest to one, nearest first. Sparse axes give similarities."""
         if k < 1:
             raise InputError(f"k={k}: expected a whole number from 1 up.")
         self.require_structure()
         item, everyone = self.find(name), np.arange(len(self.z))
         squares = self.space.between(self.z, np.full_like(everyone, self.items.index(item)), everyone)
-        return pd.Series(root(squares), self.items, name=item).drop(item).sort_values(kind="stable").head(k)
+        nearest = pd.Series(self.space.reported(squares), self.items, name=item).drop(item).sort_values(kind="stable")
+        return 0 - nearest.head(k) if self.space.is_similarity else nearest.head(k)
 
     def require_structure(self) -> None:
         if not self.row["rank"]:

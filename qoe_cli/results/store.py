@@ -36,6 +36,7 @@ KINDS = (
     "thumbnails",
     "distances",
     "scales",
+    "axes",
 )
 # A half-written file of this age belongs to a process that was killed.
 ABANDONED_SECONDS = 3600

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from qoe_cli.arrays import Array
+from qoe_cli.arrays import Array, root
 from qoe_cli.spaces.pairs import AllPairs, ListedPairs, Pairs
 
 PAIRS_AT_ONCE = 100_000
@@ -20,12 +20,18 @@ class Space(ABC):
     fixed_dim: ClassVar[int | None] = None  # for a space that has only one size
     wraps_round: ClassVar[bool] = False  # whether a large enough Z comes back to the same point
     is_convex: ClassVar[bool] = False  # whether distances are linear in Z, so that a fit has one minimum
+    is_similarity: ClassVar[bool] = False  # whether `squared` is minus a similarity, over axes that are not negative
+    ignores_zero_columns: ClassVar[bool] = False  # whether further columns of zeros change no distance
     needs_levels: ClassVar[bool] = False  # whether `with_levels` must be given the items' physical order
     in_unit_ball: ClassVar[bool] = False  # whether `picture` gives points inside the unit ball
 
     @abstractmethod
     def squared(self, z: Array, pairs: Pairs) -> Array:
         """The squared distance of each pair."""
+
+    def reported(self, squared: np.ndarray) -> np.ndarray:
+        """What is reported for a value of `squared`."""
+        return root(squared)
 
     def project(self, z: Array) -> Array:
         """The nearest Z that is allowed, for a space with a constraint."""

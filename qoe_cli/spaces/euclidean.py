@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from qoe_cli.spaces.pairs import Pairs
 @dataclass(frozen=True)
 class Euclidean(Space):
     """d² = |x - y|²."""
+
+    ignores_zero_columns: ClassVar[bool] = True
 
     def squared(self, z: Array, pairs: Pairs) -> Array:
         return pairs.gap(z)

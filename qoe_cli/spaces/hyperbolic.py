@@ -20,6 +20,7 @@ class Hyperbolic(Space):
     """
 
     in_unit_ball = True
+    ignores_zero_columns = True
 
     def squared(self, z: Array, pairs: Pairs) -> Array:
         xp = namespace(z)

@@ -44,30 +44,34 @@ class Grid:
 
 
 def from_rows(rows: Iterable[Sequence[str]], row_word: str) -> Grid:
-    """Rows of any lengths. Arrow takes them in batches, so that no Python code runs for each row."""
-    remaining = iter(rows)
-    batches = iter(lambda: list(islice(remaining, ROWS_AT_ONCE)), [])
-    arrays = [pa.array(batch, pa.large_list(pa.large_string())) for batch in batches]
-    lists = pa.chunked_array(arrays, pa.large_list(pa.large_string()))
-    counts = pc.list_value_length(lists).to_numpy()
-    raw = pc.list_flatten(lists).combine_chunks()
-    cells, ends = pc.utf8_trim_whitespace(raw), np.cumsum(counts)
-    starts = ends - counts
+    """Rows of any lengths. They are taken in batches, so that only the finished cells take memory."""
+    remaining, first_line, width = iter(rows), 1, 0
+    parts: list[tuple[np.ndarray, np.ndarray, np.ndarray, list[pa.Array]]] = []
+    while batch := list(islice(remaining, ROWS_AT_ONCE)):
+        lists = pa.array(batch, pa.large_list(pa.large_string()))
+        counts, raw = pc.list_value_length(lists).to_numpy(), lists.flatten()
+        cells, ends = pc.utf8_trim_whitespace(raw), np.cumsum(counts)
+        starts = ends - counts
+        filled = np.concatenate([[-1], np.flatnonzero(pc.binary_length(cells).to_numpy())])
+        extents = np.maximum(filled[np.searchsorted(filled, ends) - 1] + 1 - starts, 0)
+        # A quoted cell may hold line breaks, which push every later row down.
+        breaks = np.concatenate([[0], np.cumsum(pc.count_substring(raw, "\n").to_numpy())])
+        if row_word != "line":
+            breaks[:] = 0
+        lines = first_line + np.arange(len(counts)) + breaks[starts]
+        first_line += len(counts) + int(breaks[-1])
 
-    filled = np.concatenate([[-1], np.flatnonzero(pc.binary_length(cells).to_numpy())])
-    extents = np.maximum(filled[np.searchsorted(filled, ends) - 1] + 1 - starts, 0)
-    # A quoted cell may hold line breaks, which push every later row down.
-    breaks = np.concatenate([[0], np.cumsum(pc.count_substring(raw, "\n").to_numpy())])
-    lines = 1 + np.arange(len(counts)) + (breaks[starts] if row_word == "line" else 0)
-
-    lines, starts, counts, extents = (values[extents > 0] for values in (lines, starts, counts, extents))
-    width = int(extents[:HEAD].max(initial=0))
-    limits.enforce(width * len(lines), limits.CELLS, "cells")
-    columns = {
-        column: pd.array(cells.take(pa.array(starts + column, mask=counts <= column)).fill_null(""), "str")
-        for column in range(width)
-    }
-    return Grid(pd.DataFrame(columns, index=lines), counts, extents, row_word)
+        lines, starts, counts, extents = (values[extents > 0] for values in (lines, starts, counts, extents))
+        width = width or int(extents[:HEAD].max(initial=0))
+        limits.enforce(width * (len(lines) + sum(len(part[0]) for part in parts)), limits.CELLS, "cells")
+        if len(lines):
+            columns = [cells.take(pa.array(starts + each, mask=counts <= each)).fill_null("") for each in range(width)]
+            parts.append((lines.astype(np.int32), counts.astype(np.int32), extents.astype(np.int32), columns))
+    if not parts:
+        return Grid(pd.DataFrame(), np.zeros(0, int), np.zeros(0, int), row_word)
+    lines, counts, extents = (np.concatenate([part[field] for part in parts]) for field in range(3))
+    table = {each: pd.array(pa.chunked_array([part[3][each] for part in parts]), "str") for each in range(width)}
+    return Grid(pd.DataFrame(table, index=lines), counts, extents, row_word)
 
 
 def from_frame(frame: pd.DataFrame, named: bool = True) -> Grid:

@@ -148,7 +148,10 @@ def _table(
         for role, places in positions.items()
         for number, place in enumerate(places)
     }
-    cells = grid.cells[list(columns.values())].iloc[rows].set_axis(list(columns), axis=1)
+    # A slice shares the cells, where a list of rows would copy them.
+    is_unbroken = rows[-1] - rows[0] + 1 == len(rows)
+    cells = grid.cells[list(columns.values())].iloc[slice(rows[0], rows[-1] + 1) if is_unbroken else rows]
+    cells = cells.set_axis(list(columns), axis=1)
     return Table(layout, cells, titles, _ragged(grid, rows, width), notes)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from qoe_cli.data import tasks
 from qoe_cli.data.checks import loosely
@@ -40,6 +41,8 @@ def read(paths: list[Path], reading: Reading) -> Judgments:
     beside = [user_path(each).resolve() for each in (reading.item_file, reading.design) if each]
     files, others = contents(paths, apart_from=beside)
     data = from_grids({name: read_grid(name, files.pop(name), reading) for name in list(files)}, reading)
+    # Arrow keeps the memory of the cells for itself, where the fit could not use it.
+    pa.default_memory_pool().release_unused()
     if not others:
         return data
     passed_over = Notice(f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}.")

@@ -53,7 +53,9 @@ def read_delimited(raw: bytes, reading: Reading, spaces_separate: bool = True) -
     text, notes = decode(raw, reading.encoding)
     if "\0" in text[:4096]:
         raise InputError("it is not text, nor any format that its name suggests. Save it as CSV.")
-    lines = io.StringIO(text, newline=None)
+    # StringIO would take four bytes for each character.
+    lines = io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline=None)
+    del text
     separator = _separator(list(islice(lines, LINES_SAMPLED)), spaces_separate)
     lines.seek(0)
     grid = from_rows(csv.reader(lines, delimiter=separator, skipinitialspace=True), "line")

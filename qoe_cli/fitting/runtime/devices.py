@@ -1,5 +1,6 @@
 """The processor or card that a fit runs on."""
 
+import os
 from typing import Any
 
 import jax
@@ -22,6 +23,9 @@ def find_device(choice: str) -> Any:
         ) from error
 
 
-def let_threads_share_the_cpu() -> None:
-    """By default JAX queues each call on the CPU behind the last. This is global, so only qoe's own process sets it."""
+def share_the_machine() -> None:
+    """Settings that are global, so that only qoe's own processes make them. JAX must not have started yet."""
+    # By default JAX queues each call on the CPU behind the last, so that threads could not fit side by side.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
+    # And it takes 75% of a card's memory at once, which leaves none for a second worker.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")

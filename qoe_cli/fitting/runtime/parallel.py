@@ -21,8 +21,13 @@ MOST_COMPARISONS_AT_ONCE = 4_000_000
 _thread = threading.local()
 
 
+def usable_cores() -> int:
+    """Those that Slurm or taskset granted, which may be far fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def in_parallel(work: Callable[[T], R], inputs: Sequence[T], n_comparisons: int) -> list[R]:
-    threads = min(len(inputs), os.cpu_count() or 1, MOST_THREADS, MOST_COMPARISONS_AT_ONCE // n_comparisons)
+    threads = min(len(inputs), usable_cores(), MOST_THREADS, MOST_COMPARISONS_AT_ONCE // n_comparisons)
     if threads <= 1 or getattr(_thread, "is_worker", False):
         return [work(value) for value in inputs]
     device = current_device()

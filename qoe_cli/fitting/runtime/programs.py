@@ -25,7 +25,7 @@ TRACING_OPTIONS = ("jax_default_prng_impl", "jax_threefry_partitionable", "jax_n
 # On little data, compiling takes far longer than fitting. By the most numbers in a program's arguments, these
 # are the options of XLA that give up some speed of the code for a shorter wait.
 QUICK_TO_COMPILE: dict[int, dict[str, Any]] = {
-    10_000: {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 0},
+    15_000: {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 0},
     200_000: {"xla_cpu_use_fusion_emitters": False},
 }
 

@@ -14,6 +14,8 @@ from qoe_cli.options import Count, Positive
 # A mean over millions of votes has gradients near the usual epsilon of 1e-8.
 EPSILON = 1e-12
 TOLERANCE = 1e-2
+ANNEALED_EPOCHS = 3
+WARM_UP = 0.1  # the share of an annealed descent in which the rate rises
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,12 +32,12 @@ class Adam(Solver):
     advice_if_diverged: ClassVar[str] = "a lower optimizer.learning_rate"
 
     def start(self, objective: Objective, params: Params) -> State:
-        return State(params, Score.filled(0), (self._optax().init(params), jax.random.PRNGKey(objective.seed)))
+        return State(params, Score.filled(0), (self._optax(objective).init(params), jax.random.PRNGKey(objective.seed)))
 
     def step(self, objective: Objective, state: State) -> State:
         def update(carry: tuple[Params, Any], batch: Array) -> tuple[tuple[Params, Any], None]:
             params, moments = carry
-            change, moments = self._optax().update(objective.batch_gradient(params, batch), moments)
+            change, moments = self._optax(objective).update(objective.batch_gradient(params, batch), moments)
             return (objective.constrained(jax.tree.map(jnp.add, params, change), params), moments), None
 
         moments, key = state.memory
@@ -51,7 +53,30 @@ class Adam(Solver):
     def comparisons_per_batch(self) -> int:
         return self.batch_size
 
-    def _optax(self) -> Any:
+    def _rate(self, objective: Objective) -> Any:
+        return self.learning_rate
+
+    def _optax(self, objective: Objective) -> Any:
         import optax  # It is slow to import, and most runs use L-BFGS.
 
-        return optax.adam(self.learning_rate, eps=EPSILON)
+        return optax.adam(self._rate(objective), eps=EPSILON)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annealed(Adam):
+    """For a path of strengths through very many batches. The rate rises briefly and then falls to 0.
+
+    Each new descent first shakes the map, so a few annealed descents get further than many at a constant rate.
+    """
+
+    path_stride: ClassVar[int] = 2
+
+    def stopping(self, to_convergence: bool) -> Stopping:
+        return Stopping(ANNEALED_EPOCHS)
+
+    def _rate(self, objective: Objective) -> Any:
+        def rate(update: Array) -> Array:
+            done = (update + 0.5) / (ANNEALED_EPOCHS * objective.n_batches)
+            return self.learning_rate * jnp.minimum(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+
+        return rate

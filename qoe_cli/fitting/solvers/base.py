@@ -55,6 +55,9 @@ class Solver(ABC):
     # Whether it calls `Objective.constrained` after each move, and whether it calls `Regularizer.shrink`.
     keeps_constraints: ClassVar[bool] = False
     takes_proximal_steps: ClassVar[bool] = False
+    ignores_zero_columns: ClassVar[bool] = False  # whether further columns, fixed at 0, change none of its steps
+    path_stride: ClassVar[int] = 1  # it fits only every so many strengths of a path
+    settles: ClassVar[bool] = True  # whether the fit that is kept gains from a tighter tolerance
     advice_if_diverged: ClassVar[str] = "other loss, regularizer or optimizer options"
 
     def start(self, objective: Objective, params: Params) -> State:

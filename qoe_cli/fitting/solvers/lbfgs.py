@@ -42,6 +42,7 @@ class Lbfgs(Solver):
     patience: Count = field(default=20, compare=False)
 
     name: ClassVar[str] = "lbfgs"
+    ignores_zero_columns: ClassVar[bool] = True
 
     def start(self, objective: Objective, params: Params) -> State:
         zeros = jnp.zeros_like(ravel_pytree(params)[0])
@@ -57,7 +58,8 @@ class Lbfgs(Solver):
         rise = score.objective - state.score.objective
 
         def accept() -> State:
-            return State(unflatten(tried), score, _remember(memory, tried, ravel_pytree(gradient)[0]))
+            n_free = sum(mask.sum() for mask in objective.free.values())
+            return State(unflatten(tried), score, _remember(memory, tried, ravel_pytree(gradient)[0], n_free))
 
         def backtrack() -> State:
             to_parabola_minimum = jnp.nan_to_num(-slope / (2 * (rise - slope)))
@@ -70,26 +72,26 @@ class Lbfgs(Solver):
         return Stopping(self.max_steps, NEVER if to_convergence else self.patience, WINDOW, TOLERANCE)
 
 
-def _remember(memory: Memory, position: Array, gradient: Array) -> Memory:
+def _remember(memory: Memory, position: Array, gradient: Array, n_free: Array) -> Memory:
     """Add the step just taken to the history, and work out the next."""
     step, change = memory.direction, gradient - memory.gradient
     curvature = jnp.vdot(step, change)
     is_convex = curvature > LEAST_CURVATURE
     # Near the start the objective curves down. The history is then dropped, and the next step is longer.
-    first_scale = FIRST_STEP / _root_mean_square(gradient)
+    first_scale = FIRST_STEP / _root_mean_square(gradient, n_free)
     longer = jnp.where(memory.scale > 0, jnp.minimum(2 * memory.scale, 10 * first_scale), first_scale)
     scale = jnp.where(is_convex, curvature / jnp.vdot(change, change), longer)
     steps = jnp.where(is_convex, jnp.concatenate([step[None], memory.steps[:-1]]), 0)
     changes = jnp.where(is_convex, jnp.concatenate([change[None], memory.gradient_changes[:-1]]), 0)
     direction = -_inverse_hessian_times(gradient, steps, changes, scale)
     # A very long step would wrap rotations round, into a poor local minimum.
-    longest = FIRST_STEP + _root_mean_square(position) / 2
-    direction *= jnp.minimum(1, longest / _root_mean_square(direction))
+    longest = FIRST_STEP + _root_mean_square(position, n_free) / 2
+    direction *= jnp.minimum(1, longest / _root_mean_square(direction, n_free))
     return Memory(gradient, direction, steps, changes, scale)
 
 
-def _root_mean_square(x: Array) -> Array:
-    return jnp.sqrt(jnp.mean(x**2) + 1e-30)
+def _root_mean_square(x: Array, count: Array) -> Array:
+    return jnp.sqrt(jnp.vdot(x, x) / count + 1e-30)
 
 
 def _inverse_hessian_times(vector: Array, steps: Array, changes: Array, scale: Array) -> Array:

@@ -1,0 +1,2 @@
+name: sparse
+_target_: qoe_cli.spaces.sparse.Sparse
