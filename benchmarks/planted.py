@@ -118,7 +118,7 @@ def weight_correlation(run: Run, logs: np.ndarray, of_proportions: bool = False)
 
 
 def sparse_study(n_items: int, n_axes: int, count: int, seed: int) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each item has about a tenth of the axes. The odd one out is drawn from the softmax over the pairs' dot products."""
+    """Each item has about a tenth of the axes. The odd one out is drawn from a softmax over the dot products."""
     rng = np.random.default_rng(seed)
     axes = (rng.random((n_items, n_axes)) < max(0.1, 2 / n_axes)) * rng.gamma(4, 0.3, (n_items, n_axes))
     shown = rng.integers(n_items, size=(count, 3))

@@ -108,7 +108,13 @@ def test_an_option_applies_to_the_choices_that_have_it():
     assert [job.get("space.distance") for job in jobs] == [None, "chordal", "flat"]
 
 
-@pytest.mark.parametrize("name", choices("experiment"))
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.exhaustive] if name[-1].isdigit() or "_" in name else [])
+        for name in choices("experiment")
+    ],
+)
 def test_every_experiment_composes(name):
     jobs = [settings.from_config(job) for job in compose.expand({"experiment": [name]})]
     assert jobs and {job.plan.experiment_name for job in jobs} == {name}

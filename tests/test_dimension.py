@@ -47,6 +47,7 @@ def test_auto_finds_the_planted_rank_and_stores_its_evidence(rank):
     assert list(curve.dim) == list(range(17)) and (curve.loss_se[1:] > 0).all() and curve.error[0] == 0.5
 
 
+@pytest.mark.exhaustive
 def test_flipped_answers_add_no_dimension():
     qoe(f"run {PLANTED} dataset.true_rank=1 dataset.noise=0 dataset.flip=0.1 dim=auto split.ratio=0 seed=103,104")
     assert list(rows().dim) == [1, 1]

@@ -149,6 +149,7 @@ def test_a_glob_sweeps_a_group():
     assert set(re.findall("^loss=(.*)", jobs, re.MULTILINE)) == {*choices("loss"), "cauchy"} - {"soe"}
 
 
+@pytest.mark.exhaustive
 def test_own_classes_reach_a_launchers_workers():
     process = start(f"run {OWN} loss=cauchy regularizer=none seed=0,1 hydra/launcher=submitit_local")
     assert process.communicate() and process.returncode == 0

@@ -69,6 +69,7 @@ def test_intervals_cover_about_their_share(study):
     assert 0.7 < ((intervals.low <= truth) & (truth <= intervals.high)).mean() < 0.99
 
 
+@pytest.mark.exhaustive
 def test_regions_hold_about_their_share_of_true_places():
     inside = []
     for seed in range(6):

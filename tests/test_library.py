@@ -56,6 +56,7 @@ def test_fit_from_threads_of_a_hydra_app_in_float64_changes_nothing_global():
     python("host.py", JAX_ENABLE_X64="1", QOE_CACHE="cache")
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("words", ["optimizer=adam", "experiment=lore"])
 def test_the_command_gives_the_same_map_under_x64(words):
     for wide in "01":

@@ -3,11 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from helpers import SPACES
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 
 from qoe_cli.config.registry import component
-from qoe_cli.data import tasks
+from qoe_cli.data import graph, tasks
 from qoe_cli.results.metrics import label_auc, predict
 
 EUCLIDEAN = SPACES["euclidean"]
@@ -49,3 +51,13 @@ def test_peoples_disagreement_by_hand():
     data = tasks.judgments(list("abcd"), tasks.triplets(rows), votes=np.array([3, 1, 1, 1, 2, 1]))
     expected = {"majority_error": 1 / 3, "noise_error_low": 2 / 8, "noise_error_high": 3 / 8, "repeated_error": 4 / 8}
     assert predict(EUCLIDEAN, LINE, data).agreement() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("n_items", [30, 300])
+def test_components_and_paths_match_scipy(n_items):
+    rng = np.random.default_rng(0)
+    ends = rng.integers(n_items, size=(2, n_items * 2 // 3))
+    first, second, lengths = graph.distinct_edges(*ends, rng.random(ends.shape[1]), n_items)
+    expected = shortest_path(csr_array((lengths, (first, second)), (n_items,) * 2), directed=False)
+    np.testing.assert_allclose(graph.path_lengths(first, second, lengths, n_items, np.arange(n_items)), expected)
+    np.testing.assert_array_equal(graph.components(*ends, n_items), np.isfinite(expected).argmax(axis=1))

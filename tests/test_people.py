@@ -91,6 +91,7 @@ def test_the_permutation_test_keeps_its_level_and_pairs_people_where_it_can(with
     assert (np.mean([p_value(1.5) < 0.05 for _ in range(20)]) > 0.6) == within
 
 
+@pytest.mark.exhaustive
 def test_a_group_that_varies_within_people():
     conditions = {"before": [1, 1, 1], "after": [1.4, 0.7, 1]}
     frames = [

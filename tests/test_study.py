@@ -162,7 +162,7 @@ def test_the_end_of_a_path_and_a_runaway_fit_get_a_word():
     assert "end of its path, the strongest" in said(
         run(f"{SMALL} dataset.noise=1 loss=choice loss.scale=4 loss.tail=0")
     )
-    assert "run off" in said(run(f"{SMALL} space=hyperbolic dim=2 loss=logistic regularizer=none"))
+    assert "run off" in said(run("dataset=bird space=hyperbolic dim=2 regularizer=none split.validation=0"))
 
 
 def test_analyze_maps_all_trials_and_quotes_a_held_out_error():

@@ -8,7 +8,9 @@ The map is fitted on all the trials. The error is that of the same analysis on t
 """
 
 import argparse
+import threading
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from qoe_cli.fitting.runtime.devices import share_the_machine
     from qoe_cli.pipeline import execute, sweep
-    from qoe_cli.report import page, words
     from qoe_cli.results import store
 
     stored.ending(arguments.to, ["html", "htm"])
@@ -46,11 +47,15 @@ def main(arguments: argparse.Namespace) -> int:
     for warning in read.warnings:
         progress.warn(warning)
     print(f"Read {Path(arguments.file).name}: {read.description[0]} {read.description[1]}", flush=True)
+    # The plotting library loads while the fit compiles, which leaves the interpreter idle.
+    threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
     with progress.start():
         row = sweep.run_one(settings, _with_probe(settings, read), progress.watch)
         progress.done(row)
     if row["status"] != "ok":
         return 1
+    from qoe_cli.report import page, words
+
     run = store.load(user_path(settings.plan.out), row["run_id"], settings.config_dir)
     print(*row["notices"], *words.findings(run), sep="\n")
     print(f"Run {run.id} is stored in {settings.plan.out}. The report is:")

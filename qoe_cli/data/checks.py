@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from qoe_cli.data.graph import components
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import InputError, counted, listing
 
@@ -139,11 +140,6 @@ def first_in_words(data: Judgments) -> str:
 
 def _groups(data: Judgments) -> np.ndarray:
     """A number for each item, shared by those that a chain of comparisons joins."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     # A name typed in another case has a warning of its own, which names the real cause.
     node = pd.factorize(np.array([loosely(item) for item in data.items], object))[0].astype(np.int32)
-    ends = (np.tile(node[data.pairs[:, 0]], 3), node[data.pairs[:, 1:].T.ravel()])
-    links = coo_array((np.ones(len(ends[0]), bool), ends), shape=(data.n_items, data.n_items))
-    return connected_components(links, directed=False)[1][node]
+    return components(np.tile(node[data.pairs[:, 0]], 3), node[data.pairs[:, 1:].T.ravel()], data.n_items)[node]

@@ -11,26 +11,33 @@ USUAL_VOTES = 0.9
 # The share of a difference-scaling design's questions that compare intervals which do not overlap.
 ORDERED_SHARE = 0.95
 FEWEST_ORDERED_QUESTIONS = 10
+ROWS_AT_ONCE = 500_000
 
 
 def question_keys(data: Judgments) -> np.ndarray:
     """For each comparison, a hash of what its whole trial showed. Trials that ask the same question share it."""
-    codes = pd.util.hash_array(np.arange(2 * data.n_items, dtype=np.uint64))
-    if data.task == "quadruplet":
-        near, far = (pd.util.hash_array(codes[data.pairs[:, end]] + codes[data.pairs[:, end + 1]]) for end in (0, 2))
-        parts = np.column_stack([near, far])
-    elif data.task in ("odd_one_out", "most_central"):
-        parts = codes[data.pairs[:, [0, 1, 3]]]
-    else:
-        anchor = codes[data.n_items + data.pairs[:, 0]]
-        parts = np.column_stack([pd.util.hash_array(anchor + codes[data.pairs[:, end]]) for end in (1, 3)])
     if data.n_trials == len(data):
-        return parts.sum(axis=1)
+        # In pieces, so that a large study needs little memory.
+        pieces = np.array_split(data.pairs, len(data) // ROWS_AT_ONCE + 1)
+        return np.concatenate([_parts_shown(data, pairs).sum(axis=1) for pairs in pieces])
+    parts = _parts_shown(data, data.pairs)
     trial = np.repeat(data.trial, parts.shape[1])
     is_first = ~pd.Series(parts.ravel() + pd.util.hash_array(trial)).duplicated().to_numpy()
     keys = np.zeros(data.trial.max(initial=0) + 1, np.uint64)
     np.add.at(keys, trial[is_first], parts.ravel()[is_first])
     return keys[data.trial]
+
+
+def _parts_shown(data: Judgments, pairs: np.ndarray) -> np.ndarray:
+    """For each comparison, hashes of the items or pairs that it shows, which do not depend on the answer."""
+    codes = pd.util.hash_array(np.arange(2 * data.n_items, dtype=np.uint64))
+    if data.task in ("odd_one_out", "most_central"):
+        return codes[pairs[:, [0, 1, 3]]]
+    if data.task == "quadruplet":
+        sums = [codes[pairs[:, end]] + codes[pairs[:, end + 1]] for end in (0, 2)]
+    else:
+        sums = [codes[data.n_items + pairs[:, 0]] + codes[pairs[:, end]] for end in (1, 3)]
+    return np.column_stack([pd.util.hash_array(each) for each in sums])
 
 
 def question_numbers(data: Judgments) -> np.ndarray:

@@ -12,6 +12,7 @@ import pandas as pd
 from qoe_cli import limits
 
 PER_COMPARISON = ("pairs", "votes", "answer", "chance", "trial", "subject", "is_test")
+ODD_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
 class Notice(str):
@@ -78,7 +79,12 @@ class Judgments:
 
     def take(self, rows: np.ndarray) -> "Judgments":
         """Some comparisons, by index or mask, over the same items."""
-        taken: dict[str, Any] = {name: getattr(self, name)[rows] for name in PER_COMPARISON}
+        taken: dict[str, Any] = {"pairs": self.pairs[rows]}
+        for name in PER_COMPARISON[1:]:
+            values = getattr(self, name)
+            # A column of one value takes no memory, and stays so.
+            is_constant = values.strides == (0,) and len(values) > 0
+            taken[name] = np.broadcast_to(values[0], len(taken["pairs"])) if is_constant else values[rows]
         return replace(self, **taken, group=None if self.group is None else self.group[rows])
 
     def without_absent_participants(self) -> "Judgments":
@@ -114,12 +120,25 @@ class Judgments:
 
     def questions(self) -> tuple[np.ndarray, np.ndarray]:
         """For each comparison, a number for the two pairs that it compares, and which (0 or 1) it prefers."""
-        ends = self.pairs.T.astype(np.int64)
-        keys = np.minimum(ends[::2], ends[1::2]) * self.n_items + np.maximum(ends[::2], ends[1::2])
-        # Numbering the pairs that occur keeps the key of two pairs inside 64 bits.
-        near, far = pd.factorize(keys.ravel())[0].reshape(2, -1)
-        question = pd.factorize(np.minimum(near, far) * keys.size + np.maximum(near, far))[0]
-        return question, (near > far).astype(np.int8)
+        return self._questions
+
+    @cached_property
+    def _questions(self) -> tuple[np.ndarray, np.ndarray]:
+        near, far = (self._pair_keys(end) for end in (0, 2))
+        side = (near > far).astype(np.int8)
+        # Up to 65,535 items this key is exact. Beyond that it wraps round, and is a hash of 64 bits.
+        keys = np.minimum(near, far) * np.uint64(self.n_items**2 if self.n_items < 2**16 else ODD_MULTIPLIER)
+        keys += np.maximum(near, far)
+        del near, far
+        # Sorting takes a quarter of the memory that a hash table would.
+        order, question = keys.argsort(), np.zeros(len(self), np.int32)
+        keys.sort()
+        question[order[1:]] = np.cumsum(keys[1:] != keys[:-1], dtype=np.int32)
+        return question, side
+
+    def _pair_keys(self, end: int) -> np.ndarray:
+        first, second = self.pairs[:, end], self.pairs[:, end + 1]
+        return (np.minimum(first, second).astype(np.int64) * self.n_items + np.maximum(first, second)).view(np.uint64)
 
     def tallies(self) -> tuple[np.ndarray, np.ndarray]:
         """For each comparison, all the votes for it and all the votes against it."""

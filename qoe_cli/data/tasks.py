@@ -40,7 +40,7 @@ def most_central(rows: np.ndarray) -> Implied:
 
 def choices(rows: np.ndarray, n_chosen: np.ndarray, ranked: np.ndarray) -> Implied:
     """Rows of the anchor, the chosen items and the others, padded with -1. Each row has its own counts."""
-    n_shown = (rows[:, 1:] >= 0).sum(axis=1)
+    n_shown = (rows[:, 1:] >= 0).sum(axis=1, dtype=np.int32)
     if (n_shown == 2).all():
         return triplets(rows)
     sizes = n_chosen * (n_shown - n_chosen) + ranked * n_chosen * (n_chosen - 1) // 2
@@ -77,7 +77,9 @@ def judgments(
     """Join the comparisons with what is known of each answer. By default, an answer is a trial of one vote."""
 
     def spread(values: np.ndarray | None, default: object, dtype: type) -> np.ndarray:
-        per_comparison = default if values is None else values[implied.answer]
+        if values is not None and len(values) and (values == values[0]).all():
+            default, values = values[0], None
+        per_comparison = default if values is None else values.astype(dtype, copy=False)[implied.answer]
         return np.broadcast_to(np.asarray(per_comparison, dtype), implied.answer.shape)
 
     subjects, subject_index = (np.array([]), None) if subject is None else np.unique(subject, return_inverse=True)
@@ -96,4 +98,4 @@ def _implied(task: str, rows: np.ndarray, columns: list[tuple[int, int, int, int
     limits.enforce(len(rows) * len(columns), limits.COMPARISONS, "comparisons")
     pairs = rows.astype(np.int32, copy=False).take(np.ravel(columns), axis=1).reshape(-1, 4)
     answer = np.repeat(np.arange(len(rows), dtype=np.int32), len(columns))
-    return Implied(task, pairs, answer, np.full(len(answer), chance, np.float32))
+    return Implied(task, pairs, answer, np.broadcast_to(np.float32(chance), len(answer)))

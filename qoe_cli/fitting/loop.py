@@ -1,7 +1,7 @@
 """The one compiled loop that drives every solver, with its early stopping."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -90,7 +90,9 @@ def _descend(solver: Solver, objective: Objective, params: Params, stopping: Sto
     at_once = int(np.clip(WORK_AT_ONCE // work, 1, STEPS_AT_ONCE))
     params = {name: np.asarray(value, np.float32) for name, value in params.items()}
     # A descent that ends within one call needs only one program, which saves a compilation.
-    progress = None if at_once == STEPS_AT_ONCE >= stopping.max_steps else _compiled_start(solver, objective, params)
+    progress: Any = (
+        None if at_once == STEPS_AT_ONCE >= stopping.max_steps else _compiled_start(solver, objective, params)
+    )
     curves, step, stop = [], 0, 0
     while not stop:
         progress, curve = _advance(solver, objective, stopping, progress or params, at_once)

@@ -69,7 +69,7 @@ def batches(
         return arrange(data, *_slots_by_answer(needs.answers, size, rng), table=table, needs=needs)
     count = -(-len(data) // size)
     place, batch = np.divmod(rng.permutation(len(data)), count)
-    return arrange(data, batch * size + place, (count, size), table, needs)
+    return arrange(data, (batch * size + place).astype(np.int32), (count, size), table, needs)
 
 
 def arrange(

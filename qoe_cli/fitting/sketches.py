@@ -1,9 +1,8 @@
 """A rough map from the graph of the questions alone, for a fit to start from."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import shortest_path
 
+from qoe_cli.data.graph import distinct_edges, path_lengths
 from qoe_cli.data.judgments import Judgments
 
 LANDMARKS = 64
@@ -20,13 +19,10 @@ def from_paths(data: Judgments, votes: np.ndarray, width: int, rng: np.random.Ge
     It lays out a design that asks only about neighbours. Paths are taken from a few landmarks (Brandes and
     Pich, 2006), so that nothing grows with N². The pairs that were asked about lie a mean distance of 1 apart.
     """
-    wins = coo_array((votes.astype(float), tuple(data.pairs[:, :2].T)), (data.n_items,) * 2).tocsr()
-    edges = wins + wins.T
-    edges.eliminate_zeros()
-    # A pair that won only once may be a guess, or the nearer of two distant pairs, so it is a poor short cut.
-    edges.data = 1 / edges.data
+    first, second, wins = distinct_edges(data.pairs[:, 0], data.pairs[:, 1], votes, data.n_items)
     landmarks = rng.permutation(data.n_items)[:LANDMARKS]
-    paths = shortest_path(edges, method="D", indices=landmarks).T
+    # A pair that won only once may be a guess, or the nearer of two distant pairs, so it is a poor short cut.
+    paths = path_lengths(first, second, 1 / wins, data.n_items, landmarks).T
     squares = np.minimum(paths, paths[np.isfinite(paths)].max()) ** 2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
     left, values, _ = np.linalg.svd(centred, full_matrices=False)
@@ -45,8 +41,8 @@ def asks_about_neighbours(data: Judgments) -> bool:
     origins = rng.permutation(data.n_items)[:ORIGINS]
 
     def mean_hops(second: np.ndarray) -> float:
-        asked = coo_array((np.ones(len(first)), (first, second)), (data.n_items,) * 2)
-        hops = shortest_path(asked.tocsr(), method="D", directed=False, unweighted=True, indices=origins)
+        one, other, counts = distinct_edges(first, second, np.ones(len(first)), data.n_items)
+        hops = path_lengths(one, other, np.ones_like(counts), data.n_items, origins)
         return float(hops[np.isfinite(hops)].mean())
 
     return mean_hops(second) > LOCAL_DETOUR * mean_hops(rng.permutation(second))

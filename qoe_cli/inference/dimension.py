@@ -13,15 +13,16 @@ from qoe_cli.spaces.base import Space
 
 # All of these are in nats of total held-out loss, per item and axis.
 # An axis must gain this much to count. In scarce data, spare axes gain a little by smoothing the others.
-LEAST_GAIN = 0.15
+LEAST_GAIN, LEAST_GAIN_IF_SCARCE = 0.15, 0.25
 # The weakest axis must gain this much before the absence of a further one like it means anything.
 CLEAR_GAIN = 1.5
 # Fitting a coordinate costs about this much in held-out loss, whether or not the axis is real.
 COST_OF_FITTING = 0.5
 
-# The fewest judgments per item that can rule out one more axis: for each axis, and where none was found.
+# With fewer judgments per item, data is scarce, and cannot rule out weak structure.
+AMPLE = 40
+# The fewest judgments per item and axis that can rule out one more axis.
 JUDGMENTS_PER_COORDINATE = 7
-JUDGMENTS_TO_RULE_OUT_STRUCTURE = 40
 LEAST_INCREASE = 1.5
 # In cross-validation any two questions that agree by luck help each other, which doubles the variance of the
 # error under guessing. The best of many dimensions is tested, so the bar is 3 such standard errors.
@@ -56,13 +57,14 @@ def _weigh(held_out: HeldOut, dims: list[int], axes_per_step: int, data: Judgmen
     for name, values in {"loss": losses, "error": errors, "excess": losses - losses[totals.argmin()]}.items():
         curve[[name, f"{name}_se"]] = [mean_and_error(row, votes) for row in values]
 
-    charged = totals + LEAST_GAIN * per_step * np.arange(len(dims))
+    least_gain = LEAST_GAIN if data.n_answers >= AMPLE * data.n_items else LEAST_GAIN_IF_SCARCE
+    charged = totals + least_gain * per_step * np.arange(len(dims))
     best = int(charged.argmin())
     behind = charged - charged[best]
     error = votes.sum() * np.array([mean_and_error(row - losses[best], votes)[1] for row in losses])
     chosen = int(np.argmax(totals - totals[best] <= error))
     if behind[0] <= error[0] or not beats_chance(errors[totals.argmin()], votes, STANDARD_ERRORS_FROM_CHANCE):
-        needed: float = JUDGMENTS_TO_RULE_OUT_STRUCTURE * data.n_items
+        needed: float = AMPLE * data.n_items
         if len(votes) >= needed:
             return Evidence(0, 0, 0, None, False, curve)
         return Evidence(0, 0, None, _roughly(needed, data), False, curve)

@@ -22,7 +22,9 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
     if len(keys) < FEWEST_TO_TELL:
         return None
     errors, votes = (np.bincount(question, held_out.data.votes * each) for each in (held_out.errors, 1))
-    is_new = ~np.isin(keys, question_keys(trained_on))
+    seen = question_keys(trained_on)
+    seen.sort()
+    is_new = seen[np.searchsorted(seen, keys).clip(max=len(seen) - 1)] != keys
     if beats_chance(errors[is_new], votes[is_new]):
         return True
     if is_new.mean() >= 1 - MANY_SEEN or not beats_chance(errors, votes):

@@ -20,6 +20,7 @@ from qoe_cli.pipeline.provenance import first_row, input_paths
 from qoe_cli.pipeline.scoring import score
 from qoe_cli.pipeline.training import train
 from qoe_cli.results.run import Run
+from qoe_cli.support.memory import release_freed_memory
 
 TEST_COLUMNS = (
     *("test_error", "test_loss", "auc", "majority_error", "choice_error", "choice_chance_error"),
@@ -76,12 +77,14 @@ def _run_on_one_split(settings: Settings, source: Source, watch: Watch) -> Run:
     parts, device = split(source.data, settings.split, settings.plan.seed), find_device(settings.plan.device)
     row = first_row(settings, source, parts) | {"device": device.platform}
     inputs = input_paths(settings, source)
+    release_freed_memory(len(source.data))
     try:
         started, compiling = time.perf_counter(), compile_seconds()
         with jax.default_device(device):
             outcome = train(settings, parts.training, too_few(source.data), watch)
         compiling = compile_seconds() - compiling
         row |= {"fit_seconds": time.perf_counter() - started - compiling, "compile_seconds": compiling}
+        release_freed_memory(len(source.data))
         scores, tables = score(settings, source.data, parts, outcome)
     except DivergedError as error:
         return Run(

@@ -59,7 +59,7 @@ def csv_pieces(frame: pd.DataFrame) -> Iterator[bytes]:
     for start in range(0, len(frame), rows_at_once):
         cells = [column.slice(start, rows_at_once).cast(pa.string()) for column in columns]
         lines = pc.binary_join_element_wise(*cells, ",", null_handling="replace")
-        yield ("\n".join(lines.to_pylist()) + "\n").encode()
+        yield pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer().to_pybytes() + b"\n"
 
 
 def _csv_column(column: pd.Series) -> pa.Array:

@@ -36,7 +36,7 @@ PHRASES = {
 }
 PEOPLE = {
     "lapse": "Each participant had their own log odds of guessing",
-    "weights": "Each participant had their own lapse rate and their own log weight on each axis (Carroll and Chang, 1970)",
+    "weights": "Each participant had their own lapse rate and log weight on each axis (Carroll and Chang, 1970)",
 }
 
 

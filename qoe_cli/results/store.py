@@ -142,7 +142,7 @@ def _tables(out: Path, row: Row) -> tuple[dict[str, pd.DataFrame], dict[str, str
 
 
 def _rows(path: Path) -> list[Row]:
-    rows = _read(path, pa.Table.to_pylist)
+    rows = _read(path, _as_rows)
     if not rows or any(not isinstance(row.get("schema_version"), int) for row in rows):
         raise InputError(f"{path} is not a result of qoe. Move it away.")
     if any(row["schema_version"] > SCHEMA_VERSION for row in rows):
@@ -152,6 +152,15 @@ def _rows(path: Path) -> list[Row]:
     if lacks_columns or any(None in (row["run_id"], row["finished_at"], row["config"]) for row in rows):
         raise InputError(f"Cannot read {path}: it is damaged.")
     return [migrated(row) for row in rows]
+
+
+def _as_rows(table: pa.Table) -> list[Row]:
+    """pandas changes types when a user saves rows again. Otherwise a changed type is damage."""
+    is_resaved = b"pandas" in (table.schema.metadata or {})
+    known = [field for field in table.schema if field.name in SCHEMA.names]
+    if not is_resaved and any(field.type != SCHEMA.field(field.name).type for field in known):
+        raise ValueError("a column has another type")
+    return table.to_pylist()
 
 
 def _encoded(table: pa.Table) -> bytes:

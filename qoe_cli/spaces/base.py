@@ -8,7 +8,7 @@ import numpy as np
 from qoe_cli.arrays import Array, root
 from qoe_cli.spaces.pairs import AllPairs, ListedPairs, Pairs
 
-PAIRS_AT_ONCE = 100_000
+PAIRS_AT_ONCE = 20_000
 START_SPREAD = 0.1
 OFF_CENTRE = 0.5  # of an axis's root mean square
 

@@ -1,1 +1,1 @@
-"""What several parts need and none owns: paths, safe writing and random streams."""
+"""What several parts need and none owns: paths, safe writing, memory and random streams."""

@@ -78,7 +78,7 @@ def _numbered(sheet: Sheet, role: str, blank: str | None) -> tuple[np.ndarray, l
 
 def trials(sheet: Sheet, subject: np.ndarray, is_typed: bool) -> np.ndarray:
     """Trial numbers often start again for each participant and file. A row without one is its own trial."""
-    row = np.cumsum(sheet.kept) - 1
+    row = np.cumsum(sheet.kept, dtype=np.int32) - 1
     if "trial" not in sheet:
         return row
     label, subject = sheet.cells["trial"], np.where(sheet.kept, subject, 0)

@@ -36,7 +36,10 @@ class Item:
 
 
 def read_item_file(path: Path, encoding: str | None = None) -> tuple[list[Item], list[str]]:
-    """A table with some of the columns id, name, label, image and level; or a name on each line. It returns its notes too."""
+    """A table with some of the columns id, name, label, image and level; or a name on each line.
+
+    It also returns the notes on how the file was read.
+    """
     raw, is_text = read_bytes(path), is_delimited(path.name)
     if is_text:
         with blaming(str(path)):

@@ -104,8 +104,9 @@ class Design:
         question = _index(questions, list(shared)).get_indexer(pd.MultiIndex.from_frame(keys))
         unknown = (question < 0) & (keys != "").any(axis=1).to_numpy()
         if unknown.any() and not self.reading.skip_bad_rows:
+            first = keys[unknown].iloc[0]
             raise InputError(
-                f"{answers.row_word} {keys.index[unknown][0]}: the design has no question '{listing(keys[unknown].iloc[0])}'. "
+                f"{answers.row_word} {first.name}: the design has no question '{listing(first)}'. "
                 f"Mend it, or drop the {counted(unknown.sum(), 'row')} with dataset.skip_bad_rows=true"
             )
         if (question < 0).any():

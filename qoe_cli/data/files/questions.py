@@ -83,7 +83,7 @@ def read_questions(sheet: Sheet, layout: Layout, reading: Reading) -> Questions:
     titles += [sheet.titles.get(f"shown.{place}", f"option {place + 1}") for place in places]
     _reject_repeats(sheet, task, options, titles, texts)
 
-    n_chosen, position = np.ones(len(options), int), None
+    n_chosen, position = np.ones(len(options), np.int32), None
     if answer_role and task == "pairs":
         # Each pair stands for itself by a number that is no item, so only positions can fit.
         pairs = np.full((len(options), 2), len(texts))

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from qoe_cli.data import tasks
 from qoe_cli.data.checks import loosely
@@ -29,6 +28,7 @@ from qoe_cli.data.files.spelling import INTEGER
 from qoe_cli.data.files.votes import read_votes
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.memory import release_freed_memory
 from qoe_cli.support.paths import user_path
 
 PRACTICE = re.compile(
@@ -40,9 +40,11 @@ def read(paths: list[Path], reading: Reading) -> Judgments:
     typed_layout(reading.layout, reading.columns)
     beside = [user_path(each).resolve() for each in (reading.item_file, reading.design) if each]
     files, others = contents(paths, apart_from=beside)
-    data = from_grids({name: read_grid(name, files.pop(name), reading) for name in list(files)}, reading)
-    # Arrow keeps the memory of the cells for itself, where the fit could not use it.
-    pa.default_memory_pool().release_unused()
+    grids = {name: read_grid(name, files.pop(name), reading) for name in list(files)}
+    release_freed_memory(sum(len(grid.cells) for grid in grids.values()))
+    data = from_grids(grids, reading)
+    del grids
+    release_freed_memory(len(data))
     if not others:
         return data
     passed_over = Notice(f"Passed over {counted(len(others), 'other file')}: {listing(others, 3)}.")
@@ -81,8 +83,9 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     if unasked := sorted({item.name for item in listed} - set(names), key=natural_order):
         warnings.append(f"Listed but in no judgment, so given no coordinates: {listing(unasked)}.")
 
+    release_freed_memory(len(sheet.cells))
     # Where votes were counted, each option that has any gives an answer with that option first.
-    source, option = np.nonzero(votes * sheet.kept[:, None])
+    source, option = (each.astype(np.int32) for each in np.nonzero(votes * sheet.kept[:, None]))
     rows = number[questions.rows[source]]
     if option.any():
         rows[:, -votes.shape[1] :] = tasks.chosen_first(rows[:, -votes.shape[1] :], option)
@@ -97,7 +100,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     data = tasks.judgments(names, questions.implied(rows, source), votes[source, option], trial, None, is_test)
     return replace(
         data,
-        subject=subject[source][data.answer],
+        subject=subject[source][data.answer] if subjects else data.subject,
         subjects=subjects,
         group=None if group is None else group[source][data.answer],
         groups=groups,

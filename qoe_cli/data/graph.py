@@ -1,0 +1,45 @@
+"""The graph whose edges are pairs of items. SciPy's graph module takes longer to import than a small study to fit."""
+
+import numpy as np
+import pandas as pd
+
+# Up to this many items, a dense table of all paths costs less than that import.
+FEW_ITEMS = 200
+
+
+def components(first: np.ndarray, second: np.ndarray, n_items: int) -> np.ndarray:
+    """For each item, the lowest item that a chain of edges joins it to."""
+    root = np.arange(n_items, dtype=np.int32)
+    while len(first):
+        np.minimum.at(root, np.maximum(first, second), np.minimum(first, second))
+        while (root[root] != root).any():
+            root = root[root]
+        first, second = root[first], root[second]
+        is_apart = first != second
+        first, second = first[is_apart], second[is_apart]
+    return root
+
+
+def path_lengths(
+    first: np.ndarray, second: np.ndarray, lengths: np.ndarray, n_items: int, origins: np.ndarray
+) -> np.ndarray:
+    """The shortest paths from each origin to every item, along distinct edges. A missing path is infinite."""
+    if n_items > FEW_ITEMS:
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import dijkstra
+
+        return dijkstra(csr_array((lengths, (first, second)), (n_items, n_items)), directed=False, indices=origins)
+    paths = np.full((n_items, n_items), np.inf)
+    paths[first, second] = paths[second, first] = lengths
+    np.fill_diagonal(paths, 0)
+    for via in range(n_items):
+        np.minimum(paths, paths[:, via, None] + paths[via], out=paths)
+    return paths[origins]
+
+
+def distinct_edges(first: np.ndarray, second: np.ndarray, weights: np.ndarray, n_items: int) -> tuple[np.ndarray, ...]:
+    """The two ends of each edge that has any weight, whichever way round it was given, and its total weight."""
+    edge, keys = pd.factorize(np.minimum(first, second).astype(np.int64) * n_items + np.maximum(first, second))
+    totals = np.bincount(edge, weights)
+    lower, higher = np.divmod(keys[totals > 0], n_items)
+    return lower.astype(np.int32), higher.astype(np.int32), totals[totals > 0]
