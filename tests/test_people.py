@@ -185,7 +185,7 @@ def test_people_are_dropped_only_when_asked_and_the_methods_say_why():
     assert list(found.tables["participants"].participant) == ["ann", "dee"]
     qoe("report")
     assert "excluded: cy (by name); bob (50% right on catch trials, under 80%)" in Path("report.html").read_text()
-    assert "no participant rob. Did you mean bob?" in refusal("check a.csv dataset.exclude=[rob]")
+    assert "no participant rob. There are: ann, bob" in refusal("check a.csv dataset.exclude=[rob]")
 
 
 def test_check_names_those_who_guess():
@@ -200,3 +200,22 @@ def test_faces_have_readable_axes():
     explained, people = factors_explained(found), found.tables["participants"]
     assert found.row["test_error"] <= 0.24 and people.catch_trials.sum() == 2234 and not people.stands_out.any()
     assert explained["race"] > 0.85 and explained["sex"] > 0.7 and explained["expression"] > 0.8
+
+
+@pytest.mark.parametrize(
+    "times", [["900.5", "1,200.5", "3,000.0"], ["900,5", "1.200,5", "3 000"], ["900", "1,200", "NA", "3,000"]]
+)
+def test_times_and_groups_as_people_write_them(times):
+    groups = ["old", "Old", "old.", ""][: len(times)]
+    pd.DataFrame({"participant": "p", "anchor": "x", "near": "y", "far": "z", "rt": times, "group": groups}).to_csv(
+        "a.csv"
+    )
+    data = read("a.csv")
+    assert int(data.conduct["p"]["median_rt"]) == 1200 and data.groups == ["old"] and not data.group.any()
+
+
+@pytest.mark.parametrize(("people", "smallest"), [(range(6), 0.1), ([0, 0, 1, 1, 2, 2, 3, 3], 0.125)])
+def test_few_people_cannot_give_a_small_p(people, smallest):
+    index = pd.MultiIndex.from_arrays([people, ["a", "b"] * (len(people) // 2)], names=["participant", "group"])
+    groups = Groups(pd.DataFrame([[0, 0], [9, 9]] * (len(people) // 2), index))
+    assert groups.smallest_p == smallest == pytest.approx(groups.p_value(), abs=0.015)

@@ -185,3 +185,17 @@ def test_analyze_warns_of_reversed_answers_and_stores_the_warning():
 def test_analyze_reports_no_map_where_there_is_none(name):
     assert "No structure was found" in qoe("analyze", SAMPLES / "warn" / name).out
     assert "<h2>Map" not in Path("report.html").read_text()
+
+
+def test_one_observers_few_triads_are_enough_for_a_scale_and_coin_flips_are_not():
+    _, answers = planted.scaling_study(0.15, seed=0, n_shown=3)
+    answers, keys = answers[answers.S3 <= 8], {"experiment": "mlds", "bootstrap": 0}
+    assert qoe_cli.fit(answers, **keys).row["has_structure"]
+    coins = answers.assign(resp=np.random.default_rng(0).integers(2, size=len(answers)))
+    assert "Found no structure" in said(qoe_cli.fit(coins, **keys))
+
+
+def test_a_few_held_out_questions_cannot_deny_structure():
+    coins = pd.read_csv(SAMPLES / "warn" / "coin_flips.csv").head(100)
+    found = qoe_cli.fit(coins)
+    assert found.row["has_structure"] is None and "too few distinct questions" in said(found)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from qoe_cli.data.judgments import Judgments, Notice
-from qoe_cli.errors import InputError, counted, listing, suggestion
+from qoe_cli.errors import InputError, counted, listing
 
 
 def without_participants(data: Judgments, names: list | None, min_catch: float | None) -> Judgments:
@@ -16,7 +16,9 @@ def without_participants(data: Judgments, names: list | None, min_catch: float |
     reasons = {}
     for name in map(str, names or []):
         if name not in data.subjects:
-            raise InputError(f"dataset.exclude: there is no participant {name}. {suggestion(name, data.subjects)}")
+            raise InputError(
+                f"dataset.exclude: there is no participant {name}. There are: {listing(data.subjects, 40)}."
+            )
         reasons[name] = "by name"
     notes = []
     if min_catch is not None:

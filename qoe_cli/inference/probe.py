@@ -15,12 +15,15 @@ from qoe_cli.fitting.solvers.auto import Automatic
 from qoe_cli.fitting.starts import TRIAL_STRENGTH_IF_LOCAL, start
 from qoe_cli.fitting.trainer import Method, Trainer
 from qoe_cli.inference.folds import LIKELIHOOD
-from qoe_cli.participants.weights import Weights
+from qoe_cli.participants.lapse import Lapse
+from qoe_cli.participants.weights import LAPSE_SPREAD, Weights
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.results.metrics import predict
 from qoe_cli.results.people import verdicts
 from qoe_cli.results.uncertainty import beats_chance, mean_and_error
+from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.spaces.scale import Scale
 from qoe_cli.support.randomness import stream
 
 # Low on purpose: with many dimensions, reversed answers can be fitted nearly as well as true ones.
@@ -68,8 +71,12 @@ def probe(data: Judgments) -> Probe:
 def probe_people(data: Judgments) -> pd.DataFrame:
     """Each participant's held-out accuracy and verdict, from a quick fit in which they have their own weights."""
     _, votes, is_held_out = _split(data)
-    trainer, pooled = _quick_fit(data, votes, is_held_out)
-    trainer = trainer.with_participants(Weights(SPREAD))
+    if design.is_difference_scaling(data) and design.has_levels(data):
+        trainer, pooled = _quick_fit(data, votes, is_held_out, Scale().with_levels(design.levels_of(data)))
+        trainer = trainer.with_participants(Lapse(LAPSE_SPREAD))
+    else:
+        trainer, pooled = _quick_fit(data, votes, is_held_out, Euclidean())
+        trainer = trainer.with_participants(Weights(SPREAD))
     weighted, stopping = trainer.weigh(votes, is_held_out), until_converged(trainer)._replace(tolerance=ROUGHLY)
     descent = trainer.descend(weighted, trainer.params_at(pooled.z), _strength(trainer), stopping)
     own, shared = (predict(trainer.space, descent.z, data, people) for people in (descent.people, None))
@@ -86,14 +93,14 @@ def _split(data: Judgments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def _held_out_errors(data: Judgments, votes: np.ndarray, is_held_out: np.ndarray) -> np.ndarray:
-    trainer, descent = _quick_fit(data, votes, is_held_out)
+    trainer, descent = _quick_fit(data, votes, is_held_out, Euclidean())
     return predict(trainer.space, descent.z, data.take(is_held_out)).errors
 
 
-def _quick_fit(data: Judgments, votes: np.ndarray, is_held_out: np.ndarray) -> tuple[Trainer, Descent]:
+def _quick_fit(data: Judgments, votes: np.ndarray, is_held_out: np.ndarray, space: Space) -> tuple[Trainer, Descent]:
     # Each comparison is taken alone, since the reverse of an answer need not be an answer to the same task.
     singly = replace(data, task="quadruplet")
-    trainer = Trainer(singly, Method(Euclidean(), LIKELIHOOD, L2(STRENGTH), Automatic()), DIM, seed=0)
+    trainer = Trainer(singly, Method(space, LIKELIHOOD, L2(STRENGTH), Automatic()), space.fixed_dim or DIM, seed=0)
     weighted, stopping = trainer.weigh(votes, is_held_out), until_converged(trainer)._replace(tolerance=ROUGHLY)
     params = start(trainer, weighted, stream(0, "start"))
     return trainer, trainer.descend(weighted, params, _strength(trainer), stopping)

@@ -6,11 +6,15 @@ from qoe_cli.data.design import question_keys
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.loop import unwatched
 from qoe_cli.inference.dimension import find_dimension
+from qoe_cli.losses.base import Loss
 from qoe_cli.results.metrics import Predictions
 from qoe_cli.results.uncertainty import beats_chance
 from qoe_cli.spaces.euclidean import Euclidean
 
 FEWEST_TO_TELL = 10  # distinct questions
+# With fewer, even a map that is right three times in four often fails to beat chance.
+FEWEST_TO_DENY = 50
+SIGNIFICANT = 0.006  # as often as coin flips pass the other test
 # If more than this share of held-out questions were also trained on, those that are left may be too few to tell.
 MANY_SEEN = 0.3
 DIM_OF_SECOND_OPINION = 4
@@ -28,7 +32,26 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
     if beats_chance(errors[is_new], votes[is_new]):
         return True
     if is_new.mean() >= 1 - MANY_SEEN or not beats_chance(errors, votes):
-        return False
+        return False if len(keys) >= FEWEST_TO_DENY else None
     # The fit may only have memorised its questions. Folds of whole questions show whether they can be predicted.
     evidence = find_dimension(trained_on, Euclidean(), DIM_OF_SECOND_OPINION, seed, unwatched)
-    return evidence.dim > 0
+    if evidence.dim or evidence.high == 0:
+        return evidence.dim > 0
+    return None
+
+
+def scale_has_structure(fitted: Predictions, loss: Loss) -> bool | None:
+    """By a likelihood-ratio test, since a scale has few parameters and its design has too few questions to hold out.
+
+    The ratio is divided by how much more than binomially the answers to one question vary, so copied rows add nothing.
+    """
+    from scipy.special import chdtrc
+
+    (question, side), votes = fitted.data.questions(), fitted.data.votes
+    chosen = loss.probability(loss.transform(fitted.near), loss.transform(fitted.far)).clip(1e-12)
+    residuals = np.bincount(question, votes * (1 - chosen) * (1 - 2 * side))
+    dispersion = max(1, residuals @ residuals / max(votes @ (chosen * (1 - chosen)), 1))
+    ratio = 2 * votes @ np.log(2 * chosen) / dispersion
+    if chdtrc(fitted.data.n_items - 1, max(ratio, 0)) < SIGNIFICANT:
+        return True
+    return False if question.max() >= FEWEST_TO_DENY else None

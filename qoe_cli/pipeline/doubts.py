@@ -14,6 +14,7 @@ from qoe_cli.results.schema import Row
 from qoe_cli.spaces.base import Space
 from qoe_cli.support.randomness import stream
 
+CANNOT_TELL = "There are too few distinct questions to show that this fit predicts new ones better than chance."
 FEWEST_REPLICATES = 20
 FEWEST_FOR_STEADY_INTERVALS = 6  # participants
 FEWEST_CONTRADICTIONS = 10
@@ -26,6 +27,8 @@ def about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[
     finds_rank, evidence = settings.method.regularizer.finds_rank, outcome.evidence
     if row["dim"] and not row["rank"]:
         return ["The penalty left no structure, so the rank means nothing. If there is any, a lower strength finds it."]
+    if row["has_structure"] is False and settings.method.space.needs_levels:
+        return ["Found no structure: the scale explains the answers no better than chance, so it means nothing."]
     if row["has_structure"] is False:
         so = "the dimension is 0" if evidence else "the rank means nothing, and nor does the map"
         return [f"Found no structure: held-out judgments are predicted no better than chance, so {so}."]
@@ -36,6 +39,8 @@ def about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[
         return [f"The best fit is at the top of the range, so the dimension may be higher. Try dim_max={2 * top}."]
     if finds_rank and row["has_structure"] is None:
         return ["Too few judgments were held out to show that the rank is more than a fit to noise."]
+    if row["has_structure"] is None and (row["n_test"] or row["validation_error"] is not None):
+        return [CANNOT_TELL]
     if finds_rank and row["rank"] == settings.method.space.width(row["dim"]):
         return [f"The rank is full, so the dimension may be higher. Try dim={2 * row['dim']} or a higher strength."]
     return []
@@ -73,7 +78,7 @@ def about_groups(data: Judgments, row: Row) -> list[str]:
         return []
     return [
         "The groups were not compared. That takes two or more named participants in each, and either space=scale "
-        "or participants=weights."
+        "or participants=weights with two or more axes."
     ]
 
 

@@ -24,7 +24,7 @@ from qoe_cli.support.memory import release_freed_memory
 
 TEST_COLUMNS = (
     *("test_error", "test_loss", "auc", "majority_error", "choice_error", "choice_chance_error"),
-    *("noise_error_low", "noise_error_high", "repeated_error", "n_test", "n_test_trials"),
+    *("noise_error_low", "noise_error_high", "repeated_error", "n_repeated", "n_test", "n_test_trials"),
 )
 
 
@@ -57,8 +57,9 @@ def _with_test_scores(whole: Run, tested: Run) -> Run:
         return whole
     row = whole.row | {column: tested.row[column] for column in TEST_COLUMNS}
     row |= {column: whole.row[column] + tested.row[column] for column in ("fit_seconds", "compile_seconds")}
-    if row["has_structure"] is None:
-        row["has_structure"] = tested.row["has_structure"]
+    if row["has_structure"] is None and tested.row["has_structure"]:
+        row["has_structure"] = True
+        row["warnings"] = [warning for warning in row["warnings"] if warning != doubts.CANNOT_TELL]
     tables = dict(whole.tables)
     for kind in tables.keys() & {"items", "participants"}:
         ours, theirs = tables[kind], tested.tables[kind]

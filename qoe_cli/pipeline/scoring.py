@@ -14,7 +14,7 @@ from qoe_cli.fitting.loop import Descent
 from qoe_cli.fitting.search import Fit
 from qoe_cli.fitting.trainer import DivergedError, Method
 from qoe_cli.inference.bootstrap import Resamples
-from qoe_cli.inference.structure import has_structure
+from qoe_cli.inference.structure import has_structure, scale_has_structure
 from qoe_cli.losses.base import Loss
 from qoe_cli.participants.base import People
 from qoe_cli.pipeline import tables
@@ -90,13 +90,15 @@ def score(settings: Settings, data: Judgments, parts: Split, outcome: Outcome) -
         held_out = test
         final_loss = fitted.loss if fitted else loss
         row |= {"test_error": test.error(), "test_loss": test.mean(test.losses(final_loss)), "auc": test.auc()}
-        row |= test.agreement()
+        row |= test.agreement() | {"n_repeated": int(test.data.votes[np.add(*test.data.tallies()) > 1].sum())}
         if _has_whole_answers(settings, parts):
             row |= test.choice_errors()
     if evidence:
         row["judgments_needed"] = evidence.judgments_needed
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "has_structure": evidence.dim > 0}
         found["dimensions"] = evidence.curve
+    elif fitted and space.needs_levels:
+        row["has_structure"] = scale_has_structure(train, fitted.loss)
     elif held_out and fitted:
         trained_on = training.data if held_out is test else training.data.take(~fitted.held_out)
         row["has_structure"] = has_structure(held_out, trained_on, settings.plan.seed)

@@ -1,7 +1,9 @@
 """Figures of how people and groups differ."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from qoe_cli.errors import InputError
 from qoe_cli.report import maps
@@ -19,19 +21,24 @@ def participants(run: Run) -> Figure:
         return _scales(run, "participant")
     people = run.tables.get("participants")
     if people is None or "w0" not in people:
-        raise InputError("This run has no weights for its participants. Fit it with participants=weights.")
+        raise InputError(
+            "This run has no weights or scales for its participants. "
+            "That takes several of them, and participants=weights or space=scale."
+        )
     figure, people = canvas(7.2), people[people.train_votes > 0]
     axes, handles = figure.subplots(), {}
     for series, (group, members) in enumerate(people.groupby(people.group.fillna("everybody"))):
         weights = members.filter(regex=r"^w\d+$").to_numpy()
         places, colour = np.arange(1, weights.shape[1] + 1), look(series)["color"]
         for own, stands_out in zip(weights, members.stands_out, strict=True):
-            axes.plot(places, own, ":" if stands_out else "-", color=colour, alpha=0.35, linewidth=0.8, marker=".")
-        [handles[group]] = axes.plot(places, np.exp(np.log(weights).mean(axis=0)), linewidth=2.5, **look(series))
+            axes.plot(places, own, ":" if stands_out else "-", color=colour, alpha=0.6, linewidth=0.8, marker=".")
+        # As in the comparison of groups, the mean leaves out those who stand out.
+        mean = np.exp(np.log(members[~members.stands_out].filter(regex=r"^w\d+$")).mean())
+        [handles[group]] = axes.plot(places, mean, linewidth=2.5, **look(series))
     axes.set(xlabel="axis", ylabel="weight (1 is the average person's)", xticks=places)
     axes.set_yscale("log", base=2)
+    axes.yaxis.set_major_locator(LogLocator(base=2, subs=(1, 1.25, 1.5)))
     axes.yaxis.set_major_formatter("{x:g}")
-    axes.yaxis.set_minor_formatter("{x:g}")
     dotted = "; dotted people stand out" if people.stands_out.any() else ""
     axes.set_title(f"Thin lines are people, and thick lines are means{dotted}", size=10)
     axes.legend(handles.values(), handles.keys(), loc="upper left", bbox_to_anchor=(1, 1))
@@ -64,14 +71,23 @@ def groups(run: Run) -> Figure:
 def _scales(run: Run, by: str) -> Figure:
     scales = run.tables["scales"].merge(run.scale()[["level"]], on="item").sort_values("level")
     scales = scales[scales.participant.isna() == (by == "group")].fillna({"participant": "", "group": ""})
+    people = run.tables.get("participants")
+    flagged = set() if people is None else set(people.participant[people.stands_out])
+    if by == "group" and run.row["group_p"] is not None:
+        # The means that the groups are compared by, which leave out those who stand out.
+        means = run.groups().features.groupby("group").mean().stack()
+        scales = scales.assign(scale=means.reindex(pd.MultiIndex.from_frame(scales[["group", "item"]])).to_numpy())
     figure, handles = canvas(7.2), {}
     axes = figure.subplots()
     # Observers take the colour of their group, if they have one.
     series_by = "group" if scales.group.any() else "participant"
     for series, (name, members) in enumerate(scales.groupby(series_by)):
-        for _, own in members.groupby("participant"):
-            [handles[name]] = axes.plot(own.level, own.scale, markersize=4, linewidth=1, **look(series))
+        for observer, own in members.groupby("participant"):
+            line = ":" if observer in flagged else "-"
+            [handles[name]] = axes.plot(own.level, own.scale, linestyle=line, markersize=4, linewidth=1, **look(series))
     axes.set(xlabel="physical level", ylabel="perceived scale")
+    if flagged and by == "participant":
+        axes.set_title("Dotted observers stand out", size=10)
     if len(handles) <= LONGEST_LEGEND:
         axes.legend(handles.values(), handles.keys(), title=series_by, loc="upper left", bbox_to_anchor=(1, 1))
     return figure

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def scale(run: Run) -> Figure:
     axes = figure.subplots()
     bars = [table.scale - table.low, table.high - table.scale] if "low" in table else None
     axes.errorbar(table.level, table.scale, bars, capsize=3, **look(0))
-    axes.set(xlabel="physical level", ylabel="perceived scale", title=" ".join(noise_of_scale(run.row)))
+    axes.set(xlabel="physical level", ylabel="perceived scale", title=fill(" ".join(noise_of_scale(run.row)), 70))
     axes.title.set_fontsize(10)
     return figure
 

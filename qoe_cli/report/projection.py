@@ -9,6 +9,7 @@ from qoe_cli.results.uncertainty import half_width, region_radius
 from qoe_cli.spaces.base import principal_axes
 
 OUTLINE_POINTS = 33
+SAME_AXIS = 0.99  # the cosine above which a principal axis is a stored one
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,10 @@ def on_axes(run: Run, z: np.ndarray) -> np.ndarray:
     # The disk has a centre of its own.
     centre = 0 if run.space.in_unit_ball else own.mean(axis=0)
     pictures = run.space.picture(z.reshape(-1, z.shape[-1])) - centre
-    turned = pictures if run.keeps_axes and own.shape == run.z.shape else pictures @ principal_axes(own - centre)
+    axes = principal_axes(own - centre)
+    # A map that was stored on its principal axes keeps its signs, by whatever rule they were chosen.
+    axes *= np.where(np.diagonal(axes) < -SAME_AXIS, -1, 1)
+    turned = pictures if run.keeps_axes and own.shape == run.z.shape else pictures @ axes
     return turned.reshape(*z.shape[:-1], -1)
 
 

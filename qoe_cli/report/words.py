@@ -14,6 +14,7 @@ from qoe_cli.support.paths import printable
 
 NOTABLE_LAPSE = 0.02
 SIGNIFICANT = 0.05
+FEWEST_REPEATED = 20  # votes, for a noise ceiling worth quoting
 DIFFERENCES_TOLD = 3
 HOW_PEOPLE_DIFFER = {
     "pooled": "Held-out trials show no clear difference between people.",
@@ -60,7 +61,7 @@ def errors(row: Row) -> list[str]:
     ]
     if row["choice_chance_error"] not in (None, 0.5):
         lines.append(f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f}).")
-    if row["repeated_error"] is not None:
+    if _has_noise_ceiling(row):
         lines.append(
             f"On repeated questions the error is {row['repeated_error']:.4f}. The noise ceiling, from the answers' "
             f"own disagreement, is an error of {row['noise_error_low']:.4f} to {row['noise_error_high']:.4f}."
@@ -70,6 +71,8 @@ def errors(row: Row) -> list[str]:
 
 def dimension(row: Row) -> list[str]:
     needed = f"About {row['judgments_needed']:,} judgments would be needed" if row["judgments_needed"] else ""
+    if row["has_structure"] is False and row["space"] == "scale":
+        return ["No structure was found, so there is no scale to report."]
     if row["has_structure"] is False:
         rank = f"rank {row['rank']} means nothing" if row["rank"] else "rank 0"
         found = f"No structure was found, so there is no dimension to report: {rank}."
@@ -90,6 +93,10 @@ def dimension(row: Row) -> list[str]:
     return [f"Dimension {dim}, by cross-validation; {alike}."]
 
 
+def _has_noise_ceiling(row: Row) -> bool:
+    return row["repeated_error"] is not None and (row["n_repeated"] is None or row["n_repeated"] >= FEWEST_REPEATED)
+
+
 def noise_of_scale(row: Row) -> list[str]:
     if row["sigma"] is None:
         return []
@@ -103,11 +110,12 @@ def findings(run: Run) -> list[str]:
     sentences = dimension(row) if row["dim_auto"] or row["has_structure"] is False else noise_of_scale(row)
     if row["has_structure"] is False:
         return sentences
+    held_out = "the file's own test trials" if row["split_by"] == "given" else "held-out trials"
     model = "scale" if row["space"] == "scale" else "map"
     error = row["validation_error"] if row["test_error"] is None else row["test_error"]
     if error is not None:
-        sentences.append(f"On held-out trials the {model} gets {error:.1%} of comparisons wrong, where chance is 50%.")
-    if row["repeated_error"] is not None:
+        sentences.append(f"On {held_out} the {model} gets {error:.1%} of comparisons wrong, where chance is 50%.")
+    if _has_noise_ceiling(row):
         sentences.append(
             f"On repeated questions it gets {row['repeated_error']:.1%} wrong. The noise ceiling there is an error of "
             f"{row['noise_error_low']:.1%} to {row['noise_error_high']:.1%}, from how often the answers disagree."
@@ -151,6 +159,8 @@ def groups(run: Run) -> list[str]:
     compared, is_scale = run.groups(), run.space.needs_levels
     what = "have different scales" if is_scale else "weigh the axes differently"
     test = f"p = {run.row['group_p']:.2g}, by permuting {'within ' if compared.is_within else ''}participants"
+    if compared.smallest_p >= SIGNIFICANT:
+        return [f"The groups are too small to test: p cannot fall below {compared.smallest_p:.2g} ({test})."]
     if run.row["group_p"] >= SIGNIFICANT:
         return [f"There is no clear evidence that the groups {what} ({test})."]
     sentences = [f"The groups {what} ({test})."]

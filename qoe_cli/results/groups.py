@@ -1,7 +1,9 @@
 """Whether groups of participants differ, and where. People are the units, and nothing is refitted."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import factorial, prod
 
 import numpy as np
 import pandas as pd
@@ -31,6 +33,17 @@ class Groups:
     def is_within(self) -> bool:
         """Whether most people are in several groups, as before and after a treatment."""
         return bool(self.features.index.get_level_values("participant").duplicated(keep=False).mean() > 0.5)
+
+    @property
+    def smallest_p(self) -> float:
+        """What `p_value` would be for groups that lie far apart. With few people it is not small."""
+        level = "participant" if self.is_within else "group"
+        sizes = self.features.groupby(level).size().tolist()
+        if self.is_within:
+            return factorial(max(sizes)) / prod(map(factorial, sizes))
+        # Swapping the names of two groups of one size separates them just as far.
+        swaps = prod(map(factorial, Counter(sizes).values()))
+        return swaps * prod(map(factorial, sizes)) / factorial(sum(sizes))
 
     def p_value(self) -> float:
         """How often shuffled labels separate the groups' means as far as the true labels do."""
@@ -90,7 +103,7 @@ class Groups:
 
 
 def groups_of(tables: dict[str, pd.DataFrame]) -> Groups | None:
-    """None unless two groups have two people each, with weights or scales of their own."""
+    """None unless two groups have two people each, with weights on several axes or scales of their own."""
     people = tables.get("participants")
     if people is None or "group" not in people:
         return None
@@ -106,7 +119,7 @@ def groups_of(tables: dict[str, pd.DataFrame]) -> Groups | None:
     features = features[~features.index.get_level_values("participant").isin(flagged)]
     group = features.index.get_level_values("group")
     features = features[group.map(group.value_counts()) > 1]
-    return Groups(features) if features.shape[1] and len(Groups(features).names) > 1 else None
+    return Groups(features) if features.shape[1] > 1 and len(Groups(features).names) > 1 else None
 
 
 def _scaled(space: Space, z: np.ndarray, first: np.ndarray, second: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -160,7 +160,10 @@ class Run:
     def groups(self) -> Groups:
         """For comparing the groups: `.differences()` by axis, or by item on a scale."""
         if not (groups := groups_of(self.tables)):
-            raise InputError("This run compares no groups. That takes a group column, and participants=weights.")
+            raise InputError(
+                "This run compares no groups. That takes a group column with two or more people in each group, "
+                "and either space=scale or participants=weights with two or more axes."
+            )
         return groups
 
     def group_distances(self) -> pd.DataFrame:

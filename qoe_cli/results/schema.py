@@ -46,7 +46,7 @@ _ADDED_IN_2 = [
     (_TEXT, "fitted_loss"),
     (_REAL, "lapse sigma sigma_low sigma_high"),
     (_TEXT, "resampled"),
-    (_WHOLE, "n_resampled n_judgments judgments_needed"),
+    (_WHOLE, "n_resampled n_repeated n_judgments judgments_needed"),
     (_TEXT, "participants participants_supported"),
     (_REAL, "participants_spread group_p"),
     (pa.list_(_TEXT), "excluded"),

@@ -5,6 +5,7 @@ import pandas as pd
 
 from qoe_cli.data.files.questions import Questions
 from qoe_cli.data.files.sheet import EMPTY, Sheet
+from qoe_cli.data.files.spelling import as_numbers
 
 
 def conduct(sheet: Sheet, questions: Questions, subject: np.ndarray, names: list[str]) -> dict[str, dict[str, float]]:
@@ -13,7 +14,7 @@ def conduct(sheet: Sheet, questions: Questions, subject: np.ndarray, names: list
         return {}
     columns = {"catch": _catch_scores(questions)}
     if "rt" in sheet:
-        times = pd.to_numeric(sheet.cells["rt"].str.replace(",", "."), errors="coerce").to_numpy(float)
+        times = as_numbers(sheet.cells["rt"])
         columns["rt"] = np.where(sheet.kept & np.isfinite(times), times, np.nan)
     if questions.position is not None:
         n_options = 2 if questions.task == "pairs" else (questions.options != EMPTY).sum(axis=1).clip(1)

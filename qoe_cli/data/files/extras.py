@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from qoe_cli.data.checks import loosely
 from qoe_cli.data.files.answers import FALSE, TRUE
 from qoe_cli.data.files.sheet import MISSING, Sheet
 from qoe_cli.data.files.spelling import tidy_ids
@@ -64,6 +65,8 @@ def groups(sheet: Sheet, subject: np.ndarray) -> tuple[np.ndarray | None, list[s
         return group, names, len(names) + 1
     # A person's group is often written in their first row alone.
     group[sheet.kept] = by_person.transform("first").fillna(-1)
+    if names and (n_without := by_person.count().eq(0).sum()):
+        sheet.notes.append(Notice(f"Left {counted(n_without, 'participant')} without a group out of the groups."))
     return group, names, 1
 
 
@@ -71,6 +74,12 @@ def _numbered(sheet: Sheet, role: str, blank: str | None) -> tuple[np.ndarray, l
     codes, texts = pd.factorize(sheet.cells[role])
     tidy = tidy_ids(set(texts[np.unique(codes[sheet.kept])]))
     name_of = {text: name or blank for text, name in tidy.items() if blank or name not in MISSING}
+    if role == "group":
+        # A stray "Old" among "old" would be a group of its own, and make the design look like one within people.
+        first_spelling: dict[str, str] = {}
+        name_of = {
+            text: first_spelling.setdefault(loosely(tidy[text]), tidy[text]) for text in texts if text in name_of
+        }
     names = sorted(set(filter(None, name_of.values())))
     place = {name: number for number, name in enumerate(names)}
     return np.array([place.get(name_of.get(text) or "", -1) for text in texts], np.int32)[codes], names

@@ -29,11 +29,14 @@ class Design:
         questions, notes = self._questions()
         key = self.reading.design_key
         own_key = questions.columns[(positions_of(key, list(questions.columns)) or [0])[0] if key else 0]
-        names = set(questions[own_key])
-        for top, header in enumerate(answers.head):
-            # A row of answers may hold a few numbers that look like keys, but only a header holds many.
-            if len(names.intersection(header)) >= min(len(names), FEWEST_HEADINGS) > 1:
-                return self._by_headings(answers, top, questions, own_key, notes)
+        for column in [own_key] if key else questions.columns:
+            names = set(questions[column].str.casefold())
+            # Past the first column, a few rows of a small design could pass for headings.
+            could_be_key = len(names) == len(questions) and (column == own_key or len(names) >= FEWEST_HEADINGS)
+            for top, header in enumerate(answers.head if could_be_key else []):
+                # A row of answers may hold a few numbers that look like keys, but only a header holds many.
+                if len(names & {cell.casefold() for cell in header}) >= min(len(names), FEWEST_HEADINGS) > 1:
+                    return self._by_headings(answers, top, questions, column, notes)
         return self._by_key(answers, questions, own_key, notes)
 
     def _questions(self) -> tuple[pd.DataFrame, list[str]]:
@@ -68,7 +71,7 @@ class Design:
         header, body = answers.head[top], answers.cells.iloc[top + 1 :]
         marked = np.flatnonzero(body.head(2).map(lambda cell: cell.startswith(QUALTRICS_MARK)).any(axis=1))
         body = body.iloc[marked[-1] + 1 :] if len(marked) else body
-        question = _index(questions, [key]).get_indexer(pd.MultiIndex.from_arrays([header]))
+        question = pd.Index(questions[key].str.casefold()).get_indexer([cell.casefold() for cell in header])
         asked, others = np.flatnonzero(question >= 0), np.flatnonzero(question < 0)
         cells = body[asked].to_numpy(object)
         person, column = np.nonzero(cells != "")

@@ -31,6 +31,7 @@ from qoe_cli.errors import InputError, counted, listing
 from qoe_cli.support.memory import release_freed_memory
 from qoe_cli.support.paths import user_path
 
+ROLE_HINT = "To give one a role, write for example dataset.columns.group=COLUMN"
 PRACTICE = re.compile(
     r"(practi[cs]e|warm.?up|demo|tutorial|familiari[sz]ation)([\W_]*(trials?|block|\d+))?", re.IGNORECASE
 )
@@ -96,7 +97,9 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
     unused = unused_columns(tables, len(sheet.cells))
     warnings += _practice_rows(unused)
     if unused:
-        sheet.notes.append(Notice(f"Did not use {listing(map(repr, unused))}. qoe check lists their values."))
+        sheet.notes.append(
+            Notice(f"Did not use {listing(map(repr, unused))}, whose values qoe check lists. {ROLE_HINT}")
+        )
     data = tasks.judgments(names, questions.implied(rows, source), votes[source, option], trial, None, is_test)
     return replace(
         data,

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli import limits
+from qoe_cli.data.checks import loosely
 from qoe_cli.data.files.grid import Grid
 from qoe_cli.data.files.layouts import LIST_ROLES, plain_name, positions_of
 from qoe_cli.data.judgments import Notice
@@ -96,4 +97,4 @@ def _numbered(name: str, header: list[str]) -> dict[int, int]:
 
 def _loosely(text: str) -> str:
     """TRUE is true, and 2.0 is 2."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", text.strip().casefold())
+    return re.sub(r"^(-?\d+)\.0$", r"\1", loosely(text.strip()))

@@ -4,10 +4,14 @@ import re
 import unicodedata
 from collections.abc import Collection
 
+import numpy as np
+import pandas as pd
+
 # A whole number as a spreadsheet, R or numpy.savetxt writes it: 7.0, 7,00 or 7.000e+00.
 DECIMAL = re.compile(r"-?\d+([.,]\d+|([.,]\d+)?[eE][+-]\d\d)")
 GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,'\s]\d{3})+")
 INTEGER = re.compile(r"-?\d{1,18}")
+SAMPLED = 10_000
 
 
 def groups_thousands(column: Collection[str]) -> bool:
@@ -40,3 +44,20 @@ def without_markup(names: set[str]) -> dict[str, str]:
         sources = [str(tag["src"]) for tag in page.find_all(src=True)]
         shown[name] = sources[0] if len(sources) == 1 else page.get_text().strip() or name
     return shown if (names - set(marked)) & set(shown.values()) else {}
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    """Measurements with either decimal mark, and with or without grouped thousands. Anything else is NaN."""
+    texts = column.str.normalize("NFKC").str.replace(r"[\s']", "", regex=True)
+    # Of two kinds of mark, the later is the decimal one.
+    if texts.str.contains(r"\.\d{3},").any():
+        texts = texts.str.replace(".", "")
+    elif texts.str.contains(r",\d{3}\.").any():
+        texts = texts.str.replace(",", "")
+    elif groups_thousands(some := texts.head(SAMPLED).tolist()) and all(map(_is_whole, filter(None, some))):
+        texts = texts.str.replace(r"[.,]", "", regex=True)
+    return pd.to_numeric(texts.str.replace(",", "."), errors="coerce").to_numpy(float)
+
+
+def _is_whole(text: str) -> bool:
+    return bool(INTEGER.fullmatch(text) or GROUPED.fullmatch(text) or not text[0].isdigit())
