@@ -3,7 +3,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 export CBLEARN_PYTHON ?= .venv-cblearn/bin/python
 
-EXPERIMENTS = $(filter-out lore,$(sort $(basename $(notdir $(wildcard conf/experiment/*.yaml)))))
+PRESETS = lore mlds spose study
+EXPERIMENTS = $(filter-out $(PRESETS),$(sort $(basename $(notdir $(wildcard conf/experiment/*.yaml)))))
 LORE_EXPERIMENTS = $(filter lore_%,$(EXPERIMENTS))
 BENCHMARKS = accuracy bootstrap choice dimension gpu many people rival scale small sparse
 

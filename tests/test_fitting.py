@@ -16,6 +16,8 @@ from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.pipeline import execute
 from qoe_cli.results.metrics import predict
 
+# The L2 beside l1 is meant for many trials. On so few, it would outweigh them in a bounded space.
+LIGHT_L2 = "regularizer.l2=0.1"
 SOLVERS = [
     "regularizer=l2",
     "optimizer=adam regularizer=none",
@@ -52,7 +54,7 @@ def test_every_space_trains_and_reloads_to_its_stored_error(space, loss, solver)
 @pytest.mark.parametrize("space", UNORDERED)
 def test_every_combination_trains(space):
     losses = ",".join(LOSSES)
-    qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer={','.join(choices('regularizer'))}")
+    qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer={','.join(choices('regularizer'))} {LIGHT_L2}")
     qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer=none,l2 optimizer=adam")
     assert len(rows()) == (len(choices("regularizer")) + 2) * len(LOSSES)
     assert (rows().status == "ok").all()

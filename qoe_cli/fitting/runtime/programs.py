@@ -26,7 +26,7 @@ TRACING_OPTIONS = ("jax_default_prng_impl", "jax_threefry_partitionable", "jax_n
 # are the options of XLA that give up some speed of the code for a shorter wait.
 QUICK_TO_COMPILE: dict[int, dict[str, Any]] = {
     15_000: {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 0},
-    200_000: {"xla_cpu_use_fusion_emitters": False},
+    30_000: {"xla_cpu_use_fusion_emitters": False},
 }
 
 
