@@ -67,7 +67,7 @@ def job(words: str) -> settings.Settings:
 
 
 def read(chosen: settings.Settings) -> source.Source:
-    return source.read(chosen.dataset, chosen.plan.seed, own_split=chosen.split.by == "given")
+    return chosen.read()
 
 
 def parts(chosen: settings.Settings) -> Split:

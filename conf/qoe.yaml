@@ -21,6 +21,7 @@ repeats: 1
 restarts: 1
 bootstrap: 0
 resample: split
+fixed_run: null
 device: auto
 out: results
 resume: false

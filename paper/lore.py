@@ -22,6 +22,10 @@ SWEEPS = {
 }
 TRUE_RANK = 5
 RANKS = "A baseline's rank counts its singular values above 1% of the largest."
+GNMDS = (
+    "GNMDS is gnmds1, whose hinge is on distances, as Hou et al. have it. That of Agarwal et al., and cblearn's, is on "
+    "squared distances."
+)
 
 
 def method(record: Record) -> str:
@@ -63,7 +67,7 @@ def real_table() -> None:
         sections.append(
             (f"{dataset.title()}, split.by={own[0].keys['split.by']}, scored against {scored}. {RANKS}", grid)
         )
-    write_tables("lore_real", "LORE on real data", sections)
+    write_tables("lore_real", "LORE on real data", sections, GNMDS)
 
 
 def sweep(name: str) -> None:
@@ -86,7 +90,9 @@ def sweep(name: str) -> None:
     figure.suptitle(f"{title}. Mean ± standard deviation; the thick grey line is the truth.")
     share_legend(figure)
     write_figure(name, figure)
-    write_tables(name, f"{title}. cblearn's methods have one seed, and fail past {rivals.LIMIT_SECONDS} s", sections)
+    write_tables(
+        name, f"{title}. cblearn's methods have one seed, and fail past {rivals.LIMIT_SECONDS} s", sections, GNMDS
+    )
 
 
 def lambda_sweep() -> None:

@@ -16,12 +16,14 @@ def published(table: str, method: str, column: str) -> str:
     return _published().get((table, method, column), "")
 
 
-def write_tables(name: str, title: str, sections: list[tuple[str, Grid]]) -> None:
-    """Each section is a caption and its table."""
+def write_tables(name: str, title: str, sections: list[tuple[str, Grid]], note: str = "") -> None:
+    """Each section is a caption and its table. The note stands under the last."""
     pages = {
         "md": f"# {title}\n" + "".join(f"\n{caption}\n\n{markdown(grid)}" for caption, grid in sections),
         "tex": f"% {title}\n" + "".join(f"\n% {caption}\n{latex(grid)}" for caption, grid in sections),
     }
+    if note:
+        pages = {"md": f"{pages['md']}\n{note}\n", "tex": f"{pages['tex']}\n% {note}\n"}
     for ending, text in pages.items():
         _write(FOLDER / "tables" / f"{name}.{ending}", text.encode())
 

@@ -7,6 +7,7 @@ from paper import rows
 from paper.output import published, share_legend, write_figure, write_tables
 from qoe_cli.report import figures, maps, plots, projection, tables
 from qoe_cli.report.formats import Grid
+from qoe_cli.report.names import add_names
 from qoe_cli.report.records import Record, where
 from qoe_cli.report.tables import Cell, Place
 
@@ -15,6 +16,8 @@ LOSSES = ("gnmds1", "gnmds2", "ckl", "ste", "tste")
 VARIANTS = {"_protocol": "the paper's protocol", "": "qoe's defaults"}
 BASELINE = "euclidean, best loss"
 BEST_LOSS = "Where no loss is named, each seed takes the one of the five with the lowest validation error."
+TUNED_BASELINE = "euclidean, choice"
+TUNED = "Test error with loss=choice, whose scale and tail each space chooses on validation data."
 MERELY_EUCLIDEAN = {("quatQ", "flat"): " (merely Euclidean)", ("matrix", "flat"): " (merely Euclidean)"}
 
 
@@ -60,29 +63,37 @@ def beside_published(table: str, cells: dict[Place, Cell], shown: list[Line], co
     ]
 
 
+def with_papers_losses(records: list[Record]) -> list[Record]:
+    return where(records, [f"loss={','.join(LOSSES)}"])
+
+
+def paired_differences(cells: dict[Place, Cell], baseline: str) -> tuple[str, Grid]:
+    paired = tables.against(cells, ["method", "dim"], {"method": [baseline]})
+    differences = {place: replace(cell, values=cell.values[:0]) for place, cell in paired.items() if cell.difference}
+    caption = f"Paired difference from {baseline}, with its 95% interval."
+    return caption, tables.pivot(differences, ["method"], ["dim"], "test_error")
+
+
 def main_table(number: int, variant: str) -> None:
-    records = rows.records(f"table{number}{variant}")
+    every = rows.records(f"table{number}{variant}")
+    records, tuned = with_papers_losses(every), [record for record in every if record.keys["loss"] == "choice"]
     losses = [loss for loss in LOSSES if any(record.keys["loss"] == loss for record in records)]
     shown = [Line(f"euclidean, {loss}", f"space=euclidean loss={loss}", f"euclidean {loss}") for loss in losses]
-    spaces = [Line(BASELINE, "space=euclidean"), Line("hyperbolic", "space=hyperbolic", "hyperbolic")]
-    spaces += lines(records, ("quatQ", "quatR"))
-    cells = cells_of(records, shown + spaces, "dim")
-
-    paired = tables.against(cells_of(records, spaces, "dim"), ["method", "dim"], {"method": [BASELINE]})
-    differences = {place: replace(cell, values=cell.values[:0]) for place, cell in paired.items() if cell.difference}
+    others = [Line("hyperbolic", "space=hyperbolic", "hyperbolic"), *lines(records, ("quatQ", "quatR"))]
+    spaces = [Line(BASELINE, "space=euclidean"), *others]
+    sections = [
+        (
+            f"Test error, mean ± standard deviation. {BEST_LOSS}",
+            beside_published(f"table{number}", cells_of(records, shown + spaces, "dim"), shown + spaces, "dim"),
+        ),
+        paired_differences(cells_of(records, spaces, "dim"), BASELINE),
+    ]
+    if tuned:
+        cells = cells_of(tuned, [Line(TUNED_BASELINE, "space=euclidean"), *others], "dim")
+        grid = tables.pivot(tables.mark_best(cells, 1, "test_error"), ["method"], ["dim"], "test_error")
+        sections += [(TUNED, grid), paired_differences(cells, TUNED_BASELINE)]
     write_tables(
-        f"table{number}{variant}",
-        f"Table {number}: {DATASETS[number - 1]}, under {VARIANTS[variant]}",
-        [
-            (
-                f"Test error, mean ± standard deviation. {BEST_LOSS}",
-                beside_published(f"table{number}", cells, shown + spaces, "dim"),
-            ),
-            (
-                f"Paired difference from {BASELINE}, with its 95% interval.",
-                tables.pivot(differences, ["method"], ["dim"], "test_error"),
-            ),
-        ],
+        f"table{number}{variant}", f"Table {number}: {DATASETS[number - 1]}, under {VARIANTS[variant]}", sections
     )
 
 
@@ -96,20 +107,21 @@ def matrix_table(variant: str) -> None:
     write_tables(f"table5{variant}", f"Table 5: a free 3 x 3 matrix, under {VARIANTS[variant]}", [(caption, grid)])
 
 
-def curves(name: str, experiment: str, x: str, metric: str, title: str) -> None:
+def curves(name: str, experiment: str, x: str, metrics: list[str], title: str) -> None:
+    """The first metric is drawn, and each gets a table."""
     figure, sections = figures.canvas(11, 4.2), []
     for axes, (variant, label) in zip(figure.subplots(1, 2), VARIANTS.items(), strict=True):
         records = [
             each
-            for each in rows.records(experiment + variant)
+            for each in with_papers_losses(rows.records(experiment + variant))
             if each.keys.get("space.distance", "chordal") == "chordal"
         ]
-        cells = tables.in_order(tables.tabulate(records, ["space", x], metric, best_of="loss"))
-        plots.draw_sweep(axes, cells, ["space", x], metric)
+        found = {metric: tables.in_order(tables.tabulate(records, ["space", x], metric, "loss")) for metric in metrics}
+        plots.draw_sweep(axes, found[metrics[0]], ["space", x], metrics[0])
         axes.set_title(label)
-        sections.append(
-            (f"{metric}, under {label}.", tables.pivot(tables.mark_best(cells, 1, metric), ["space"], [x], metric))
-        )
+        for metric, cells in found.items():
+            grid = tables.pivot(tables.mark_best(cells, 1, metric), ["space"], [x], metric)
+            sections.append((f"{metric}, under {label}.", grid))
     figure.suptitle(f"{title} (mean ± standard deviation)")
     share_legend(figure)
     write_figure(name, figure)
@@ -124,7 +136,7 @@ def map_figure(name: str, size: tuple[float, float], with_names: bool) -> None:
         plane = projection.tsne_plane(run)
         maps.draw_map(axes, run, plane)
         if with_names:
-            maps.add_names(axes, run.items, plane.points)
+            add_names(axes, run.items, plane.points)
     if not with_names:
         share_legend(figure)
     write_figure(name, figure)
@@ -135,7 +147,7 @@ def draw() -> None:
         for number in range(1, len(DATASETS) + 1):
             main_table(number, variant)
         matrix_table(variant)
-    curves("figure3", "table2", "dim", "label_auc", "Figure 3: genres on Music, with the best loss")
-    curves("figure6", "figure6", "split.ratio", "test_error", "Figure 6: Food at D = 4 with t-STE, by test share")
+    curves("figure3", "table2", "dim", ["mean_label_auc", "label_auc"], "Figure 3: genres on Music, with the best loss")
+    curves("figure6", "figure6", "split.ratio", ["test_error"], "Figure 6: Food at D = 4 with t-STE, by test share")
     map_figure("figure4", (13, 10), with_names=True)
     map_figure("figure5", (11, 4.6), with_names=False)

@@ -45,6 +45,8 @@ def fit(
     for key in typed.keys() & {"dataset", "dataset.path", "repeats", "resume"}:
         raise InputError(f"fit() makes one run from the judgments that it is given, so it takes no {key}.")
     named = {"dataset": "file", "dataset.layout": layout, "dataset.columns": _plain(columns)}
+    if "fixed_run" in typed:
+        named["out"] = _plain(out)
     typed = {key: value for key, value in named.items() if value is not None} | typed
     folder = config_folder(config_dir)
     job, *others = compose.expand({key: [value] for key, value in typed.items()}, folder)
@@ -58,7 +60,7 @@ def fit(
     reading: Any = chosen.dataset
     data = from_grids({"judgments": from_frame(frame, has_names(frame))}, reading)
     data = without_participants(data, reading.exclude, reading.min_catch)
-    read = source.sampled(source.checked(data), reading.sample, chosen.plan.seed)
+    read = source.sampled(source.checked(data, chosen.fixed), reading.sample, chosen.plan.seed)
     execute.require_feasible(chosen, read)
     if out is not None:
         store.require_writable(user_path(out))

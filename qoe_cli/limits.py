@@ -11,6 +11,10 @@ UNZIPPED_BYTES = 2_000_000_000
 CELLS = 250_000_000
 RUNS = 100_000
 RESTARTS = 1000
+QUESTIONS = 1_000_000
+CHOSEN_QUESTIONS = 20_000
+PLANNED_ANSWERS = 200_000
+PLANNED_DIM = 32
 # Tables with a row for each pair of items.
 ITEMS_IN_MATRIX = 5000
 # The distances that are stored with a run in a user's own space.

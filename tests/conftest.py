@@ -14,10 +14,12 @@ NEEDS = {
     "real_data": ("QOE_DATA", os.environ.get("QOE_DATA")),
     "model": ("QOE_TEST_ALL=1", os.environ.get("QOE_TEST_ALL")),
     "exhaustive": ("QOE_TEST_ALL=1", os.environ.get("QOE_TEST_ALL")),
+    "npm": ("QOE_TEST_ALL=1 and npm on PATH", os.environ.get("QOE_TEST_ALL") and shutil.which("npm")),
     "browser": ("chromium on PATH", shutil.which("chromium")),
 }
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     for marker, (what, present) in NEEDS.items():
         if item.get_closest_marker(marker) and not present:
@@ -27,3 +29,31 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file offline. An error, a dialog or a failed request in the page fails the test."""
+    surprises, contexts = [], []
+
+    def opened(path, width=1280, **options):
+        contexts.append(browser.new_context(offline=True, viewport={"width": width, "height": 800}, **options))
+        page = contexts[-1].new_page()
+        for event in ("pageerror", "dialog", "requestfailed"):
+            page.on(event, lambda what: surprises.append(what))
+        page.on("console", lambda message: message.type == "error" and surprises.append(message.text))
+        page.goto(Path(path).resolve().as_uri())
+        return page
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not surprises

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, qoe, read
+from helpers import ROOT, answer_round, qoe, read
 
 import qoe_cli
 from qoe_cli import limits
@@ -34,6 +34,20 @@ def test_the_first_study_runs_as_written():
     people = found.tables["participants"]
     assert found.row["dim"] == 2 and list(people.participant[people.stands_out]) == ["sim8"]
     assert all(Path(name).stat().st_size for name in ("map.png", "report.html", "tables/intervals.csv", "sweep.svg"))
+
+
+@pytest.mark.exhaustive
+def test_the_page_on_planning_runs_as_written():
+    shutil.copytree(ROOT / "docs" / "example", ".", dirs_exist_ok=True)
+    Path("answers").mkdir()
+    points = dict(zip(pd.read_csv("items.csv").name, np.random.default_rng(0).normal(size=(15, 2)), strict=True))
+    for line in "".join(blocks("planning.md", "sh")).splitlines():
+        written = qoe(line.removeprefix("qoe ")).out.strip()
+        if line.startswith("qoe ask"):
+            answer_round(written, points, Path("answers", written))
+    found = qoe_cli.load().row
+    assert (found["dim"], found["split_by"], found["n_judgments"], found["n_test"]) == (2, "given", 780, 120)
+    assert Path("plan.png").exists() and "4 participants" in Path("report.html").read_text(encoding="utf-8")
 
 
 def test_the_example_of_each_task_is_read_as_that_task():

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,7 +16,8 @@ from scipy.spatial.distance import pdist, squareform
 
 import qoe_cli
 from qoe_cli.config.registry import component
-from qoe_cli.report import projection
+from qoe_cli.report import figures, projection
+from qoe_cli.report.names import add_names
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "a$b$", "50%_&", "豆腐", "<b>bold</b>"]
 NAMES = [*AWKWARD, "Chocolate Cake", "Carrot Cake", *(f"dish {number}" for number in range(12))]
@@ -128,37 +130,41 @@ def test_plots_keep_names_as_text(study):
     assert {*AWKWARD[1:], "_sweet", "<i>$salt$"} <= texts
 
 
-@pytest.mark.browser
-def test_the_page_opens_offline_with_names_as_text(study):
-    from playwright.sync_api import sync_playwright
+def test_the_options_of_a_map(study):
+    qoe("plot map --images --color error --title '$5 & <up>' --size 4x3 --to map.svg")
+    picture = ElementTree.parse("map.svg")
+    assert (picture.getroot().get("width"), picture.getroot().get("height")) == ("288pt", "216pt")
+    assert {"$5 & <up>", "error"} <= {element.text for element in picture.iter()}
+    assert len(picture.findall(".//{*}image")) >= 20
 
-    qoe("report --to report.html")
-    surprises = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_context(offline=True).new_page()
-        for event in ("pageerror", "dialog", "requestfailed"):
-            page.on(event, lambda what: surprises.append(what))
-        page.on("console", lambda message: message.type == "error" and surprises.append(message.text))
-        page.goto(Path("report.html").resolve().as_uri())
-        page.wait_for_selector(".point")
-        assert set(page.locator(".textpoint").all_text_contents()) == set(NAMES)
-        page.locator(".point").first.hover(force=True)
-        page.wait_for_selector("#card", state="visible")
-        assert page.text_content(".hovertext") == page.text_content("#card span") in NAMES
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        text = page.inner_text("body")
-    assert not surprises
-    for part in (
-        "10 participants",
-        "chance 0.5",
-        "own disagreement",
-        "Dimension 2",
-        "stands out",
-        "ICLR 2026",
-        study.row["command"],
-    ):
-        assert part in text
+    deep = run(f"{SMALL} dataset.true_rank=4 dim=4")
+    pd.DataFrame({"name": deep.items, "fourth": deep.z[:, 3], "second": deep.z[:, 1]}).to_csv("f.csv", index=False)
+    qoe("plot map --axes 1,4 --features f.csv --to map.svg")
+    texts = [element.text for element in ElementTree.parse("map.svg").findall(".//{*}text")]
+    assert "fourth" in texts and "second" not in texts and any(text.startswith("axis 4") for text in texts)
+    assert "no axis 5" in refusal("plot map --axes 1,5") and "no such column" in refusal("plot map --color taste")
+    assert "has no images" in refusal("plot map --images")
+
+
+def test_crowded_names_cover_neither_each_other_nor_a_point():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(4, 2))[np.arange(36) % 4] + 0.2 * rng.normal(size=(36, 2))
+    axes = figures.canvas(7, 5.5).subplots()
+    axes.scatter(*points.T)
+    axes.margins(0.14)
+    assert add_names(axes, [f"CFD-WF-{item:03}-N" for item in range(36)], points) == 0
+    axes.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in axes.texts]
+    assert len(boxes) == 36 and not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert not any(box.count_contains(axes.transData.transform(points)) for box in boxes)
+
+
+def test_the_labels_of_close_ticks_do_not_touch():
+    axes = figures.canvas(4, 3).subplots()
+    figures.label_ticks(axes, {count: str(count) for count in (500, 1000, 2000, 14_000)})
+    axes.figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels() if label.get_text()]
+    assert len(boxes) >= 2 and not any(one.overlaps(other) for one, other in combinations(boxes, 2))
 
 
 def test_api_fits_arrays_and_frames_as_the_command_does():

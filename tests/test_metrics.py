@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from qoe_cli.config.registry import component
 from qoe_cli.data import graph, tasks
-from qoe_cli.results.metrics import label_auc, predict
+from qoe_cli.results.metrics import label_auc, mean_label_auc, predict
 
 EUCLIDEAN = SPACES["euclidean"]
 LINE = np.array([[0.0], [1], [3], [7]])
@@ -31,6 +31,16 @@ def test_label_auc_leaves_out_items_without_a_class():
     same = pdist(np.array([[ord(label)] for label in labels[:9]])) == 0
     assert label_auc(EUCLIDEAN, z, labels) == pytest.approx(roc_auc_score(same, -pdist(z[:9])))
     assert label_auc(EUCLIDEAN, z, None) is None
+
+
+def test_the_mean_over_classes_counts_a_small_class_as_much_as_a_large_one():
+    z, labels = np.random.default_rng(0).normal(size=(23, 2)), np.array([*"a" * 20, *"bbb"])
+    z[20:] *= 0.01
+    first, second = labels[np.array(np.triu_indices(23, 1))]
+    own = [(first == label) | (second == label) for label in "ab"]
+    expected = np.mean([roc_auc_score((first == second)[pairs], -pdist(z)[pairs]) for pairs in own])
+    assert mean_label_auc(EUCLIDEAN, z, list(labels)) == pytest.approx(expected)
+    assert expected > label_auc(EUCLIDEAN, z, list(labels)) + 0.2
 
 
 def test_a_collapsed_model_scores_chance():

@@ -73,7 +73,7 @@ def test_groups_differ_on_the_planted_axes(stored):
     for line in ("plot participants --to p.svg", "plot groups --to g.png", "report", "export --to tables"):
         qoe(f"{line} --out {stored}")
     page = Path("report.html").read_text()
-    assert all(text in page for text in ("weigh the axes differently", "Answering in reverse: backwards", "<h2>Groups"))
+    assert all(text in page for text in ("weigh the axes differently", "had been misread: backwards", "<h2>Groups"))
     assert len(pd.read_csv("tables/group_distances.csv")) == 435
 
 

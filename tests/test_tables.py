@@ -59,6 +59,15 @@ def test_the_paired_interval_allows_for_overlapping_splits():
     assert [found.difference, found.low, found.high] == pytest.approx([-0.03, -0.03 - half, -0.03 + half])
 
 
+def test_data_that_each_seed_generates_gets_the_plain_paired_interval():
+    for space, errors in ERRORS.items():
+        for seed, error in enumerate(errors):
+            put({"dataset": "synthetic", "space": space, "seed": seed}, test_error=error, data_hash=f"drawn {seed}")
+    found = table("--rows space --where dataset=synthetic --baseline space=euclidean").loc["quatR"]
+    expected = stats.ttest_rel(ERRORS["quatR"], ERRORS["euclidean"]).confidence_interval()
+    assert [found.low, found.high] == pytest.approx(list(expected))
+
+
 def test_runs_on_other_splits_are_not_paired():
     put({"split.ratio": 0.5, "loss": "ckl"}, test_error=0.1)
     assert "none can be paired" in refusal("table --rows loss,split.ratio --where space=euclidean --baseline loss=tste")

@@ -1,7 +1,7 @@
 # @package _global_
 # Hou et al., Table 4, with qoe's defaults on all the data.
 defaults:
-  - shared/five_losses
+  - shared/six_losses
   - override /dataset: bird
   - _self_
 

@@ -1,7 +1,7 @@
 # @package _global_
 # Hou et al., Table 5, with qoe's defaults.
 defaults:
-  - shared/five_losses
+  - shared/six_losses
   - override /dataset: music
   - _self_
 

@@ -54,10 +54,10 @@ def main(arguments: argparse.Namespace) -> int:
         progress.done(row)
     if row["status"] != "ok":
         return 1
-    from qoe_cli.report import page, words
+    from qoe_cli.report import page, summary
 
     run = store.load(user_path(settings.plan.out), row["run_id"], settings.config_dir)
-    print(*row["notices"], *words.findings(run), sep="\n")
+    print(*row["notices"], summary.headline(row), *summary.findings(run), *summary.concerns(run), sep="\n")
     print(f"Run {run.id} is stored in {settings.plan.out}. The report is:")
     write({arguments.to: page.render(run).encode()}, user_path(settings.plan.out))
     return 0
@@ -65,14 +65,16 @@ def main(arguments: argparse.Namespace) -> int:
 
 def _settings(arguments: argparse.Namespace) -> "tuple[Settings, Source]":
     from qoe_cli.config import registry, settings
+    from qoe_cli.config.inherited import fixed_map
     from qoe_cli.data import design, source
     from qoe_cli.errors import InputError
 
     source.forget()
     as_typed = config_of_file(arguments)
-    read = source.read(registry.chosen(as_typed, "dataset", arguments.config_dir), as_typed["seed"], own_split=False)
+    fixed = fixed_map(as_typed["fixed_run"], as_typed["out"], arguments.config_dir) if as_typed["fixed_run"] else None
+    read = source.read(registry.chosen(as_typed, "dataset", arguments.config_dir), as_typed["seed"], False, fixed)
     is_scaling = design.is_difference_scaling(read.data) and design.has_levels(read.data)
-    chooses_space = any(word.lstrip("+").startswith("space=") for word in arguments.overrides)
+    chooses_space = fixed or any(word.lstrip("+").startswith("space=") for word in arguments.overrides)
     defaults = {
         "experiment": "mlds" if as_typed["space"] == "scale" or (is_scaling and not chooses_space) else "study",
         "split.final_fit": "all",
@@ -82,14 +84,14 @@ def _settings(arguments: argparse.Namespace) -> "tuple[Settings, Source]":
     chosen = settings.from_config(config_of_file(arguments, defaults), arguments.config_dir)
     if chosen.plan.repeats > 1:
         raise InputError("qoe analyze makes one run. For repeats, use qoe run experiment=study.")
-    return chosen, source.read(chosen.dataset, chosen.plan.seed, own_split=False)
+    return chosen, chosen.read()
 
 
 def _with_probe(settings: "Settings", read: "Source") -> "Source":
     """The warning of reversed answers goes with the data, so that it is stored and reported."""
     from qoe_cli.inference.probe import probe
 
-    # A scale shows reversed answers by its sign.
-    if settings.method.space.needs_levels or not (found := probe(read.data)).is_reversed:
+    # A scale shows reversed answers by its sign, and a fixed map by predicting none of them.
+    if settings.method.space.needs_levels or settings.fixed or not (found := probe(read.data)).is_reversed:
         return read
     return replace(read, data=replace(read.data, warnings=(*found.warnings, *read.data.warnings)))

@@ -26,3 +26,28 @@ def config_of_file(arguments: argparse.Namespace, defaults: Config | None = None
     if len(configs) > 1:
         raise InputError("This command reads a file one way, so it takes no comma lists. Use qoe run for a sweep.")
     return configs[0]
+
+
+def add_task(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--task",
+        help="triplet, odd-one-out, choose-K-of-N, mlds-triads or mlds-quadruplets (default: the run's, or triplet)",
+    )
+
+
+def natural(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**32):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0 up, not {text}")
+    return int(text)
+
+
+def positive(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1 up, not {text}")
+    return int(text)
+
+
+def share(text: str) -> float:
+    if not 0 <= float(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a share from 0 to below 1, such as 0.05, not {text}")
+    return float(text)

@@ -16,10 +16,13 @@ COMMANDS = {
     "analyze": "from a file of judgments to a map, its dimension and a report",
     "run": "fit one embedding, or a sweep of them",
     "check": "read a file of judgments back in words, and warn of its faults",
+    "plan": "simulate how many answers a study needs",
+    "ask": "write a first round of questions, or the most informative next one",
     "datasets": "list the built-in data sets",
     "table": "tabulate a metric over stored runs",
     "plot": "draw one run, or a metric against a swept key",
     "neighbors": "list the items nearest to one",
+    "compare": "set a map against features, ratings, distances or another run",
     "export": "write a run's coordinates, distances and diagnostics as CSV",
     "report": "write a run as one HTML page",
 }

@@ -19,8 +19,10 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def add_source(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--out", type=user_path, default=Path("results"), metavar="DIR", help="default: results")
+def add_source(parser: argparse.ArgumentParser, is_optional: bool = False) -> None:
+    """A command that can do without a run gets None where --out was not typed."""
+    usual = None if is_optional else Path("results")
+    parser.add_argument("--out", type=user_path, default=usual, metavar="DIR", help="default: results")
     parser.add_argument("--run", metavar="ID", help="a run's id, or its beginning (default: the latest)")
     add_config_dir(parser)
 

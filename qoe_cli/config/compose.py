@@ -21,6 +21,7 @@ from omegaconf.errors import OmegaConfBaseException
 from qoe_cli import limits
 from qoe_cli.config import registry
 from qoe_cli.config.flat import ADDED_KEYS, COMPONENTS, GROUPS, LOGISTICS, TARGET, Config, flatten, spelled
+from qoe_cli.config.inherited import with_inherited_keys
 from qoe_cli.config.overrides import Sweep, parse
 from qoe_cli.errors import InputError, suggestion
 from qoe_cli.support.paths import CONF
@@ -79,6 +80,9 @@ def config_loader(config_dir: Path | None) -> Iterator[ConfigLoaderImpl]:
 
 def _job(values: Mapping[str, Any], config_dir: Path | None) -> Config:
     config = _composed({group: values[group] for group in GROUPS if group in values}, config_dir)
+    if run_id := values.get("fixed_run", config["fixed_run"]):
+        values = with_inherited_keys(values, str(run_id), values.get("out", config["out"]), config_dir)
+        config = _composed({group: values[group] for group in GROUPS if group in values}, config_dir)
     del config["sweep"]
     config["dim"] = registry.chosen(config, "space", config_dir).fixed_dim or config["dim"]
     return config | {

@@ -14,7 +14,7 @@ LOGISTICS = ("repeats", "out", "resume", "device")
 # The option that names a component's class. A config has it only where that is not qoe's own class for the name.
 TARGET = "_target_"
 # Keys that the first release lacked, with the values that mean what it did. At these they stay out of `run_id`.
-ADDED_KEYS: Config = {"participants": "pooled", "split.final_fit": "training", "resample": "split"}
+ADDED_KEYS: Config = {"participants": "pooled", "split.final_fit": "training", "resample": "split", "fixed_run": None}
 ADDED_KEYS |= {
     f"dataset.{option}": None
     for option in ("chosen", "where", "design", "design_key", "design_columns", "encoding", "item_variable")

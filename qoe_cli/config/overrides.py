@@ -62,6 +62,8 @@ def parse(words: Sequence[str], config_dir: Path | None = None) -> Sweep:
 
 
 def _values(key: str, text: str, config_dir: Path | None) -> list[Any]:
+    if key == "fixed_run":
+        return [None if text == "null" else _unquoted(text)]  # An id may look like a number.
     if key in PATHS or key in ONE_NAME:
         return _literal(key, _unquoted(text))
     quoted, names = _with_quoted_names(text) if key in NAMING and text != "null" else (text, {})

@@ -8,11 +8,13 @@ from typing import Annotated, Literal
 
 from qoe_cli import limits
 from qoe_cli.config.flat import COMPONENTS, LOGISTICS, PATHS, Config, section, without_unused_additions
+from qoe_cli.config.inherited import fixed_map
 from qoe_cli.config.registry import chosen
 from qoe_cli.data.design import levels_of
+from qoe_cli.data.fixed import FixedMap
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Dataset
-from qoe_cli.data.source import Source
+from qoe_cli.data.source import Source, read
 from qoe_cli.data.splits import SplitOptions
 from qoe_cli.errors import InputError
 from qoe_cli.fitting.trainer import Method
@@ -46,6 +48,7 @@ class Settings:
     split: SplitOptions
     plan: Plan
     config_dir: Path | None = None  # the folder of the user's own YAML files
+    fixed: FixedMap | None = None  # the map of `fixed_run`
 
     def repeats(self) -> list["Settings"]:
         return [
@@ -62,16 +65,10 @@ class Settings:
         return replace(self, method=replace(self.method, space=self.method.space.with_levels(levels_of(data))))
 
     def data_hash(self, source: Source) -> str:
-        """What the first release did not read counts only in a run that uses it, so old commands keep their ids."""
-        data, space = source.data, self.method.space
-        levels = data.levels if space.needs_levels else None
-        has_groups = data.group is not None and (space.needs_levels or not self.method.participants.is_pooled)
-        if not (levels or has_groups):
-            return source.digest
-        digest = hashlib.sha256(json.dumps([source.digest, levels, data.groups]).encode())
-        if data.group is not None:
-            digest.update(data.group.tobytes())
-        return digest.hexdigest()[:16]
+        return source.data_hash(self.method.space.needs_levels, self.method.participants.is_pooled)
+
+    def read(self) -> Source:
+        return read(self.dataset, self.plan.seed, self.split.by == "given", self.fixed)
 
     def run_id(self, data_hash: str) -> str:
         config = without_unused_additions(self.config)
@@ -90,7 +87,8 @@ def from_config(config: Config, config_dir: Path | None = None) -> Settings:
         for key, value in vars(part).items()
     }
     config = {key: built.get(key, value) for key, value in config.items()}
-    settings = Settings(config, parts.pop("dataset"), Method(**parts), split, plan, config_dir)
+    fixed = fixed_map(config["fixed_run"], plan.out, config_dir) if config.get("fixed_run") else None
+    settings = Settings(config, parts.pop("dataset"), Method(**parts), split, plan, config_dir, fixed)
     _refuse_clashes(settings)
     return settings
 
@@ -109,6 +107,8 @@ def _refuse_clashes(settings: Settings) -> None:
         )
     if plan.dim == "auto" and plan.dim_max < step:
         raise InputError(f"dim_max={plan.dim_max}: {space} needs at least {step}.")
+    if method.regularizer.finds_rank and settings.fixed:
+        raise InputError(f"{regularizer} removes axes, which fixed_run keeps. Leave it out.")
     if method.regularizer.finds_rank and plan.dim == "auto":
         raise InputError(f"{regularizer} and dim=auto are two ways to find the dimension. Choose one.")
     penalty = method.regularizer.where_non_negative() if method.space.is_similarity else method.regularizer

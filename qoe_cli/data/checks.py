@@ -38,13 +38,13 @@ def loosely(name: str) -> str:
 
 def too_few(data: Judgments) -> bool:
     """Fewer votes than the N log₂ N that it takes just to sort the items along one line."""
-    return data.n_votes < data.n_items * np.log2(data.n_items)
+    return data.n_votes < np.count_nonzero(~data.is_fixed) * np.log2(data.n_items)
 
 
 def warnings(data: Judgments) -> list[str]:
     found = list(data.warnings)
     counts = judgments_of_items(data)
-    if len(rare := np.flatnonzero(counts < RARE)):
+    if len(rare := np.flatnonzero((counts < RARE) & ~data.is_fixed)):
         names = listing(f"{data.items[item]} is in {counted(counts[item], 'judgment')}" for item in rare)
         found.append(f"Rare items, whose positions are not determined: {names}.")
     if copied := _copied_rows(data):
@@ -142,4 +142,5 @@ def _groups(data: Judgments) -> np.ndarray:
     """A number for each item, shared by those that a chain of comparisons joins."""
     # A name typed in another case has a warning of its own, which names the real cause.
     node = pd.factorize(np.array([loosely(item) for item in data.items], object))[0].astype(np.int32)
+    node[data.is_fixed] = node[data.is_fixed.argmax()]  # Their map joins them.
     return components(np.tile(node[data.pairs[:, 0]], 3), node[data.pairs[:, 1:].T.ravel()], data.n_items)[node]

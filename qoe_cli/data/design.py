@@ -56,15 +56,18 @@ def capped_votes(data: Judgments, question: np.ndarray) -> np.ndarray:
 
 def levels_of(data: Judgments) -> np.ndarray:
     """Each item's physical level: from the item file, or else its id."""
-    texts = data.levels or data.items
+    return as_levels(data.levels or data.items, data.items)
+
+
+def as_levels(texts: list[str], items: list[str]) -> np.ndarray:
     levels = pd.to_numeric(pd.Series(texts).str.replace(",", "."), errors="coerce").to_numpy(float)
-    if len(lacking := np.array(data.items)[~np.isfinite(levels)]):
+    if len(lacking := np.array(items)[~np.isfinite(levels)]):
         raise InputError(
-            "space=scale needs the order of the items. Use numbers as ids, or give dataset.item_file a column "
+            "A scale needs the order of the items. Use numbers as ids, or give the file of items a column "
             f"level with a number for each item. There is none for {listing(lacking)}."
         )
     if (repeated := pd.Series(levels).duplicated(keep=False).to_numpy()).any():
-        raise InputError(f"space=scale needs a different level for each of {listing(np.array(data.items)[repeated])}.")
+        raise InputError(f"A scale needs a different level for each of {listing(np.array(items)[repeated])}.")
     return levels
 
 

@@ -48,6 +48,9 @@ class Judgments:
     labels: list[str | None] | None = None  # each item's class
     images: list[str | None] | None = None  # the path of each item's picture
     levels: list[str] | None = None  # each item's physical level or its id, for space=scale
+    features: pd.DataFrame | None = None  # the item file's other columns, by item
+    truth: np.ndarray | None = None  # the points from which generated answers were drawn
+    fixed: np.ndarray | None = None  # with `fixed_run`, the stored Z, and rows of NaN for the items to be placed
     # The few values of each column that has no role. They may be private, so they are shown and never stored.
     unused: dict[str, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # how the data was read; some are a Notice
@@ -59,6 +62,10 @@ class Judgments:
     @property
     def n_items(self) -> int:
         return len(self.items)
+
+    @property
+    def is_fixed(self) -> np.ndarray:
+        return np.zeros(self.n_items, bool) if self.fixed is None else ~np.isnan(self.fixed[:, 0])
 
     @property
     def n_votes(self) -> int:

@@ -1,6 +1,8 @@
 """The judgments that a run reads: loaded and checked once, for all the runs that share them."""
 
+import hashlib
 import io
+import json
 import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +11,7 @@ import pandas as pd
 
 from qoe_cli.data import checks
 from qoe_cli.data.exclusion import without_participants
+from qoe_cli.data.fixed import FixedMap, on_map
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Dataset
 from qoe_cli.data.splits import sample
@@ -28,6 +31,18 @@ class Source:
     data: Judgments
     digest: str  # of the data before any sample was drawn
 
+    def data_hash(self, needs_levels: bool, is_pooled: bool) -> str:
+        """What the first release did not read counts only in a run that uses it, so old commands keep their ids."""
+        data = self.data
+        levels = data.levels if needs_levels else None
+        has_groups = data.group is not None and (needs_levels or not is_pooled)
+        if not (levels or has_groups):
+            return self.digest
+        digest = hashlib.sha256(json.dumps([self.digest, levels, data.groups]).encode())
+        if data.group is not None:
+            digest.update(data.group.tobytes())
+        return digest.hexdigest()[:16]
+
     @cached_property
     def description(self) -> list[str]:
         return checks.describe(self.data)
@@ -46,20 +61,21 @@ class Source:
         return pd.DataFrame({"item": self.data.items[: len(pngs)], "png": pngs})
 
 
-def checked(data: Judgments) -> Source:
+def checked(data: Judgments, fixed: FixedMap | None = None) -> Source:
+    data = on_map(data, fixed) if fixed else data
     checks.require_fittable(data)
     return Source(data, data.digest)
 
 
-def read(dataset: Dataset, seed: int, own_split: bool) -> Source:
+def read(dataset: Dataset, seed: int, own_split: bool, fixed: FixedMap | None = None) -> Source:
     dataset = dataset.seeded(seed)
-    key = repr([replace(dataset, sample=None), own_split and dataset.test_rows_apart])
+    key = repr([replace(dataset, sample=None), own_split and dataset.test_rows_apart, fixed and fixed.run_id])
     with _loading:
         if key not in _kept:
             data = dataset.load()
             if dataset.test_rows_apart and not own_split:
                 data = data.take(~data.is_test).without_absent_participants()
-            _kept[key] = checked(without_participants(data, dataset.exclude, dataset.min_catch))
+            _kept[key] = checked(without_participants(data, dataset.exclude, dataset.min_catch), fixed)
             for old in list(_kept)[: -1 if len(data) > 1_000_000 else -SOURCES_KEPT]:
                 del _kept[old]
         source = _kept[key]

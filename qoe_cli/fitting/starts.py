@@ -10,6 +10,7 @@ from qoe_cli.fitting.solvers.base import Stopping
 from qoe_cli.fitting.solvers.lbfgs import Lbfgs
 from qoe_cli.fitting.trainer import Trainer, Weighted
 from qoe_cli.regularizers.l2 import L2
+from qoe_cli.results.metrics import predict
 
 PAPER_START_VARIANCE = 5
 FEW_DIMENSIONS = 3
@@ -20,6 +21,7 @@ TRIAL_DESCENT = Stopping(max_steps=40, window=5, tolerance=1e-3)
 TRIAL_STRENGTH, TRIAL_STRENGTH_IF_LOCAL = 0.1, 0.001
 # The mean distance of the pairs asked about. Rotations come back to where they began, so theirs is small.
 SKETCH_SIZE, SKETCH_SIZE_OF_ROTATIONS = 4.0, 0.5
+PLACES_TRIED, BESIDE = 100, 0.05
 WARM_UP = Stopping(max_steps=15)
 # L2 during the warm-up, times 1/N. Rotations need more, or they spread into axes that the data does not need.
 WARM_UP_L2, WARM_UP_L2_OF_ROTATIONS = 1e-3, 0.03
@@ -33,11 +35,13 @@ def has_local_minima(trainer: Trainer) -> bool:
     """
     if trainer.regularizer.takes_plain_steps or trainer.space.is_convex or trainer.space.is_similarity:
         return False
-    return trainer.dim <= FEW_DIMENSIONS or trainer.has_local_questions
+    return trainer.dim <= FEW_DIMENSIONS or trainer.fixed is not None or trainer.has_local_questions
 
 
 def start(trainer: Trainer, weighted: Weighted, rng: np.random.Generator, near: np.ndarray | None = None) -> Params:
     """Parameters of full rank, round the coordinates `near` if they are given."""
+    if trainer.fixed is not None:
+        return trainer.params_at(_beside_old_items(trainer, trainer.fixed, weighted, rng))
     if near is None and has_local_minima(trainer):
         return _best_of_several(trainer, weighted, rng)
     z = trainer.space.start(rng, trainer.data.n_items, trainer.dim)
@@ -50,6 +54,26 @@ def start(trainer: Trainer, weighted: Weighted, rng: np.random.Generator, near: 
     # An axis that has been removed never returns, so each gets the chance to grow first.
     l2 = WARM_UP_L2_OF_ROTATIONS if trainer.space.wraps_round else WARM_UP_L2
     return _short_descent(trainer, weighted, z, l2 / len(z), WARM_UP)[1]
+
+
+def _beside_old_items(trainer: Trainer, fixed: np.ndarray, weighted: Weighted, rng: np.random.Generator) -> np.ndarray:
+    """Each new item starts at the old one whose place would contradict the fewest of its answers."""
+    is_new, pairs = np.isnan(fixed[:, 0]), trainer.data.pairs
+    owner = np.where(is_new[pairs], pairs, -1).max(axis=1)
+    has_one_new_item = ((pairs == owner[:, None]) == is_new[pairs]).all(axis=1) & (owner >= 0)
+    data, votes = trainer.data.take(has_one_new_item), weighted.votes[has_one_new_item]
+    places = rng.permutation(fixed[~is_new])[:PLACES_TRIED]
+    errors = [
+        np.bincount(
+            owner[has_one_new_item],
+            votes * predict(trainer.space, np.where(is_new[:, None], place, fixed), data).errors,
+            len(fixed),
+        )
+        for place in places
+    ]
+    # Exactly on another item, the slope of a distance has no direction.
+    beside = places[np.argmin(errors, axis=0)] + rng.normal(scale=BESIDE * places.std(), size=fixed.shape)
+    return np.where(is_new[:, None], beside, fixed)
 
 
 def _best_of_several(trainer: Trainer, weighted: Weighted, rng: np.random.Generator) -> Params:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qoe_cli.arrays import Params
+from qoe_cli.arrays import Array, Params
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting import packing
 from qoe_cli.fitting.loop import Descent, Watch, descend, unwatched
@@ -20,6 +20,9 @@ from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
 from qoe_cli.support.randomness import stream
+
+# The penalty on the fixed items may be most of the objective, and never falls.
+TOLERANCE_BESIDE_FIXED_ITEMS = 1e-6
 
 
 class DivergedError(ArithmeticError):
@@ -48,8 +51,16 @@ class Weighted(NamedTuple):
 class Trainer:
     """It packs the judgments once, and then fits them as often as asked. It is pooled until `with_participants`."""
 
-    def __init__(self, data: Judgments, method: Method, dim: int, seed: int, watch: Watch = unwatched) -> None:
-        self.data, self.dim, self.seed, self.watch = data, dim, seed, watch
+    def __init__(
+        self,
+        data: Judgments,
+        method: Method,
+        dim: int,
+        seed: int,
+        watch: Watch = unwatched,
+        fixed: np.ndarray | None = None,  # coordinates that no descent may move, and NaN for the others
+    ) -> None:
+        self.data, self.dim, self.seed, self.watch, self.fixed = data, dim, seed, watch, fixed
         self.space = method.space
         self.regularizer = method.regularizer.where_non_negative() if self.space.is_similarity else method.regularizer
         self.losses = method.loss.candidates(dim, self.space)
@@ -116,10 +127,18 @@ class Trainer:
     def descend(
         self, weighted: Weighted, params: Params, strength: float, stopping: Stopping, free: Params | None = None
     ) -> Descent:
+        if self.fixed is not None:
+            params, free = self._held_in_place(params), {"z": np.isnan(self.fixed)}
+            stopping = stopping._replace(tolerance=min(stopping.tolerance, TOLERANCE_BESIDE_FIXED_ITEMS))
         descent = descend(self.solver, self.objective(weighted, params, strength, free), params, stopping, self.watch)
         if descent.stop_reason == "diverged":
             raise DivergedError(f"The fit diverged at step {len(descent.curve)}. Try {self.solver.advice_if_diverged}.")
-        return descent
+        # The descent ran in float32, which rounded the fixed coordinates.
+        return descent if self.fixed is None else descent._replace(params=self._held_in_place(descent.params))
+
+    def _held_in_place(self, params: Params) -> Params:
+        fixed: Array = self.fixed
+        return params | {"z": np.where(np.isnan(fixed), params["z"], fixed)}
 
     def _packed(self) -> packing.Comparisons:
         answers = answers_of(self.data) if self.needs_answers else None

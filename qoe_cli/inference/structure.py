@@ -35,7 +35,7 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
         return False if len(keys) >= FEWEST_TO_DENY else None
     # The fit may only have memorised its questions. Folds of whole questions show whether they can be predicted.
     evidence = find_dimension(trained_on, Euclidean(), DIM_OF_SECOND_OPINION, seed, unwatched)
-    if evidence.dim or evidence.high == 0:
+    if evidence.dim or evidence.high == 0 or is_new.sum() >= FEWEST_TO_DENY:
         return evidence.dim > 0
     return None
 

@@ -27,6 +27,8 @@ def about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[
     finds_rank, evidence = settings.method.regularizer.finds_rank, outcome.evidence
     if row["dim"] and not row["rank"]:
         return ["The penalty left no structure, so the rank means nothing. If there is any, a lower strength finds it."]
+    if row["has_structure"] is False and settings.fixed:
+        return ["Held-out judgments are predicted no better than chance, so the new items' places mean nothing."]
     if row["has_structure"] is False and settings.method.space.needs_levels:
         return ["Found no structure: the scale explains the answers no better than chance, so it means nothing."]
     if row["has_structure"] is False:
@@ -47,8 +49,9 @@ def about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[
 
 
 def about_items(items: pd.DataFrame, outcome: Outcome) -> list[str]:
-    untrained = items.item[items.train_votes == 0].tolist()
-    if outcome.fit and untrained:
+    if not outcome.fit:
+        return []
+    if untrained := items.item[(items.train_votes == 0) & ~outcome.fit.chosen.trainer.data.is_fixed].tolist():
         return [f"These items are in no training judgment, so their positions mean nothing: {listing(untrained)}."]
     return []
 

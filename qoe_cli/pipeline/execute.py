@@ -60,7 +60,8 @@ def _with_test_scores(whole: Run, tested: Run) -> Run:
     if row["has_structure"] is None and tested.row["has_structure"]:
         row["has_structure"] = True
         row["warnings"] = [warning for warning in row["warnings"] if warning != doubts.CANNOT_TELL]
-    tables = dict(whole.tables)
+    tables = whole.tables | {kind: tested.tables[kind] for kind in tested.tables.keys() & {"feature_errors"}}
+    tables["tested_embeddings"] = tested.tables["embeddings"]
     for kind in tables.keys() & {"items", "participants"}:
         ours, theirs = tables[kind], tested.tables[kind]
         if len(ours) != len(theirs):

@@ -20,8 +20,18 @@ from qoe_cli.participants.base import People
 from qoe_cli.pipeline import tables
 from qoe_cli.pipeline.training import Outcome
 from qoe_cli.results.axes import axis_table
+from qoe_cli.results.comparison import held_out_errors
+from qoe_cli.results.features import from_table
 from qoe_cli.results.groups import groups_of
-from qoe_cli.results.metrics import ROUNDING_ERROR, Predictions, label_auc, predict, spectrum
+from qoe_cli.results.metrics import (
+    ROUNDING_ERROR,
+    Predictions,
+    label_auc,
+    mean_label_auc,
+    predict,
+    spectrum,
+    truth_correlation,
+)
 from qoe_cli.results.schema import Row
 from qoe_cli.results.uncertainty import half_width
 from qoe_cli.spaces.scale import Scale
@@ -29,9 +39,11 @@ from qoe_cli.spaces.scale import Scale
 
 def score(settings: Settings, data: Judgments, parts: Split, outcome: Outcome) -> tuple[Row, dict[str, pd.DataFrame]]:
     training, fitted, evidence = parts.training, outcome.fit, outcome.evidence
-    space, loss = settings.method.space, fitted.chosen.trainer.loss if fitted else settings.method.loss.at(0)
+    space, loss = settings.method.space, fitted.loss if fitted else settings.method.loss.at(0)
     z, people, columns = np.zeros((training.data.n_items, 0)), People(), None
-    if fitted:
+    if fitted and settings.fixed:
+        z = fitted.final.descent.z
+    elif fitted:
         z, people, columns = _in_standard_pose(settings.method, fitted.final.descent)
     train, test = (predict(space, z, side, people) for side in (training.data, parts.test))
     if not all(np.isfinite(side.near + side.far).all() for side in (train, test)):
@@ -45,6 +57,8 @@ def score(settings: Settings, data: Judgments, parts: Split, outcome: Outcome) -
         "optimizer": outcome.optimizer,
         "train_error": train.error(),
         "label_auc": label_auc(space, z, training.data.labels),
+        "mean_label_auc": mean_label_auc(space, z, training.data.labels),
+        "truth_correlation": truth_correlation(space, z, data.truth),
         "rank": len(singular_values),
         "spectrum": singular_values.tolist(),
         "n_params": z.size,
@@ -52,57 +66,80 @@ def score(settings: Settings, data: Judgments, parts: Split, outcome: Outcome) -
     }
     found = {"embeddings": tables.embedding(training.data, space, z), "items": tables.by_item(train, test)}
     if training.data.subjects:
-        own = [train, test]
-        shared = own if people.weights is None else [predict(space, z, side.data) for side in own]
-        found["participants"] = tables.by_participant(data, own, shared, people)
-    if outcome.own_scales is not None:
-        found["scales"] = outcome.own_scales
-    if groups := groups_of(found):
-        row["group_p"] = groups.p_value()
+        shared = [side if people.weights is None else predict(space, z, side.data) for side in (train, test)]
+        found["participants"] = tables.by_participant(data, [train, test], shared, people)
     if f"space.{TARGET}" in settings.config and len(z) <= limits.ITEMS_IN_STORED_MATRIX:
         found["distances"] = tables.squared_distances(space, z)
+    found |= _tables_of_the_fit(outcome, z, columns)
+    if data.features is not None:
+        found["features"] = data.features.reset_index(drop=True)
+        found["feature_errors"] = held_out_errors(from_table(data.features), predict(space, z, parts.test))
 
-    held_out: Predictions | None = None
     if fitted:
-        found["curves"] = tables.curves(fitted)
         row |= _about_the_fit(settings, fitted) | _about_the_loss(fitted.loss)
         row |= _about_the_people(fitted, outcome.supported)
-        if fitted.validated:
-            # From before the refit, which has seen these trials.
-            before = fitted.chosen.best.descent
-            held_out = predict(space, before.z, training.data.take(fitted.held_out), before.people)
-            row["validation_error"] = held_out.error()
-            row["validation_loss"] = held_out.mean(held_out.losses(loss.fitted(before.params)))
-        if fitted.validated and fitted.final is fitted.chosen.best:
-            row["train_error"] = train.mean(train.errors, ~fitted.held_out)
-        if space.is_similarity:
-            others = sorted(fitted.starts, key=lambda search: search.standing)[1:]
-            found["axes"] = axis_table(z, data.items, [search.best.descent.z for search in others])
-        if len(fitted.starts) > 1:
-            starts = found["restarts"] = tables.restarts(space, fitted)
-            row["restart_agreement"] = None if starts.agreement.isna().any() else float(starts.agreement.min())
+        row |= _on_held_out_data(fitted, train, test, settings.plan.seed, has_evidence=evidence is not None)
+    if len(parts.test):
+        row |= _on_test_data(test, loss, _has_whole_answers(settings, parts))
+    if evidence:
+        row |= {"dim_low": evidence.low, "dim_high": evidence.high, "judgments_needed": evidence.judgments_needed}
+        row["has_structure"] = evidence.dim > 0
     if outcome.resamples:
-        found["replicates"] = tables.replicates(space, training.data.items, z, outcome.resamples.descents, columns)
         row |= {"resampled": outcome.resamples.unit, "n_resampled": outcome.resamples.n_units}
     if fitted and isinstance(space, Scale) and loss.gaussian_noise:
         row |= _sigma(space, loss.gaussian_noise, z, outcome.resamples)
-    if len(parts.test):
-        held_out = test
-        final_loss = fitted.loss if fitted else loss
-        row |= {"test_error": test.error(), "test_loss": test.mean(test.losses(final_loss)), "auc": test.auc()}
-        row |= test.agreement() | {"n_repeated": int(test.data.votes[np.add(*test.data.tallies()) > 1].sum())}
-        if _has_whole_answers(settings, parts):
-            row |= test.choice_errors()
-    if evidence:
-        row["judgments_needed"] = evidence.judgments_needed
-        row |= {"dim_low": evidence.low, "dim_high": evidence.high, "has_structure": evidence.dim > 0}
-        found["dimensions"] = evidence.curve
-    elif fitted and space.needs_levels:
-        row["has_structure"] = scale_has_structure(train, fitted.loss)
-    elif held_out and fitted:
-        trained_on = training.data if held_out is test else training.data.take(~fitted.held_out)
-        row["has_structure"] = has_structure(held_out, trained_on, settings.plan.seed)
+    if "restarts" in found and found["restarts"].agreement.notna().all():
+        row["restart_agreement"] = float(found["restarts"].agreement.min())
+    if groups := groups_of(found):
+        row["group_p"] = groups.p_value()
     return row, found
+
+
+def _tables_of_the_fit(outcome: Outcome, z: np.ndarray, columns: np.ndarray | None) -> dict[str, pd.DataFrame]:
+    found = {"dimensions": outcome.evidence.curve} if outcome.evidence else {}
+    if not (fitted := outcome.fit):
+        return found
+    space, data = fitted.chosen.trainer.space, fitted.chosen.trainer.data
+    found["curves"] = tables.curves(fitted)
+    if len(fitted.starts) > 1:
+        found["restarts"] = tables.restarts(space, fitted)
+    if space.is_similarity:
+        others = sorted(fitted.starts, key=lambda search: search.standing)[1:]
+        found["axes"] = axis_table(z, data.items, [search.best.descent.z for search in others])
+    if outcome.resamples:
+        found["replicates"] = tables.replicates(space, data, z, outcome.resamples.descents, columns)
+    if outcome.own_scales is not None:
+        found["scales"] = outcome.own_scales
+    return found
+
+
+def _on_held_out_data(fitted: Fit, train: Predictions, test: Predictions, seed: int, has_evidence: bool) -> Row:
+    """The validation scores, and whether there is structure, unless cross-validation has told that already."""
+    trainer, before = fitted.chosen.trainer, fitted.chosen.best.descent
+    row: Row = {}
+    validation = None
+    if fitted.validated:
+        # From before the refit, which has seen these trials.
+        validation = predict(trainer.space, before.z, train.data.take(fitted.held_out), before.people)
+        row["validation_error"] = validation.error()
+        row["validation_loss"] = validation.mean(validation.losses(trainer.loss.fitted(before.params)))
+        if fitted.final is fitted.chosen.best:
+            row["train_error"] = train.mean(train.errors, ~fitted.held_out)
+    if has_evidence:
+        return row
+    if trainer.space.needs_levels:
+        row["has_structure"] = scale_has_structure(train, fitted.loss)
+    elif len(test.data):
+        row["has_structure"] = has_structure(test, train.data, seed)
+    elif validation:
+        row["has_structure"] = has_structure(validation, train.data.take(~fitted.held_out), seed)
+    return row
+
+
+def _on_test_data(test: Predictions, loss: Loss, has_whole_answers: bool) -> Row:
+    row: Row = {"test_error": test.error(), "test_loss": test.mean(test.losses(loss)), "auc": test.auc()}
+    row["n_repeated"] = int(test.data.votes[np.add(*test.data.tallies()) > 1].sum())
+    return row | test.agreement() | (test.choice_errors() if has_whole_answers else {})
 
 
 def _about_the_fit(settings: Settings, fitted: Fit) -> Row:

@@ -23,7 +23,7 @@ def check(jobs: list[Settings], warn: Callable[[str], None], runs_here: bool = T
     source.forget()
     largest, tried = 0, set()
     for job in sorted(jobs, key=lambda job: repr(job.dataset)):
-        read = _source(job)
+        read = job.read()
         execute.require_feasible(job, read, runs_here)
         largest = max(largest, len(read.data))
         if (key := repr([job.dataset, job.split])) not in tried and len(jobs) > 1:
@@ -43,7 +43,7 @@ def run_all(
     watch: Watch = unwatched,
 ) -> list[Row]:
     def one(settings: Settings) -> Row:
-        row = run_one(settings, _source(settings), watch)
+        row = run_one(settings, settings.read(), watch)
         done(row)
         return row
 
@@ -70,10 +70,6 @@ def run_one(settings: Settings, read: source.Source, watch: Watch) -> Row:
 
 def _is_finished(row: Row, out: Path) -> bool:
     return row["status"] == "ok" and is_current(row) and store.is_whole(out, row)
-
-
-def _source(settings: Settings) -> source.Source:
-    return source.read(settings.dataset, settings.plan.seed, own_split=settings.split.by == "given")
 
 
 def _out(settings: Settings) -> Path:

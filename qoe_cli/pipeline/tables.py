@@ -19,6 +19,8 @@ def embedding(data: Judgments, space: Space, z: np.ndarray) -> pd.DataFrame:
     names = pd.DataFrame({"item": data.items, "label": data.labels}, dtype="str")
     if space.needs_levels:
         names["level"] = levels_of(data)
+    if data.fixed is not None:
+        names["fixed"] = data.is_fixed
     return names.join(pd.DataFrame(z).add_prefix("x"))
 
 
@@ -94,12 +96,14 @@ def restarts(space: Space, fit: Fit) -> pd.DataFrame:
 
 
 def replicates(
-    space: Space, items: list[str], z: np.ndarray, descents: list[Descent], columns: np.ndarray | None
+    space: Space, data: Judgments, z: np.ndarray, descents: list[Descent], columns: np.ndarray | None
 ) -> pd.DataFrame:
     ranks = [len(spectrum(space.canonical(each.z), each.rank)) for each in descents]
     names = {"replicate": np.arange(len(descents)).repeat(len(z)), "rank": np.repeat(ranks, len(z))}
-    aligned = np.concatenate([space.align(each.z if columns is None else each.z[:, columns], z) for each in descents])
-    return pd.DataFrame(names | {"item": items * len(descents)}).join(pd.DataFrame(aligned).add_prefix("x"))
+    copies = [each.z if columns is None else each.z[:, columns] for each in descents]
+    # Fixed items hold every replicate in place already.
+    aligned = np.concatenate(copies if data.fixed is not None else [space.align(copy, z) for copy in copies])
+    return pd.DataFrame(names | {"item": data.items * len(descents)}).join(pd.DataFrame(aligned).add_prefix("x"))
 
 
 def _errors(sums: np.ndarray) -> pd.DataFrame:

@@ -39,7 +39,7 @@ def train(settings: Settings, training: Training, too_few_judgments: bool, watch
         dim = evidence.dim
     if not dim:
         return Outcome(0, evidence, None, None, None)
-    trainer = Trainer(training.data, settings.method, dim, plan.seed, watch)
+    trainer = Trainer(training.data, settings.method, dim, plan.seed, watch, training.data.fixed)
     fitted = fit(trainer, training, plan.restarts)
     supported = None
     if not settings.method.participants.is_pooled and training.n_participants > 1:

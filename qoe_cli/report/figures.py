@@ -1,17 +1,23 @@
 """What all figures share: colours that the colour-blind can tell apart, fonts, and saving."""
 
 import io
+import math
 import sys
 import warnings
 from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import Formatter, NullLocator
 
 # Okabe and Ito's palette, with Tol's wine. Shapes differ too, so that no series is told by colour alone.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#882255", "#999999")
 MARKERS = "osD^v<>PX"
+CHARACTER_WIDTH = 0.64  # of a digit, as a share of the font size
+CHARACTERS_IN_A_ROW = 45
+PRINT_DPI = 300
 FORMATS = ("png", "svg", "pdf")
 # Tried for each character that the first lacks.
 FONTS = (
@@ -35,17 +41,49 @@ def style() -> Any:
             "axes.spines.right": False,
             "legend.frameon": False,
             "svg.fonttype": "none",
+            "pdf.fonttype": 42,  # Many journals refuse the default, Type 3.
             "svg.hashsalt": "qoe",
         }
     )
 
 
 def look(series: int) -> dict[str, Any]:
-    return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
+    """Each time that the colours start again, the shapes move on by one, so that 81 series all differ."""
+    lap, place = divmod(series, len(COLOURS))
+    return {"color": COLOURS[place], "marker": MARKERS[(place + lap) % len(MARKERS)]}
 
 
 def canvas(width: float = 6.4, height: float = 4.2) -> Figure:
     return Figure((width, height), dpi=150, layout="constrained")
+
+
+class SpacedLabels(Formatter):
+    """Labels for ticks at given places, without those that would touch the one before at the axis's final size."""
+
+    def __init__(self, labels: dict[float, str]) -> None:
+        self.labels = labels
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        axes: Any = self.axis
+        pixels_per_character = CHARACTER_WIDTH * matplotlib.rcParams["font.size"] * axes.figure.dpi / 72
+        free_from = -math.inf
+        for place, text in sorted(self.labels.items()):
+            centre, half = axes.axes.transData.transform((place, 1))[0], (len(text) + 1) * pixels_per_character / 2
+            fits = centre - half >= free_from
+            if place == x:
+                return text if fits else ""
+            free_from = centre + half if fits else free_from
+        return ""
+
+
+def label_ticks(axes: Axes, labels: dict[float, str], may_thin: bool = True) -> None:
+    """A tick at each place on the x axis. A number can be read from its neighbours, but names must all be shown."""
+    axes.set_xticks(list(labels), list(labels.values()))
+    axes.xaxis.set_minor_locator(NullLocator())
+    if may_thin:
+        axes.xaxis.set_major_formatter(SpacedLabels(labels))
+    elif len(labels) * max(map(len, labels.values())) > CHARACTERS_IN_A_ROW:
+        axes.set_xticks(list(labels), list(labels.values()), rotation=35, ha="right", rotation_mode="anchor")
 
 
 def rendered(figure: Figure, kind: str) -> bytes:

@@ -1,101 +1,104 @@
-"""The labelled map of one run."""
+"""The map of one run as a static figure."""
 
-import warnings
+import io
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PolyCollection
+from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.patches import Circle
-from matplotlib.transforms import Bbox
+from PIL import Image
 
+from qoe_cli.errors import InputError
+from qoe_cli.report.colourings import Colouring, colouring
 from qoe_cli.report.figures import look
+from qoe_cli.report.names import shortened
 from qoe_cli.report.projection import Plane
 from qoe_cli.report.words import data_name
 from qoe_cli.results.run import Run
 from qoe_cli.results.uncertainty import LEVEL
 
-MOST_NAMES = 300
-MOST_CLASSES = 24
-LONGEST_NAME = 28
-# Where a name may go: its offset in points, and its alignment.
-PLACES = (
-    (4, 0, "left", "center"),
-    (-4, 0, "right", "center"),
-    (0, 4, "center", "bottom"),
-    (0, -4, "center", "top"),
-)
+FEW_ITEMS, MANY_ITEMS = 40, 1000
+IMAGE_COVER = 0.22  # the share of the figure that all images would fill side by side
+SMALLEST_IMAGE, LARGEST_IMAGE = 8, 40  # points
+SHORTEST_ARROW = 0.15  # of a full one. A shorter arrow points out of the plane
 
 
-def classes(run: Run) -> dict[str, np.ndarray]:
-    """The items of each label, the commonest first. One empty name stands for no labels at all."""
-    labels = run.tables["embeddings"]["label"]
-    if labels.isna().all():
-        return {"": np.arange(len(labels))}
-    common = labels.value_counts().index[:MOST_CLASSES]
-    members = {name: np.flatnonzero(labels == name) for name in common}
-    rest = np.flatnonzero(~labels.isin(common))
-    return members | ({"(no label)" if labels[rest].isna().all() else "(the rest)": rest} if len(rest) else {})
+def draw_points(axes: Axes, colours: Colouring, plane: Plane) -> np.ndarray:
+    """It returns each item's colour."""
+    from matplotlib import colormaps
+    from matplotlib.colors import to_rgba
 
-
-def draw_points(axes: Axes, run: Run, plane: Plane) -> None:
-    groups, dots = classes(run), []
-    for series, members in enumerate(groups.values()):
-        x, y = plane.points[members].T
-        dots.append(axes.scatter(x, y, s=18 if len(run.z) < 1000 else 3, linewidths=0, **look(series)))
-        if plane.regions:
-            colour, outlines = look(series)["color"], [plane.regions[item] for item in members]
-            axes.add_collection(
-                PolyCollection(outlines, facecolors=[(colour, 0.12)], edgecolors=[(colour, 0.5)], zorder=0)
-            )
-    if "" not in groups:
-        axes.legend(
-            dots,
-            [name[:LONGEST_NAME] for name in groups],
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-            fontsize=8,
-        )
+    x, y = plane.points.T
+    size, painted = 22 if len(plane.points) < MANY_ITEMS else 4, np.zeros((len(plane.points), 4))
+    if colours.numbers is not None:
+        ramp = colormaps["viridis"].with_extremes(bad="0.75")
+        dots = axes.scatter(x, y, size, colours.numbers, cmap=ramp, plotnonfinite=True, linewidths=0)
+        axes.figure.colorbar(dots, ax=axes, label=shortened(colours.name), shrink=0.7)
+        painted = dots.to_rgba(colours.numbers)
+    else:
+        handles = []
+        for series, members in enumerate(colours.classes.values()):
+            handles.append(axes.scatter(x[members], y[members], size, linewidths=0, **look(series)))
+            painted[members] = to_rgba(look(series)["color"])
+        if "" not in colours.classes:
+            title = None if colours.name == "label" else shortened(colours.name)
+            names = map(shortened, colours.classes)
+            axes.legend(handles, names, title=title, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
+    if plane.regions:
+        fills, edges = (painted * [1, 1, 1, opacity] for opacity in (0.12, 0.5))
+        axes.add_collection(PolyCollection(plane.regions, facecolors=fills, edgecolors=edges, zorder=0))
     axes.set(xlabel=plane.titles[0], ylabel=plane.titles[1])
+    return painted
 
 
-def draw_map(axes: Axes, run: Run, plane: Plane) -> None:
-    draw_points(axes, run, plane)
+def draw_map(axes: Axes, run: Run, plane: Plane, colours: Colouring | None = None) -> np.ndarray:
+    """It returns each item's colour."""
+    painted = draw_points(axes, colours or colouring(run), plane)
+    parts = [data_name(run.row), run.row["space"], f"dim {run.row['dim']}"]
     if plane.is_disk:
         axes.add_patch(Circle((0, 0), 1, fill=False, color="grey"))
-    notes = []
-    if plane.is_disk:
-        notes.append("Poincaré disk")
+        parts.append("Poincaré disk")
     if plane.regions:
-        notes.append(f"{LEVEL:.0%} bootstrap regions")
-    if run.row["has_structure"] is False:
-        notes.append("no structure was found: this map means nothing")
-    title = ", ".join([data_name(run.row), run.row["space"], f"dim {run.row['dim']}", *notes])
-    axes.set_title(title)
-    axes.margins(0.02 if plane.is_disk else 0.1)
+        parts.append(f"{LEVEL:.0%} bootstrap regions")
+    axes.set_title(with_warning(", ".join(parts), run), wrap=True)
+    axes.margins(0.02 if plane.is_disk else 0.14)
     if not plane.is_line:
         axes.set_aspect("equal", adjustable="datalim")
+    return painted
 
 
-def add_names(axes: Axes, names: list[str], points: np.ndarray) -> None:
-    """As many as fit without overlapping, the outermost first. Call it once the layout is final."""
-    with warnings.catch_warnings(action="ignore"):
-        surface = FigureCanvasAgg(axes.figure)  # type: ignore[arg-type]
-        surface.draw()
-        renderer, frame = surface.get_renderer(), axes.get_window_extent()
-        dots = [Bbox([centre - 3, centre + 3]) for centre in axes.transData.transform(points[:MOST_NAMES])]
-        taken = dots if len(points) <= MOST_NAMES else []
-        for item in np.argsort(-np.linalg.norm(points - points.mean(axis=0), axis=1))[:MOST_NAMES]:
-            name = " ".join(names[item].split())
-            name = name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
-            for x, y, across, up in PLACES:
-                size = 9 if len(names) <= 40 else 7
-                text = axes.annotate(
-                    name, points[item], (x, y), textcoords="offset points", ha=across, va=up, size=size
-                )
-                text.set_in_layout(False)
-                box = text.get_window_extent(renderer)
-                if not box.count_overlaps(taken) and frame.containsx(box.x0) and frame.containsx(box.x1):
-                    taken.append(box.padded(1))
-                    break
-                text.remove()
+def with_warning(title: str, run: Run) -> str:
+    if run.row["has_structure"] is False:
+        return f"{title}\nno structure was found: this map means nothing".strip()
+    return title
+
+
+def draw_images(axes: Axes, run: Run, plane: Plane, frames: np.ndarray | None) -> np.ndarray:
+    """With a frame of these colours round each. It returns which items have an image."""
+    pngs = list(run.tables["thumbnails"].png) if "thumbnails" in run.tables else []
+    if not any(pngs):
+        raise InputError("This run has no images. Fit it with a dataset.item_file that has an image column.")
+    area = axes.figure.bbox.width * axes.figure.bbox.height * (72 / axes.figure.dpi) ** 2
+    side = np.clip(np.sqrt(IMAGE_COVER * area / len(pngs)), SMALLEST_IMAGE, LARGEST_IMAGE)
+    for item in np.flatnonzero(list(map(bool, pngs))):
+        picture = Image.open(io.BytesIO(pngs[item]))
+        image = OffsetImage(np.asarray(picture), zoom=side / max(picture.size))
+        frame = {"edgecolor": "none" if frames is None else frames[item], "linewidth": 1.5}
+        axes.add_artist(AnnotationBbox(image, plane.points[item], pad=0.05, bboxprops=frame)).set_in_layout(False)
+    return np.array(list(map(bool, pngs)))
+
+
+def draw_arrows(axes: Axes, plane: Plane, arrows: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """From the centre. An arrow of length 1 reaches as far as the farthest item. It returns their tips."""
+    centre, tips = plane.points.mean(axis=0), {}
+    reach = np.abs(plane.points - centre).max(axis=0)
+    for name, arrow in arrows.items():
+        part = np.array([arrow[0], 0]) if plane.is_line else arrow[list(plane.axes)]
+        if np.linalg.norm(part) >= SHORTEST_ARROW:
+            tips[name] = centre + part * (reach[0] if plane.is_line else reach.max())
+            style = {"arrowstyle": "-|>", "color": "0.25", "linewidth": 1.2, "shrinkA": 0, "shrinkB": 0}
+            axes.annotate("", tips[name], centre, arrowprops=style, zorder=4)
+            axes.update_datalim([tips[name]])
+    axes.autoscale_view()
+    return tips

@@ -23,7 +23,7 @@ PHRASES = {
     "tste": f"the t-STE loss ({MAATEN})",
     "ste": f"the STE loss ({MAATEN})",
     "ckl": "the crowd kernel loss (Tamuz et al., ICML 2011)",
-    "gnmds1": "the GNMDS hinge loss (Agarwal et al., AISTATS 2007)",
+    "gnmds1": f"the hinge loss of GNMDS (Agarwal et al., AISTATS 2007), on plain and not squared distances as in {HOU}",
     "gnmds2": SOE,
     "soe": SOE,
     "logistic": f"the logistic loss ({ANAND})",
@@ -74,6 +74,8 @@ def paragraph(run: Run) -> str:
             f"Items were embedded with D = {row['dim']} in {space}{distance} "
             f"by minimising {loss}{penalty}, using {optimizer}."
         )
+    if config.get("fixed_run"):
+        sentences.append(f"The items of run {config['fixed_run']} were kept fixed, and only the new ones were placed.")
     if row["dim"] and config.get("regularizer.strength") == "auto":
         refit = ", and the model was then refitted on the whole share" if config.get("optimizer.refit", True) else ""
         sentences.append(f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}.")

@@ -1,5 +1,7 @@
 """Figures of how people and groups differ."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -7,7 +9,9 @@ from matplotlib.ticker import LogLocator
 
 from qoe_cli.errors import InputError
 from qoe_cli.report import maps
+from qoe_cli.report.colourings import colouring
 from qoe_cli.report.figures import canvas, look
+from qoe_cli.report.names import add_names
 from qoe_cli.report.projection import Plane
 from qoe_cli.results.run import Run
 
@@ -45,10 +49,13 @@ def participants(run: Run) -> Figure:
     return figure
 
 
-def groups(run: Run) -> Figure:
-    """Each group's map on the same two axes, those on which the groups differ most, or each group's scale."""
+def groups(run: Run, adjusted: Callable[[Figure], Figure] = lambda figure: figure) -> Figure:
+    """Each group's map on the same two axes, those on which the groups differ most, or each group's scale.
+
+    `adjusted` may change the figure's size and title, which must be final before names are placed.
+    """
     if "scales" in run.tables and run.tables["scales"].group.notna().any():
-        return _scales(run, "group")
+        return adjusted(_scales(run, "group"))
     weights = run.groups().mean_weights()
     if run.space.n_axes(run.row["dim"]) != run.z.shape[1] or run.z.shape[1] < 2:
         raise InputError("Maps of groups need two or more Euclidean axes. qoe plot participants draws the weights.")
@@ -58,13 +65,16 @@ def groups(run: Run) -> Figure:
     panels = list(figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).flat)
     stretched = [run.z * own / np.sqrt(((run.z * own) ** 2).mean()) for own in weights.to_numpy()]
     for axes, name, points in zip(panels, weights.index, stretched, strict=False):
-        maps.draw_points(axes, run, Plane(points[:, shown], (f"axis {shown[0] + 1}", f"axis {shown[1] + 1}"), []))
+        maps.draw_points(
+            axes, colouring(run), Plane(points[:, shown], (f"axis {shown[0] + 1}", f"axis {shown[1] + 1}"), [])
+        )
         axes.set(title=name, aspect="equal")
         axes.margins(0.15)
     for axes in panels[len(weights) :]:
         axes.remove()
+    adjusted(figure)
     for axes, points in zip(panels, stretched, strict=False):
-        maps.add_names(axes, run.items, points[:, shown])
+        add_names(axes, run.items, points[:, shown])
     return figure
 
 

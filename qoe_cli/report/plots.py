@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator
 
 from qoe_cli.errors import InputError
-from qoe_cli.report.figures import COLOURS, canvas, look
+from qoe_cli.report.figures import COLOURS, canvas, label_ticks, look
 from qoe_cli.report.records import order
 from qoe_cli.report.tables import Cell, Place
 from qoe_cli.report.words import noise_of_scale
@@ -54,7 +54,7 @@ def dimension(run: Run) -> Figure:
         ("held-out loss above the best", "held-out error"),
         strict=True,
     ):
-        _band(axes, curve.dim, curve[name], curve[f"{name}_se"], 0, "mean ± standard error")
+        band(axes, curve.dim, curve[name], curve[f"{name}_se"], 0, "mean ± standard error")
         axes.axvspan(
             run.row["dim_low"] - 0.3,
             (curve.dim.max() if run.row["dim_high"] is None else run.row["dim_high"]) + 0.3,
@@ -65,7 +65,7 @@ def dimension(run: Run) -> Figure:
         axes.axvline(run.row["dim"], color=COLOURS[3], linestyle="--", label=f"chosen: {run.row['dim']}")
         axes.set(xlabel="dimension", ylabel=title)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
@@ -87,7 +87,8 @@ def learning(run: Run) -> Figure:
         axes.set(xlabel="epoch" if run.row["optimizer"] == "adam" else "step", ylabel=title)
         for start in curve.step[curve.strength.diff().fillna(0) != 0]:
             axes.axvline(start, color="0.9", zorder=0)
-    objective.legend(title="grey lines: a new strength" if curve.strength.nunique() > 1 else None)
+    note = "grey lines: a new strength" if curve.strength.nunique() > 1 else None
+    figure.legend(title=note, loc="outside lower center", ncols=curve.phase.nunique())
     return figure
 
 
@@ -104,21 +105,20 @@ def draw_sweep(axes: Axes, cells: dict[Place, Cell], keys: Sequence[str], metric
     for series, points in enumerate(lines.values()):
         x, mean, sd = np.array(sorted(points)).T
         if is_numeric and len(x) > 1:
-            handles.append(_band(axes, x, mean, sd, series))
+            handles.append(band(axes, x, mean, sd, series))
         else:
             nudge = 0 if is_numeric else (series - (len(lines) - 1) / 2) * 0.5 / len(lines)
             handles.append(axes.errorbar(x + nudge, mean, sd, linestyle="", capsize=3, **look(series)))
     if is_numeric and 0 < 30 * position[values[0]] < position[values[-1]]:
         axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
     if len(values) <= 12 or not is_numeric:
-        axes.set_xticks(list(position.values()), [value or "-" for value in values])
+        label_ticks(axes, {place: value or "-" for value, place in position.items()}, may_thin=is_numeric)
     axes.set(xlabel=keys[-1], ylabel=metric.replace("_", " "))
     if len(keys) > 1:
         names = [", ".join(filter(None, place)) or "-" for place in lines]
         axes.legend(handles, names, title=", ".join(keys[:-1]), loc="upper left", bbox_to_anchor=(1, 1), fontsize=9)
 
 
-def _band(axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, series: int, label: str = "") -> Any:
+def band(axes: Axes, x: np.ndarray, mean: np.ndarray, spread: np.ndarray, series: int, label: str = "") -> Any:
     axes.fill_between(x, mean - spread, mean + spread, color=look(series)["color"], alpha=0.18, linewidth=0)
     return axes.plot(x, mean, markersize=4, label=label, **look(series))[0]

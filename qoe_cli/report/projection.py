@@ -1,9 +1,11 @@
 """A run's items on a plane."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from qoe_cli.errors import InputError
 from qoe_cli.results.run import Run
 from qoe_cli.results.uncertainty import half_width, region_radius
 from qoe_cli.spaces.base import principal_axes
@@ -19,6 +21,7 @@ class Plane:
     points: np.ndarray
     titles: tuple[str, str]
     regions: list[np.ndarray]  # the outline of each item's confidence region, if there are replicates
+    axes: tuple[int, ...] = ()  # which of the map's axes these are, from 0; none for t-SNE
     is_disk: bool = False
     is_line: bool = False
 
@@ -36,23 +39,47 @@ def on_axes(run: Run, z: np.ndarray) -> np.ndarray:
     return turned.reshape(*z.shape[:-1], -1)
 
 
-def principal_plane(run: Run) -> Plane:
+def axes_of(run: Run) -> np.ndarray:
+    """The items on the axes that figures number from 1."""
+    return on_axes(run, run.z)[:, : run.row["rank"]]
+
+
+def axis_titles(run: Run) -> list[str]:
+    spreads = (on_axes(run, run.z) ** 2).sum(axis=0)
+    shares = spreads[: run.row["rank"]] / spreads.sum()
+    return [f"axis {axis + 1} ({share:.0%} of the spread)" for axis, share in enumerate(shares)]
+
+
+def region_shapes(run: Run, axes: Sequence[int]) -> np.ndarray | None:
+    """For each item a matrix S over these axes. On any two of them, its confidence region is xᵀS⁻¹x ≤ 1."""
+    if "replicates" not in run.tables:
+        return None
+    deviations = (on_axes(run, run.replicates) - on_axes(run, run.z))[..., list(axes)]
+    radius = region_radius(run.n_resampled) if run.row["rank"] > 1 else half_width(1.0, run.n_resampled)
+    return radius**2 * np.einsum("rni,rnj->nij", deviations, deviations) / len(deviations)
+
+
+def principal_plane(run: Run, axes: tuple[int, int] | None = None) -> Plane:
+    """`axes` count from 0, and are the two strongest by default."""
     run.require_structure()
-    points = on_axes(run, run.z)
-    deviations = (on_axes(run, run.replicates) - points)[..., :2] if "replicates" in run.tables else None
-    shares = (points**2).sum(axis=0) / (points**2).sum()
-    first, second, *_ = [f"axis {axis + 1} ({share:.0%} of the spread)" for axis, share in enumerate(shares)] + [""]
-    if run.row["rank"] > 1:
-        regions = [] if deviations is None else list(points[:, None, :2] + _ellipses(deviations, run.n_resampled))
-        return Plane(points[:, :2], (first, second), regions, is_disk=run.space.in_unit_ball)
+    points, titles = axes_of(run), axis_titles(run)
+    if axes and max(axes) >= len(titles):
+        raise InputError(f"This map has no axis {max(axes) + 1}: its rank is {len(titles)}.")
+    if len(titles) > 1:
+        first, second = axes or (0, 1)
+        points, shapes = points[:, [first, second]], region_shapes(run, [first, second])
+        regions = [] if shapes is None else list(points[:, None] + _ellipses(shapes))
+        return Plane(points, (titles[first], titles[second]), regions, (first, second), run.space.in_unit_ball)
 
     # On one line the names would pile up, so each item gets a height of its own.
-    height = points[:, 0].argsort().argsort() + 1
-    halves = np.empty(0) if deviations is None else half_width((deviations[..., 0] ** 2).mean(axis=0), run.n_resampled)
+    height, shapes = points[:, 0].argsort().argsort() + 1, region_shapes(run, [0])
+    halves = [] if shapes is None else np.sqrt(shapes[:, 0, 0])
     regions = [
         np.array([[x - half, y], [x + half, y]]) for x, y, half in zip(points[:, 0], height, halves, strict=False)
     ]
-    return Plane(np.column_stack([points[:, 0], height]), (first, "order along axis 1"), regions, is_line=True)
+    return Plane(
+        np.column_stack([points[:, 0], height]), (titles[0], "order along axis 1"), regions, (0,), is_line=True
+    )
 
 
 def tsne_plane(run: Run) -> Plane:
@@ -73,13 +100,12 @@ def axis_ends(run: Run, n_axes: int, n_items: int) -> list[tuple[list[str], list
     if not run.row["rank"]:
         return []
     n_items, names = min(n_items, len(run.z) // 2), np.array(run.items, object)
-    orders = on_axes(run, run.z)[:, : min(n_axes, run.row["rank"])].argsort(axis=0).T
+    orders = axes_of(run)[:, :n_axes].argsort(axis=0).T
     return [(list(names[order[:n_items]]), list(names[order[::-1][:n_items]])) for order in orders]
 
 
-def _ellipses(deviations: np.ndarray, n_units: int | None) -> np.ndarray:
-    """For each item, the outline of its confidence region round 0, from how its replicates deviate."""
-    variances, axes = np.linalg.eigh(np.einsum("rni,rnj->nij", deviations, deviations) / len(deviations))
+def _ellipses(shapes: np.ndarray) -> np.ndarray:
+    """For each item, the outline of its confidence region round 0."""
+    squares, axes = np.linalg.eigh(shapes)
     angles = np.linspace(0, 2 * np.pi, OUTLINE_POINTS)
-    circle = region_radius(n_units) * np.column_stack([np.cos(angles), np.sin(angles)])
-    return (circle * np.sqrt(variances.clip(0))[:, None]) @ axes.swapaxes(1, 2)
+    return (np.column_stack([np.cos(angles), np.sin(angles)]) * np.sqrt(squares.clip(0))[:, None]) @ axes.swapaxes(1, 2)

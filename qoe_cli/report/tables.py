@@ -14,7 +14,7 @@ from qoe_cli.report.records import INCIDENTAL, Record, Row, distinguishing, from
 from qoe_cli.results.schema import SCHEMA
 
 METRICS = [field.name for field in SCHEMA if field.type in (pa.float64(), pa.int64())]
-HIGHER_IS_BETTER = ("auc", "label_auc", "restart_agreement")
+HIGHER_IS_BETTER = ("auc", "label_auc", "mean_label_auc", "truth_correlation", "restart_agreement")
 LOWER_IS_BETTER = (
     "test_error",
     "validation_error",
@@ -133,7 +133,8 @@ def against(cells: dict[Place, Cell], keys: Sequence[str], baseline: dict[str, l
 def paired_difference(cell: Cell, baseline: Cell) -> tuple[float, float, float] | None:
     """Random splits of one data set overlap, so the usual interval is too narrow.
 
-    This one has the correction of Nadeau and Bengio (Machine Learning, 2003).
+    This one then has the correction of Nadeau and Bengio (Machine Learning, 2003). Data that each seed generates
+    anew has no overlap, and gets Student's plain interval.
     """
     from scipy.special import stdtrit
 
@@ -147,7 +148,9 @@ def paired_difference(cell: Cell, baseline: Cell) -> tuple[float, float, float] 
     differences = np.array([ours[pair] - theirs[pair] for pair in ours if pair in theirs])
     if len(differences) < 2:
         return (float(differences[0]), np.nan, np.nan) if len(differences) else None
-    overlap = np.mean([record.row["n_test"] / record.row["n_train"] for record in cell.records])
+    overlap = float(np.mean([record.row["n_test"] / record.row["n_train"] for record in cell.records]))
+    if len({pair[0] for pair in ours if pair in theirs}) == len(differences):
+        overlap = 0.0
     mean, n = float(differences.mean()), len(differences)
     half = float(stdtrit(n - 1, 0.975) * np.sqrt((1 / n + overlap) * differences.var(ddof=1)))
     return mean, mean - half, mean + half

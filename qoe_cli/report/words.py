@@ -12,7 +12,6 @@ from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import printable
 
-NOTABLE_LAPSE = 0.02
 SIGNIFICANT = 0.05
 FEWEST_REPEATED = 20  # votes, for a noise ceiling worth quoting
 DIFFERENCES_TOLD = 3
@@ -61,7 +60,7 @@ def errors(row: Row) -> list[str]:
     ]
     if row["choice_chance_error"] not in (None, 0.5):
         lines.append(f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f}).")
-    if _has_noise_ceiling(row):
+    if has_noise_ceiling(row):
         lines.append(
             f"On repeated questions the error is {row['repeated_error']:.4f}. The noise ceiling, from the answers' "
             f"own disagreement, is an error of {row['noise_error_low']:.4f} to {row['noise_error_high']:.4f}."
@@ -93,7 +92,7 @@ def dimension(row: Row) -> list[str]:
     return [f"Dimension {dim}, by cross-validation; {alike}."]
 
 
-def _has_noise_ceiling(row: Row) -> bool:
+def has_noise_ceiling(row: Row) -> bool:
     return row["repeated_error"] is not None and (row["n_repeated"] is None or row["n_repeated"] >= FEWEST_REPEATED)
 
 
@@ -104,34 +103,6 @@ def noise_of_scale(row: Row) -> list[str]:
     return [f"On the scale from 0 to 1, the decision noise is σ = {row['sigma']:.3f}{interval}."]
 
 
-def findings(run: Run) -> list[str]:
-    """What a study found, for a reader who does not know qoe."""
-    row = run.row
-    sentences = dimension(row) if row["dim_auto"] or row["has_structure"] is False else noise_of_scale(row)
-    if row["has_structure"] is False:
-        return sentences
-    held_out = "the file's own test trials" if row["split_by"] == "given" else "held-out trials"
-    model = "scale" if row["space"] == "scale" else "map"
-    error = row["validation_error"] if row["test_error"] is None else row["test_error"]
-    if error is not None:
-        sentences.append(f"On {held_out} the {model} gets {error:.1%} of comparisons wrong, where chance is 50%.")
-    if _has_noise_ceiling(row):
-        sentences.append(
-            f"On repeated questions it gets {row['repeated_error']:.1%} wrong. The noise ceiling there is an error of "
-            f"{row['noise_error_low']:.1%} to {row['noise_error_high']:.1%}, from how often the answers disagree."
-        )
-    if (row["lapse"] or 0) >= NOTABLE_LAPSE:
-        sentences.append(f"About {row['lapse']:.0%} of the answers look like guesses.")
-    return sentences + people(run) + groups(run)
-
-
-def people(run: Run) -> list[str]:
-    table = run.tables.get("participants")
-    if table is None:
-        return []
-    return how_people_differ(run.row) + who_stands_out(table)
-
-
 def how_people_differ(row: Row) -> list[str]:
     return (
         [HOW_PEOPLE_DIFFER[row["participants_supported"]]] if row["participants_supported"] in HOW_PEOPLE_DIFFER else []
@@ -139,12 +110,6 @@ def how_people_differ(row: Row) -> list[str]:
 
 
 def who_stands_out(table: pd.DataFrame) -> list[str]:
-    if "verdict" not in table:
-        return (
-            [f"These participants stand out: {listing(table.participant[table.stands_out])}."]
-            if table.stands_out.any()
-            else []
-        )
     names = {verdict: table.participant[table.verdict == verdict].unique() for verdict in VERDICTS}
     return [
         f"{meaning.capitalize()}: {listing(names[verdict])}."

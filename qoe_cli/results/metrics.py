@@ -12,6 +12,7 @@ from qoe_cli.losses.answers import answers_of
 from qoe_cli.losses.base import Loss
 from qoe_cli.participants.base import People
 from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.support.randomness import stream
 
 # Without a penalty that makes exact zeros, a singular value counts if it is this share of the largest.
@@ -103,21 +104,55 @@ def area_under_roc(
 
 
 def label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
-    """How well nearness tells pairs of one class from other pairs."""
+    """How well nearness tells pairs of one class from other pairs. A large class has most of the pairs."""
+    first, second, nearness = _pairs_with_classes(space, z, labels)
+    return _unweighted_auc(nearness[first == second], nearness[first != second])
+
+
+def mean_label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
+    """The mean over classes, each with its own pairs against the pairs that join it to another class."""
+    first, second, nearness = _pairs_with_classes(space, z, labels)
+    same = first == second
+    own = pd.Series(nearness[same]).groupby(first[same])
+    joining = pd.Series(np.tile(nearness[~same], 2)).groupby(np.concatenate([first[~same], second[~same]]))
+    areas = [
+        _unweighted_auc(pairs.to_numpy(), joining.get_group(label).to_numpy())
+        for label, pairs in own
+        if label in joining.indices
+    ]
+    return float(np.mean(np.array(areas))) if areas else None
+
+
+def _pairs_with_classes(space: Space, z: np.ndarray, labels: list[str | None] | None) -> tuple[np.ndarray, ...]:
+    """For pairs of items that both have a class: the two classes, and how near the items are."""
     classes = pd.factorize(np.array([None if label in NO_CLASS else label for label in labels or []], object))[0]
     members = np.flatnonzero(classes >= 0)
     first, second = (members[end] for end in item_pairs(len(members)))
-    same = classes[first] == classes[second]
-    if same.all() or not same.any():
+    return classes[first], classes[second], -space.between(z, first, second) if len(first) else np.zeros(0)
+
+
+def _unweighted_auc(positives: np.ndarray, negatives: np.ndarray) -> float | None:
+    if not (len(positives) and len(negatives)):
         return None
-    nearness, weights = -space.between(z, first, second), np.ones(len(same))
-    return area_under_roc(nearness[same], weights[same], nearness[~same], weights[~same])
+    return area_under_roc(positives, np.ones(len(positives)), negatives, np.ones(len(negatives)))
 
 
 def distance_correlation(space: Space, z: np.ndarray, other: np.ndarray) -> float | None:
     """How well two fits agree, whatever their pose."""
-    distances = np.array([space.reported(space.between(each, *item_pairs(len(z)))) for each in (z, other)])
-    return float(np.corrcoef(distances)[0, 1]) if distances.std(axis=1).all() else None
+    return correlation(*(pair_distances(space, each) for each in (z, other)))
+
+
+def truth_correlation(space: Space, z: np.ndarray, truth: np.ndarray | None) -> float | None:
+    """Of the fitted distances with those of the points that generated the answers."""
+    return None if truth is None else correlation(pair_distances(space, z), pair_distances(Euclidean(), truth))
+
+
+def pair_distances(space: Space, z: np.ndarray) -> np.ndarray:
+    return space.reported(space.between(z, *item_pairs(len(z))))
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> float | None:
+    return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else None
 
 
 def item_pairs(n_items: int) -> tuple[np.ndarray, np.ndarray]:

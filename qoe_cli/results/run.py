@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ from qoe_cli.results.uncertainty import half_width
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
 from qoe_cli.spaces.tabulated import Tabulated
+
+if TYPE_CHECKING:
+    from qoe_cli.data.fixed import FixedMap
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +84,18 @@ class Run:
     @property
     def keeps_axes(self) -> bool:
         """Whether the columns of Z mean something as they are, so that a picture must not turn them."""
-        return self.row["participants"] == "weights" or self.space.is_similarity
+        return self.row["participants"] == "weights" or self.space.is_similarity or bool(self.config.get("fixed_run"))
+
+    def as_fixed_map(self, only_fixed_items: bool = False) -> "FixedMap":
+        """For placing new items: all of this run's, or those that it kept in place itself."""
+        from qoe_cli.data.fixed import FixedMap
+
+        table = self.tables["embeddings"]
+        rows = table.fixed.to_numpy() if only_fixed_items else np.ones(len(table), bool)
+        labels = [None if pd.isna(label) else label for label in table.label[rows]]
+        levels = [str(level) for level in table.level[rows]] if "level" in table else None
+        run_id = self.config["fixed_run"] if only_fixed_items else self.id
+        return FixedMap(run_id, list(table.item[rows]), self.z[rows], labels if any(labels) else None, levels)
 
     def coordinates(self) -> pd.DataFrame:
         """One row per item. Quaternion spaces give their quaternions."""

@@ -48,7 +48,7 @@ _ADDED_IN_2 = [
     (_TEXT, "resampled"),
     (_WHOLE, "n_resampled n_repeated n_judgments judgments_needed"),
     (_TEXT, "participants participants_supported"),
-    (_REAL, "participants_spread group_p"),
+    (_REAL, "participants_spread group_p truth_correlation mean_label_auc"),
     (pa.list_(_TEXT), "excluded"),
     (_TEXT, "checksums"),
     (pa.list_(_TEXT), "inputs"),

@@ -37,6 +37,9 @@ KINDS = (
     "distances",
     "scales",
     "axes",
+    "tested_embeddings",
+    "features",
+    "feature_errors",
 )
 # A half-written file of this age belongs to a process that was killed.
 ABANDONED_SECONDS = 3600

@@ -1,7 +1,7 @@
 """Names, labels and images for the ids in a file of judgments."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,7 @@ class Item:
     image: str | None = None
     level: str | None = None
     may_be_heading: bool = False  # the first line of a list with no known header
+    others: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # every other column's heading and cell
 
 
 def read_item_file(path: Path, encoding: str | None = None) -> tuple[list[Item], list[str]]:
@@ -53,21 +54,26 @@ def read_item_file(path: Path, encoding: str | None = None) -> tuple[list[Item],
             raise InputError(f"{path}: a table of items needs a header, with some of: {', '.join(HEADINGS)}.")
         names = read_lines(path, encoding) if is_text and grid.cells.shape[1] > 1 else [cells[0] for cells in rows]
         columns = {"name": names}
+        others: list[tuple[tuple[str, str], ...]] = [()] * len(names)
     else:
         if grid.extents is not None and (long := grid.extents[top:] > grid.extents[top]).any():
             line = grid.cells.index[top:][long][0]
             raise InputError(f"{path}, {grid.row_word} {line}: it has more cells than the header (an unquoted comma?).")
         _refuse_hidden_ids(path, rows[top], rows[top + 1 :])
         columns = {key: [cells[place] for cells in rows[top + 1 :]] for key, place in _headings(rows[top]).items()}
+        known = _headings(rows[top]).values()
+        places = [place for place, title in enumerate(rows[top]) if title and place not in known]
+        others = [tuple((rows[top][place], cells[place]) for place in places) for cells in rows[top + 1 :]]
 
     for key in columns.keys() & {"id", "name"}:
         columns[key] = list(map(tidy_ids(set(columns[key])).__getitem__, columns[key]))
     items: list[Item] = []
-    for cells in zip(*columns.values(), strict=True):
+    for *cells, own in zip(*columns.values(), others, strict=True):
         row = {key: cell for key, cell in zip(columns, cells, strict=True) if cell}
         image = str(path.parent / row["image"].replace("\\", "/")) if "image" in row else None
         name = row.get("name") or row.get("id", "")
-        items.append(Item(name, row.get("id"), row.get("label"), image, row.get("level"), top is None and not items))
+        may_be_heading = top is None and not items
+        items.append(Item(name, row.get("id"), row.get("label"), image, row.get("level"), may_be_heading, own))
     _require_distinct([item.name for item in items], f"{path}: the name")
     _require_distinct([item.id for item in items if item.id], f"{path}: the id")
     return items, grid.notes

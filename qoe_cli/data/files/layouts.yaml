@@ -51,6 +51,16 @@ layouts:
   ranking:
     columns: {anchor: [probe, anchor], shown: [shown, "shown#"], ranked: [ranked, "ranked#"]}
 
+  # As qoe ask writes them, with an answer added.
+  asked_odd_one_out:
+    columns: {a: a, b: b, c: c, odd: answer}
+    signature: [odd_one_out]
+    priority: -1
+  asked_choice:
+    columns: {anchor: anchor, shown: "shown#", selected: [answer, "answer#"]}
+    signature: [choose]
+    priority: -1
+
   salmon:
     columns: {anchor: head, a: left, b: right, answer: winner}
     optional: {loser: loser, anchor_name: head_filename, a_name: left_filename, b_name: right_filename}

@@ -13,6 +13,7 @@ from qoe_cli.data.checks import loosely
 from qoe_cli.data.files import extras
 from qoe_cli.data.files.conduct import conduct
 from qoe_cli.data.files.containers import contents
+from qoe_cli.data.files.features import typed_features
 from qoe_cli.data.files.formats import blaming, read_grid
 from qoe_cli.data.files.grid import Grid
 from qoe_cli.data.files.header import arrange
@@ -100,6 +101,11 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         sheet.notes.append(
             Notice(f"Did not use {listing(map(repr, unused))}, whose values qoe check lists. {ROLE_HINT}")
         )
+    features = None
+    if items[0].others:
+        cells = [[cell for _, cell in item.others] for item in items]
+        features, notes = typed_features(pd.DataFrame(cells, names, [title for title, _ in items[0].others]))
+        sheet.notes += notes
     data = tasks.judgments(names, questions.implied(rows, source), votes[source, option], trial, None, is_test)
     return replace(
         data,
@@ -112,6 +118,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         labels=[item.label for item in items] if any(item.label for item in items) else None,
         images=[item.image for item in items] if any(item.image for item in items) else None,
         levels=levels,
+        features=None if features is None or features.empty else features,
         unused=unused,
         notes=tuple(dict.fromkeys(sheet.notes)),
         warnings=(*warnings, *sheet.warnings),

@@ -25,10 +25,12 @@ def tidy_ids(texts: set[str], has_thousands: bool | None = None) -> dict[str, st
     numbers = [text for text in texts if DECIMAL.fullmatch(text) and not (has_thousands and GROUPED.fullmatch(text))]
     decimals = {text: float(text.replace(",", ".")) for text in numbers}
     whole = all(value.is_integer() and abs(value) < 2**53 for value in decimals.values())
-    return {
-        text: str(int(decimals[text])) if whole and text in decimals else unicodedata.normalize("NFC", text)
-        for text in texts
-    }
+    return {text: str(int(decimals[text])) if whole and text in decimals else _as_typed(text) for text in texts}
+
+
+def _as_typed(text: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from taking a name for a formula, as qoe writes it too."""
+    return unicodedata.normalize("NFC", text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text)
 
 
 def without_markup(names: set[str]) -> dict[str, str]:

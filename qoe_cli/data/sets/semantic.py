@@ -44,7 +44,7 @@ class Semantic(Generated):
         points = (left * spectrum)[:, : self.true_rank]
         rows = simulate(points, self.n_trials, self.noise, flip=0, seed=self.seed or 0)
         note = f"The answers are simulated from {MODEL}. They are no human judgments."
-        return replace(tasks.judgments(words, tasks.triplets(rows)), notes=(Notice(note),))
+        return replace(tasks.judgments(words, tasks.triplets(rows)), notes=(Notice(note),), truth=points)
 
 
 @cache

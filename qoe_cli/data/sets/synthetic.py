@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -34,8 +34,9 @@ class Synthetic(Generated):
         return points * self.decay ** np.arange(self.true_rank)
 
     def load(self) -> Judgments:
-        rows = simulate(self.points(), self.n_trials, self.noise, self.flip, self.seed or 0)
-        return tasks.judgments([str(item) for item in range(self.n_items)], tasks.triplets(rows))
+        points = self.points()
+        rows = simulate(points, self.n_trials, self.noise, self.flip, self.seed or 0)
+        return replace(tasks.judgments([str(item) for item in range(self.n_items)], tasks.triplets(rows)), truth=points)
 
 
 def simulate(points: np.ndarray, n_trials: int, noise: float, flip: float, seed: int) -> np.ndarray:

@@ -1,0 +1,128 @@
+"""Write a round of questions as a CSV file, for any survey tool.
+
+  qoe ask --items items.csv -n 3000 --participants 20 --to round1.csv    a balanced first round
+  qoe ask -n 500 --to round2.csv                                         the most informative next questions
+  qoe ask -n 500 --out results --items more.csv --to round3.csv          the same, with new items first
+
+With --items alone, no run is read. Add a column called answer to the file, and qoe reads it with no option.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from qoe_cli import limits
+from qoe_cli.cli import stored
+from qoe_cli.cli.arguments import add_task, natural, positive, share
+from qoe_cli.cli.writing import refuse_inputs, write
+from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.paths import user_path
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from qoe_cli.data.files.items import Item
+    from qoe_cli.questions.rounds import Round
+    from qoe_cli.results.run import Run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-n", type=positive, required=True, help="the rows to write, catch trials and repeats included")
+    parser.add_argument("--to", type=user_path, required=True, metavar="FILE")
+    parser.add_argument("--items", type=user_path, metavar="FILE", help="a list of items, as for dataset.item_file")
+    add_task(parser)
+    parser.add_argument("--participants", metavar="N", help="a count, or names with commas (default: the run's, or 1)")
+    parser.add_argument("--catch", type=share, default=0, metavar="SHARE", help="of catch trials (default: 0)")
+    parser.add_argument("--repeat", type=share, default=0, metavar="SHARE", help="of repeats, for the noise ceiling")
+    parser.add_argument("--test", type=share, metavar="SHARE", help="of random test data (default: 0.1 with a run)")
+    parser.add_argument("--seed", type=natural, default=0)
+    stored.add_source(parser, is_optional=True)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from qoe_cli.data.files.items import read_item_file
+    from qoe_cli.questions import rounds
+    from qoe_cli.report.formats import csv_pieces
+    from qoe_cli.support.randomness import stream
+
+    stored.ending(arguments.to, ["csv"])
+    is_first = bool(arguments.items) and not (arguments.out or arguments.run)
+    arguments.out = arguments.out or Path("results")
+    limits.enforce(arguments.n, limits.QUESTIONS if is_first else limits.CHOSEN_QUESTIONS, "questions in one round")
+    refuse_inputs([arguments.to], arguments.out, also_read=[arguments.items] if arguments.items else [])
+    usual_test_share = 0 if is_first else rounds.TEST_SHARE
+    test = usual_test_share if arguments.test is None else arguments.test
+    counts = rounds.Counts.of(arguments.n, test, arguments.repeat, arguments.catch)
+    listed, notes = read_item_file(arguments.items) if arguments.items else ([], [])
+    for note in notes:
+        stored.warn(note)
+
+    # With the run in the seed, later rounds do not draw the same test questions again.
+    run = None if is_first else stored.run(arguments)
+    rng = stream(arguments.seed, f"ask {run.id if run else ''}")
+    known = run.tables["participants"].participant.unique().tolist() if run and "participants" in run.tables else []
+    names = _participants(arguments.participants, known, arguments.n)
+    asked = _next(arguments, run, listed, counts.main, rng) if run else _first(arguments, listed, counts.main, rng)
+    write({arguments.to: csv_pieces(rounds.table(asked, counts, names, rng))}, arguments.out)
+
+    kinds = {
+        "about new items": asked.n_about_new_items,
+        "chosen" if run and rounds.has_map(run) else "balanced": counts.main - asked.n_about_new_items,
+        "random and marked as test data": counts.test,
+        "repeated": counts.repeats,
+        "catch trials": counts.catch,
+    }
+    print(
+        f"{counted(arguments.n, f'{asked.form.name} question')} about {len(asked.items):,} items, for "
+        f"{counted(len(names), 'participant')}: {listing(f'{n:,} {kind}' for kind, n in kinds.items() if n)}.",
+        file=sys.stderr,
+    )
+    if arguments.n > (possible := asked.form.count(len(asked.items))):
+        stored.warn(f"There are only {possible:,} distinct questions, so some are asked again.")
+
+
+def _first(arguments: argparse.Namespace, listed: "list[Item]", count: int, rng: "np.random.Generator") -> "Round":
+    from qoe_cli.questions import forms, rounds
+
+    form = forms.named(arguments.task or "triplet")
+    return rounds.first_round(form, _by_level(listed) if form.ranks else [item.name for item in listed], count, rng)
+
+
+def _next(
+    arguments: argparse.Namespace, run: "Run", listed: "list[Item]", count: int, rng: "np.random.Generator"
+) -> "Round":
+    from qoe_cli.data.files.items import Item
+    from qoe_cli.pipeline.reread import judgments_of
+    from qoe_cli.questions import forms, rounds
+
+    data = judgments_of(run, arguments.out)
+    form = forms.named(arguments.task) if arguments.task else forms.form_of(data)
+    if run.space.needs_levels and not form.ranks:
+        raise InputError("A scale needs --task mlds-triads or --task mlds-quadruplets.")
+    known = set(run.items)
+    if listed and known.isdisjoint(item.name for item in listed) and not known.isdisjoint(each.id for each in listed):
+        raise InputError(f"Run {run.id} knows these items by their ids. Analyse it again with dataset.item_file.")
+    everything = [Item(name, level=level) for name, level in zip(run.items, data.levels or run.items, strict=True)]
+    everything += [item for item in listed if item.name not in known]
+    if not rounds.has_map(run):
+        stored.warn("Without a map no question is more informative than another, so this round is random.")
+    items = _by_level(everything) if form.ranks else [item.name for item in everything]
+    return rounds.next_round(form, run, data, items, count, rng)
+
+
+def _by_level(items: "list[Item]") -> list[str]:
+    from qoe_cli.data.design import as_levels
+
+    names = [item.name for item in items]
+    return [names[item] for item in as_levels([item.level or item.id or item.name for item in items], names).argsort()]
+
+
+def _participants(typed: str | None, known: list[str], n_rows: int) -> list[str]:
+    if typed is None:
+        return known[:n_rows] or ["p1"]
+    is_count = typed.lstrip("-").isdecimal()
+    count = int(typed) if is_count else len(stored.names(typed))
+    if not 1 <= count <= n_rows:
+        raise InputError(f"--participants {typed}: expected from 1 to {n_rows:,}, so that each gets a question.")
+    return [f"p{number + 1}" for number in range(count)] if is_count else stored.names(typed)

@@ -1,0 +1,60 @@
+"""Judgments about new items, set on a map that is already fitted."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from qoe_cli.data.files.items import natural_order
+from qoe_cli.data.judgments import Judgments, Notice
+from qoe_cli.errors import InputError, counted, listing
+
+
+@dataclass(frozen=True, eq=False)
+class FixedMap:
+    """The items of a stored run, which `fixed_run` keeps where they are."""
+
+    run_id: str
+    items: list[str]
+    z: np.ndarray
+    labels: list[str | None] | None
+    levels: list[str] | None
+
+
+def on_map(data: Judgments, fixed: FixedMap) -> Judgments:
+    """Over the old and the new items together, without the trials that show no new item."""
+    is_new = ~np.isin(data.items, fixed.items)
+    if not is_new.any():
+        raise InputError(f"Run {fixed.run_id} already has every item of these judgments, so there is none to place.")
+    if is_new.all():
+        raise InputError(
+            f"These judgments name no item of run {fixed.run_id}, so nothing joins them to its map. "
+            f"It has {listing(map(repr, fixed.items), 3)}, and they have {listing(map(repr, data.items), 3)}."
+        )
+    kept = data.take(np.isin(data.trial, data.trial[is_new[data.pairs].any(axis=1)]))
+    if kept.subjects:
+        kept = kept.without_absent_participants()
+    items = sorted({*data.items, *fixed.items}, key=natural_order)
+    place = {name: number for number, name in enumerate(items)}
+    z = np.full((len(items), fixed.z.shape[1]), np.nan)
+    z[[place[name] for name in fixed.items]] = fixed.z
+
+    def by_item(ours: list | None, theirs: list | None = None) -> list | None:
+        known = dict(zip(fixed.items, theirs or [], strict=False))
+        known |= {name: value for name, value in zip(data.items, ours or [], strict=False) if value is not None}
+        return [known.get(name) for name in items] if known else None
+
+    note = f"Kept the {len(fixed.items):,} items of run {fixed.run_id} in place, and placed {is_new.sum():,} more."
+    if left_out := data.n_trials - kept.n_trials:
+        note += f" Set aside {counted(left_out, 'trial')} without a new item."
+    return replace(
+        kept,
+        items=items,
+        pairs=np.array([place[name] for name in data.items], np.int32)[kept.pairs],
+        fixed=z,
+        labels=by_item(data.labels, fixed.labels),
+        images=by_item(data.images),
+        levels=by_item(data.levels or data.items, fixed.levels or fixed.items),
+        features=None if data.features is None else data.features.reindex(items),
+        truth=data.truth if items == data.items else None,
+        notes=(*data.notes, Notice(note)),
+    )

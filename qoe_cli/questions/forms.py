@@ -1,0 +1,113 @@
+"""The kinds of question that qoe can write. A question is a row of item numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from qoe_cli.data import tasks
+from qoe_cli.data.design import is_difference_scaling
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.errors import InputError
+
+MOST_OPTIONS = 20
+
+
+@dataclass(frozen=True)
+class Form:
+    """What one task shows. Each option of an answer stands for a pair of the items, and the nearest pairs win."""
+
+    name: str
+    headings: tuple[str, ...]  # a column for each item of the question
+    pairs: tuple[tuple[int, int], ...]  # for each option, the two columns whose distance decides
+    sides: tuple[tuple[int, ...], ...]  # for each option, the columns that it takes on the screen
+    n_chosen: int = 1
+    # For difference scaling: where each column's item stands among the question's levels, the lowest being 0.
+    ranks: tuple[int, ...] | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.headings)
+
+    @property
+    def has_anchor(self) -> bool:
+        return self.headings[0] == "anchor"
+
+    @property
+    def _anchor_is_free(self) -> bool:
+        return self.has_anchor and self.ranks is None
+
+    def count(self, n_items: int) -> int:
+        """How many distinct questions there are."""
+        return comb(n_items, self.size) * (self.size if self._anchor_is_free else 1)
+
+    def every(self, n_items: int) -> Iterator[tuple[int, ...]]:
+        for items in combinations(range(n_items), self.size):
+            for first in range(self.size if self._anchor_is_free else 1):
+                yield (items[first], *items[:first], *items[first + 1 :])
+
+    def standard(self, rows: np.ndarray) -> np.ndarray:
+        """One spelling for each question, whatever its sides. On a scale, the numbers must follow the levels."""
+        if self._anchor_is_free:
+            return np.hstack([rows[:, :1], np.sort(rows[:, 1:])])
+        return np.sort(rows)[:, self.ranks or slice(None)]
+
+    def catch(self, rows: np.ndarray) -> np.ndarray:
+        """These questions with one item shown twice, so that each has a right answer."""
+        rows, (first, second) = rows.copy(), self.pairs[0]
+        rows[:, second] = rows[:, first]
+        return rows
+
+    def answered(self, rows: np.ndarray, felt: np.ndarray) -> tasks.Implied:
+        """The comparisons that follow if each option's distance is felt to be `felt`."""
+        order = felt.argsort(axis=1)
+        shown = np.take_along_axis(rows, np.array(self.sides)[order].reshape(len(rows), -1), axis=1)
+        if self.has_anchor:
+            chosen = np.full(len(rows), self.n_chosen)
+            return tasks.choices(np.hstack([rows[:, :1], shown]), chosen, np.zeros(len(rows), bool))
+        return tasks.odd_one_out(shown) if self.name == "odd-one-out" else tasks.quadruplets(shown)
+
+
+TRIPLET = Form("triplet", ("anchor", "left", "right"), ((0, 1), (0, 2)), ((1,), (2,)))
+FORMS = {
+    form.name: form
+    for form in (
+        TRIPLET,
+        Form("odd-one-out", ("a", "b", "c"), ((1, 2), (0, 2), (0, 1)), ((0,), (1,), (2,))),
+        Form("mlds-triads", TRIPLET.headings, TRIPLET.pairs, TRIPLET.sides, ranks=(1, 0, 2)),
+        Form("mlds-quadruplets", ("a", "b", "c", "d"), ((0, 1), (2, 3)), ((0, 1), (2, 3)), ranks=(0, 1, 2, 3)),
+    )
+}
+
+
+def choose(k: int, n: int) -> Form:
+    """Pick the k of n options that are most like the anchor."""
+    if not 1 <= k < n <= MOST_OPTIONS:
+        raise InputError(f"Cannot choose {k} of {n}. There must be more options than picks, up to {MOST_OPTIONS}.")
+    options = range(1, n + 1)
+    headings = ("anchor", *(f"shown_{option}" for option in options))
+    pairs, sides = tuple((0, option) for option in options), tuple((option,) for option in options)
+    return Form(f"choose-{k}-of-{n}", headings, pairs, sides, n_chosen=k)
+
+
+def named(name: str) -> Form:
+    match name.lower().replace("_", "-").split("-"):
+        case ["choose", k, "of", n] if k.isdecimal() and n.isdecimal():
+            return choose(int(k), int(n))
+        case words if "-".join(words) in FORMS:
+            return FORMS["-".join(words)]
+    raise InputError(f"--task {name}: expected {', '.join(FORMS)}, or a choice such as choose-2-of-8.")
+
+
+def form_of(data: Judgments) -> Form:
+    """The task that these judgments answered. Where the choices vary, that of the first."""
+    if is_difference_scaling(data):
+        return FORMS["mlds-triads" if data.task == "triplet" else "mlds-quadruplets"]
+    if data.task == "choose_k":
+        first = data.pairs[data.answer == data.answer[0]]
+        return choose(len(set(first[:, 1])), len(set(first[:, [1, 3]].ravel())))
+    if data.task not in ("triplet", "odd_one_out"):
+        raise InputError(f"qoe writes no {data.task.replace('_', '-')} questions. Choose another task with --task.")
+    return named(data.task)

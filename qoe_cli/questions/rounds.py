@@ -1,0 +1,115 @@
+"""One round of a study: its questions, dealt out to participants, as a table that qoe can read back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.data.design import levels_of
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.errors import InputError
+from qoe_cli.questions import balanced
+from qoe_cli.questions.forms import Form
+from qoe_cli.questions.informative import Candidates, candidate_rows, most_informative
+from qoe_cli.questions.uncertainty import Model, covariance_of
+from qoe_cli.results.run import Run
+
+# The share of a later round that stays random, to measure the error on.
+TEST_SHARE = 0.1
+# A new item is asked about until it has been shown as often as the usual old one, and at least this often.
+JUDGMENTS_OF_NEW_ITEM = 100
+
+
+@dataclass(frozen=True)
+class Counts:
+    """How many rows of each kind a round has."""
+
+    main: int  # balanced in a first round, and chosen in a later one
+    test: int  # random, and marked as test data
+    repeats: int  # of test questions
+    catch: int
+
+    @classmethod
+    def of(cls, total: int, test: float, repeat: float = 0, catch: float = 0) -> "Counts":
+        # The noise ceiling is measured on test data, so every repeated question is a test question.
+        n_test, n_repeats, n_catch = (round(total * share) for share in (max(test, repeat), repeat, catch))
+        if n_test + n_repeats + n_catch >= total:
+            raise InputError(f"The test, repeated and catch questions leave none of the {total:,} to learn from.")
+        return cls(total - n_test - n_repeats - n_catch, n_test, n_repeats, n_catch)
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """The questions to learn from. For difference scaling, `items` stand in the order of their levels."""
+
+    form: Form
+    items: list[str]
+    rows: np.ndarray
+    n_about_new_items: int = 0  # the first rows
+
+
+def first_round(form: Form, items: list[str], count: int, rng: np.random.Generator) -> Round:
+    _require_items(form, items)
+    return Round(form, items, balanced.connected(form, len(items), count, rng))
+
+
+def next_round(form: Form, run: Run, data: Judgments, items: list[str], count: int, rng: np.random.Generator) -> Round:
+    """`items` has the run's own, and any that are new. Those come first, since the map says nothing of them."""
+    _require_items(form, run.items)
+    number = pd.Index(items).get_indexer(run.items)
+    new, about_new = np.setdiff1d(np.arange(len(items)), number), np.zeros((0, form.size), int)
+    if len(new):
+        each = max(JUDGMENTS_OF_NEW_ITEM, form.size * data.n_answers // data.n_items)
+        about_new = balanced.about(form, new, number, min(count, each * len(new)), rng)
+    chosen = number[chosen_questions(form, run, data, count - len(about_new), rng)]
+    return Round(form, items, np.concatenate([about_new, form.standard(chosen)]), len(about_new))
+
+
+def chosen_questions(form: Form, run: Run, data: Judgments, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows of the run's own item numbers. Where it found no map, no question is better than another."""
+    in_order = levels_of(data).argsort() if form.ranks else np.arange(data.n_items)
+    if not count or not has_map(run):
+        return in_order[balanced.balanced(form, data.n_items, count, rng)]
+    model = model_of(run, data)
+    candidates = Candidates(form, in_order[candidate_rows(form, data.n_items, count, rng)], model)
+    return candidates.rows[most_informative(candidates, covariance_of(model, data, rng), count)]
+
+
+def has_map(run: Run) -> bool:
+    return bool(run.row["rank"]) and run.row["has_structure"] is not False
+
+
+def model_of(run: Run, data: Judgments) -> Model:
+    return Model(run.space, run.loss, run.z, levels_of(data) if run.space.needs_levels else None)
+
+
+def table(asked: Round, counts: Counts, participants: list[str], rng: np.random.Generator) -> pd.DataFrame:
+    """A row for each trial. Every participant gets an equal part of each kind, in an order of their own."""
+    form, n_items = asked.form, len(asked.items)
+    test = balanced.balanced(form, n_items, counts.test, rng, avoided=asked.rows)
+    catch = form.catch(balanced.balanced(form, n_items, counts.catch, rng))
+    real = balanced.with_even_sides(form, np.concatenate([asked.rows, test, test[: counts.repeats]]), rng)
+    rows = np.concatenate([real, balanced.with_even_sides(form, catch, rng)])
+    place = np.arange(len(rows))
+
+    frame = pd.DataFrame(np.array(asked.items, object)[rows], columns=form.headings)
+    frame.insert(0, "participant", np.array(participants, object)[place % len(participants)])
+    frame["catch"] = np.where(place >= len(real), "true", "false")
+    if counts.test:
+        frame["split"] = np.where((place >= len(asked.rows)) & (place < len(real)), "test", "train")
+    if form.name == "odd-one-out":
+        frame["odd_one_out"] = "true"  # Three items and an answer could be another task.
+    elif form.name.startswith("choose"):
+        frame["choose"] = form.n_chosen
+
+    # Questions about new items come early, and catch trials anywhere.
+    time = rng.random(len(rows)) * len(asked.rows)
+    n_new = asked.n_about_new_items
+    time[:n_new] = rng.random(n_new) * n_new
+    time[n_new : len(asked.rows)] = rng.uniform(n_new, len(asked.rows), len(asked.rows) - n_new)
+    return frame.iloc[np.lexsort([time, place % len(participants)])]
+
+
+def _require_items(form: Form, items: list[str]) -> None:
+    if len(items) < form.size:
+        raise InputError(f"A {form.name} question shows {form.size} items, and there are only {len(items)}.")

@@ -1,0 +1,98 @@
+"""A map beside what else is known of its items, in figures and in words, for qoe compare and the page."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.errors import listing
+from qoe_cli.report.formats import Grid
+from qoe_cli.report.projection import axes_of
+from qoe_cli.report.words import FEWEST_REPEATED, SIGNIFICANT
+from qoe_cli.results.comparison import Agreement, agreement, directions
+from qoe_cli.results.features import Outside, from_table
+from qoe_cli.results.run import Run
+
+MOST_ARROWS = 10
+NOTABLE_PART = 0.3  # of a direction of length 1
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    """The three answers of a comparison."""
+
+    how: str
+    agreement: Agreement | None
+    errors: pd.DataFrame  # see `held_out_errors`
+    directions: pd.DataFrame
+
+    def sentences(self) -> list[str]:
+        return [self._of_distances(), *self._of_errors(), *self.of_features()]
+
+    def of_features(self) -> list[str]:
+        if self.directions.empty:
+            return []
+        clear = significant(self.directions)
+        if clear.empty:
+            return ["The map predicts no single feature better than chance, once their number is allowed for."]
+        named = listing((f"{each.feature} ({each.r2:.0%})" for each in clear.itertuples()), 5)
+        return [f"The map explains these features better than chance, with this share of their variance: {named}."]
+
+    def grid(self) -> Grid:
+        """A direction is given only where there is one to be trusted."""
+        rows = [["feature", "cross-validated R²", "p", "rises along"]]
+        for name, r2, p, *direction in self.directions.itertuples(index=False):
+            order = [axis for axis in np.argsort(-np.abs(direction)) if abs(direction[axis]) >= NOTABLE_PART]
+            parts = ", ".join(f"axis {axis + 1} ({direction[axis]:+.2f})" for axis in order or [0])
+            rows.append([name, f"{r2:.2f}", f"{p:.3f}", parts if p < SIGNIFICANT and r2 > 0 else "-"])
+        return rows
+
+    def _of_distances(self) -> str:
+        if not self.agreement:
+            return "All the distances on one side are equal, so they have no correlation with the other's."
+        rho, low, high, p, n_items = self.agreement
+        verdict = "more than chance" if p < SIGNIFICANT else "no more than chance"
+        return (
+            f"Over {n_items:,} items, the rank correlation of the map's distances with {self.how} is {rho:.3f} "
+            f"(90% interval {low:.3f} to {high:.3f}). That is {verdict} (p = {p:.3f}, by permuting the items)."
+        )
+
+    def _of_errors(self) -> list[str]:
+        if self.errors.empty:
+            return []
+        theirs, ours = self.errors.itertuples()
+        sentences = [
+            f"On {theirs.votes:,} held-out comparisons, those distances alone get {theirs.error:.1%} wrong, and the "
+            f"map {ours.error:.1%}. Chance is 50%."
+        ]
+        if theirs.n_repeated < FEWEST_REPEATED:
+            return [*sentences, "Too few of those questions were repeated to give a noise ceiling."]
+        return [
+            *sentences,
+            f"On the repeated questions they get {theirs.repeated_error:.1%} wrong, and the map "
+            f"{ours.repeated_error:.1%}. "
+            f"The noise ceiling is {ours.noise_error_low:.1%} to {ours.noise_error_high:.1%}.",
+        ]
+
+
+def compare(run: Run, outside: Outside, errors: pd.DataFrame) -> Compared:
+    of_map = partial(run.space.between, run.z)
+    return Compared(outside.how, agreement(of_map, outside), errors, directions(axes_of(run), outside.columns))
+
+
+def with_item_file(run: Run) -> Compared | None:
+    """For the other columns of dataset.item_file, which were stored with the run."""
+    if "features" not in run.tables or not run.row["rank"] or run.row["has_structure"] is False:
+        return None
+    return compare(run, from_table(run.tables["features"]), run.tables.get("feature_errors", pd.DataFrame()))
+
+
+def significant(found: pd.DataFrame) -> pd.DataFrame:
+    return found[(found.p < SIGNIFICANT) & (found.r2 > 0)]
+
+
+def arrows(found: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The best-predicted features' directions, each as long as the feature's correlation with its prediction."""
+    rows = significant(found).head(MOST_ARROWS).itertuples(index=False)
+    return {name: np.sqrt(r2) * np.array(direction) for name, r2, _, *direction in rows}

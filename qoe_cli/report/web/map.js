@@ -1,0 +1,144 @@
+// What the reader can do with the map: move, zoom, find, select and save.
+const byId = id => document.getElementById(id);
+const svg = byId("map"), card = byId("card");
+const NARROWEST = 200, MOST_ZOOM = 200, PICKING_RADIUS = 14, MOST_REGIONS_AT_FIRST = 150;
+const PRINTED = [680, 520], SLIDE = [1100, 620], SAVED_PIXELS = 3300;
+const view = {
+  across: 0, up: isLine ? 0 : 1, colouring: 0, zoom: 1, centre: null, selected: null,
+  regions: everyItem.length <= MOST_REGIONS_AT_FIRST, images: false, arrows: true,
+};
+let layout, drag = null, isWaiting = false;
+
+function show(changes = {}) {
+  Object.assign(view, changes);
+  const width = Math.max(NARROWEST, byId("frame").clientWidth);
+  layout = draw(svg, view, width, Math.max(300, Math.min(1.05 * width, 620)));
+  svg.classList.toggle("zoomed", view.zoom > 1);
+  card.hidden = true;
+}
+
+// A drag or a wheel reports far more often than the screen is painted.
+function showSoon(changes) {
+  Object.assign(view, changes);
+  if (!isWaiting) requestAnimationFrame(() => { isWaiting = false; show(); });
+  isWaiting = true;
+}
+
+function pointer(event) {
+  const box = svg.getBoundingClientRect();
+  return [event.clientX - box.left - MARGIN.left, event.clientY - box.top - MARGIN.top];
+}
+
+function itemAt([x, y]) {
+  const distance = item => Math.hypot(layout.places[item][0] - x, layout.places[item][1] - y);
+  const near = layout.inView.filter(item => distance(item) <= Math.max(PICKING_RADIUS, layout.radiusOf(item)));
+  return near.sort((a, b) => distance(a) - distance(b))[0] ?? null;
+}
+
+// The point `fixed` of the map stays where it is on the screen.
+function zoomed(factor, fixed = view.selected === null ? layout.centre : layout.points[view.selected]) {
+  const zoom = Math.max(1, Math.min(MOST_ZOOM, view.zoom * factor)), before = view.centre ?? layout.centre;
+  return { zoom, centre: zoom === 1 ? null : before.map((value, side) => fixed[side] + (value - fixed[side]) * view.zoom / zoom) };
+}
+
+function element(tag, textContent, more = {}) {
+  return Object.assign(document.createElement(tag), { textContent, ...more });
+}
+
+function select(item) {
+  show({ selected: item, centre: item === null || layout.inView.includes(item) ? view.centre : layout.points[item] });
+  if (item === null) return byId("selection").replaceChildren();
+  const list = element("ol", "");
+  scene.neighbours[item].forEach((other, place) => {
+    const text = `${scene.names[other]} (${scene.distances[item][place].toPrecision(3)})`;
+    list.appendChild(element("li", "")).append(element("button", text, { onclick: () => select(other) }));
+  });
+  const heading = element("p", ` is nearest to these items, by its ${scene.measure} in all dimensions:`);
+  heading.prepend(element("strong", scene.names[item]));
+  byId("selection").replaceChildren(heading, list);
+}
+
+// The card stands beside its item, on the side that has more room.
+function hover(item) {
+  card.hidden = item === null;
+  if (item === null) return;
+  const [x, y] = layout.places[item], away = layout.radiusOf(item) + 12, image = card.querySelector("img");
+  image.hidden = !scene.images[item];
+  if (scene.images[item]) image.src = scene.images[item];
+  card.querySelector("span").textContent = scene.names[item];
+  const isLeft = x < layout.width / 2;
+  Object.assign(card.style, {
+    left: isLeft ? `${MARGIN.left + x + away}px` : "",
+    right: isLeft ? "" : `${MARGIN.right + layout.width - x + away}px`,
+    top: `${MARGIN.top + y}px`,
+    transform: `translateY(${-100 * y / layout.height}%)`,
+  });
+}
+
+function find() {
+  const typed = byId("find").value.trim(), folded = typed.toLowerCase();
+  const tests = [name => name === typed, name => name.toLowerCase().startsWith(folded), name => name.toLowerCase().includes(folded)];
+  const item = typed ? tests.map(test => scene.names.findIndex(test)).find(found => found >= 0) : null;
+  select(item ?? null);
+  if (item === undefined) byId("selection").textContent = `No item has “${typed}” in its name.`;
+}
+
+async function save(kind) {
+  const picture = document.createElementNS(svg.namespaceURI, "svg");
+  draw(picture, view, ...SLIDE);
+  const { width, height } = picture.viewBox.baseVal, size = { width: SAVED_PIXELS, height: Math.round(SAVED_PIXELS * height / width) };
+  for (const side in size) picture.setAttribute(side, size[side]);
+  let href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(picture)], { type: "image/svg+xml" }));
+  if (kind === "png") {
+    const image = element("img", "", { src: href }), canvas = element("canvas", "", size);
+    await image.decode();
+    canvas.getContext("2d").drawImage(image, 0, 0);
+    href = URL.createObjectURL(await new Promise(resolve => canvas.toBlob(resolve)));
+  }
+  element("a", "", { href, download: `map.${kind}` }).click();
+}
+
+svg.onpointerdown = event => { drag = { from: pointer(event), layout, hasMoved: false }; };
+svg.onpointermove = event => {
+  const [x, y] = pointer(event);
+  if (!drag || !event.buttons) return hover(itemAt([x, y]));
+  const [dx, dy] = [x - drag.from[0], y - drag.from[1]];
+  drag.hasMoved ||= Math.hypot(dx, dy) > 4;
+  if (!drag.hasMoved || (event.pointerType === "touch" && view.zoom === 1)) return;
+  svg.setPointerCapture(event.pointerId);
+  showSoon({ centre: drag.layout.toMap([layout.width / 2 - dx, layout.height / 2 - dy]) });
+};
+svg.onpointerleave = () => hover(null);
+svg.onclick = event => {
+  const item = itemAt(pointer(event));
+  if (event.detail === 2) show(zoomed(2, layout.toMap(pointer(event))));
+  else if (!drag?.hasMoved && item !== view.selected) select(item);
+};
+// A plain wheel scrolls the page. A touchpad's pinch arrives as a wheel with Ctrl.
+svg.addEventListener("wheel", event => {
+  if (!event.ctrlKey && !event.metaKey) return;
+  event.preventDefault();
+  showSoon(zoomed(Math.exp(-Math.max(-50, Math.min(50, event.deltaY)) / 100), layout.toMap(pointer(event))));
+}, { passive: false });
+
+for (const id of ["across", "up"]) {
+  byId(id).append(...scene.titles.map((_, axis) => new Option(`axis ${axis + 1}`, axis, false, axis === view[id])));
+  byId(id).onchange = () => show({ [id]: byId(id).selectedIndex, zoom: 1, centre: null });
+}
+byId("colouring").append(...scene.colourings.map(({ name }) => new Option(name)));
+byId("colouring").onchange = () => show({ colouring: byId("colouring").selectedIndex });
+for (const id of ["regions", "images", "arrows"]) {
+  byId(id).checked = view[id];
+  byId(id).onchange = () => show({ [id]: byId(id).checked });
+}
+byId("names").append(...scene.names.map(name => new Option(name)));
+byId("find").oninput = find;
+byId("zoom-in").onclick = () => show(zoomed(2));
+byId("zoom-out").onclick = () => show(zoomed(0.5));
+byId("reset").onclick = () => show({ zoom: 1, centre: null });
+byId("save-png").onclick = () => save("png");
+byId("save-svg").onclick = () => save("svg");
+addEventListener("resize", () => showSoon({}));
+addEventListener("beforeprint", () => draw(svg, view, ...PRINTED));
+addEventListener("afterprint", () => show());
+show();

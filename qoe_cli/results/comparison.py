@@ -1,0 +1,123 @@
+"""How well a map agrees with another view of its items. Items are the units of every test and interval."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.results.features import Outside
+from qoe_cli.results.metrics import Predictions, correlation, item_pairs
+from qoe_cli.results.uncertainty import LEVEL
+from qoe_cli.support.randomness import stream
+
+PERMUTATIONS, FEWEST_PERMUTATIONS, RESAMPLES = 999, 199, 1000
+# The test and the interval take a sample of the items past this many, which makes both a little cautious.
+MOST_ITEMS_RESAMPLED = 400
+MOST_PRODUCTS = 2e10  # over all the permutations of all features
+FEWEST_IN_CATEGORY, FEWEST_WITH_FEATURE = 3, 5
+# Where there are nearly as many axes as items, this much ridge keeps a prediction finite.
+RIDGE = 1e-6
+
+Distances = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Agreement(NamedTuple):
+    """Spearman's correlation of two sets of distances, its 90% interval, and its one-sided p."""
+
+    rho: float
+    low: float
+    high: float
+    p: float
+    n_items: int
+
+
+def agreement(of_map: Distances, outside: Outside) -> Agreement | None:
+    """None if either side has all its distances equal. The test is Mantel's (Cancer Research, 1967)."""
+    known, rng = np.flatnonzero(outside.is_known), stream(0, "comparison")
+    rho = correlation(*_ranks(known, of_map, outside.between))
+    some = rng.permutation(known)[:MOST_ITEMS_RESAMPLED]
+    ranks = _ranks(some, of_map, outside.between)
+    if rho is None or (of_sample := correlation(*ranks)) is None:
+        return None
+    ours, theirs = (_square(each - each.mean(), len(some)) for each in ranks)
+
+    observed = np.vdot(ours, theirs)
+    orders = (rng.permutation(len(some)) for _ in range(PERMUTATIONS))
+    as_high = sum(np.vdot(ours[order][:, order], theirs) >= observed - 1e-9 * abs(observed) for order in orders)
+
+    # A pair counts as often as both its items were drawn, and an item with itself not at all.
+    draws = rng.multinomial(len(some), np.full(len(some), 1 / len(some)), RESAMPLES).astype(float)
+    terms = (1 - np.eye(len(some)), ours, theirs, ours**2, theirs**2, ours * theirs)
+    n, x, y, xx, yy, xy = (((draws @ term) * draws).sum(axis=1) for term in terms)
+    spread = np.sqrt(((n * xx - x**2) * (n * yy - y**2)).clip(0))
+    resampled = (n * xy - x * y)[spread > 0] / spread[spread > 0]
+    low, high = (np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]) + rho - of_sample).clip(-1, 1)
+    return Agreement(rho, min(low, rho), max(high, rho), (1 + as_high) / (1 + PERMUTATIONS), len(known))
+
+
+def directions(points: np.ndarray, columns: pd.DataFrame) -> pd.DataFrame:
+    """For each feature: how well the axes predict it for an item that is left out, and the direction where it rises.
+
+    `p` is the share of shuffles of the items in which any feature does as well, so it allows for their number
+    (Westfall and Young, 1993).
+    """
+    is_rare = (columns.nunique() == 2) & (columns == columns.max()).sum().lt(FEWEST_IN_CATEGORY)
+    columns = columns.loc[:, (columns.count() >= FEWEST_WITH_FEATURE) & (columns.nunique() > 1) & ~is_rare]
+    axes = [f"axis_{axis + 1}" for axis in range(points.shape[1])]
+    if columns.empty:
+        return pd.DataFrame(columns=["feature", "r2", "p", *axes])
+    count = int(np.clip(MOST_PRODUCTS / (columns.size * (len(axes) + 10)), FEWEST_PERMUTATIONS, PERMUTATIONS))
+    values, rng = columns.to_numpy(), stream(0, "directions")
+    r2, slopes, best_by_chance = (
+        np.zeros(values.shape[1]),
+        np.zeros((values.shape[1], len(axes))),
+        np.full(count, -np.inf),
+    )
+    # Features with the same gaps are fitted together.
+    patterns, pattern_of = np.unique(np.isfinite(values), axis=1, return_inverse=True)
+    for number, is_given in enumerate(patterns.T):
+        own = pattern_of == number
+        x, y = points[is_given] - points[is_given].mean(axis=0), values[is_given][:, own]
+        y = (y - y.mean(axis=0)) / y.std(axis=0)
+        solver = np.linalg.solve(x.T @ x + RIDGE * (np.vdot(x, x) or 1) * np.eye(len(axes)), x.T)
+        r2[own], slopes[own] = _left_out_r2(x, solver, y), (solver @ y).T
+        shuffled = [_left_out_r2(x, solver, rng.permutation(y)).max() for _ in range(count)]
+        best_by_chance = np.maximum(best_by_chance, shuffled)
+    p = (1 + (best_by_chance >= r2[:, None] - 1e-9).sum(axis=1)) / (1 + count)
+    units = pd.DataFrame(slopes / np.linalg.norm(slopes, axis=1, keepdims=True).clip(1e-300), columns=axes)
+    table = pd.DataFrame({"feature": columns.columns, "r2": r2, "p": p}).join(units)
+    return table.sort_values("r2", ascending=False, ignore_index=True)
+
+
+def held_out_errors(outside: Outside, of_map: Predictions) -> pd.DataFrame:
+    """A row for the features and one for the map, on the same comparisons: those whose items are all known.
+
+    Nothing is fitted to the features, so their number gives them no advantage.
+    """
+    rows = outside.is_known[of_map.data.pairs].all(axis=1)
+    data = of_map.data.take(rows)
+    if not len(data):
+        return pd.DataFrame({"predictor": [], "error": []}).astype({"predictor": "str"})
+    distances = (outside.between(*data.pairs[:, end : end + 2].T) for end in (0, 2))
+    sides = {"features": Predictions(data, *distances), "map": Predictions(data, of_map.near[rows], of_map.far[rows])}
+    counts = {"votes": data.n_votes, "n_repeated": int(data.votes[np.add(*data.tallies()) > 1].sum())}
+    scores = [{"predictor": name, "error": side.error()} | counts | side.agreement() for name, side in sides.items()]
+    return pd.DataFrame(scores).fillna(np.nan).infer_objects()
+
+
+def _ranks(items: np.ndarray, *sides: Distances) -> list[np.ndarray]:
+    first, second = (items[end] for end in item_pairs(len(items)))
+    return [pd.Series(between(first, second)).rank().to_numpy() for between in sides]
+
+
+def _square(of_pairs: np.ndarray, size: int) -> np.ndarray:
+    matrix = np.zeros((size, size))
+    matrix[np.triu_indices(size, 1)] = of_pairs
+    return matrix + matrix.T
+
+
+def _left_out_r2(x: np.ndarray, solver: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """For standardized columns of y. A linear fit's residual without an item follows from the item's leverage."""
+    leverage = 1 / len(x) + (x * solver.T).sum(axis=1)
+    return 1 - (((y - x @ (solver @ y)) / (1 - leverage).clip(1e-9)[:, None]) ** 2).mean(axis=0)

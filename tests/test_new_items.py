@@ -1,0 +1,69 @@
+"""fixed_run: new items on a map that stays where it is."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import answer_round, qoe, refusal, run
+
+import qoe_cli
+from benchmarks import ask, planted
+
+NEW = ["20", "21", "22"]
+
+
+@pytest.fixture(autouse=True)
+def points():
+    """old.csv has 20 items, and all.csv three more."""
+    points, frame = planted.plane_study(23, 2400, 0.25, seed=0)
+    frame.to_csv("all.csv", index=False)
+    frame[(frame < 20).all(axis=1)].to_csv("old.csv", index=False)
+    return points
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "dim=2 loss=choice",
+        "dim=2 space=hyperbolic",
+        "dim=8 space=quatR",
+        "experiment=lore",
+        pytest.param("experiment=spose dim=8", marks=pytest.mark.exhaustive),
+        pytest.param("dim=2 optimizer=adam", marks=pytest.mark.exhaustive),
+    ],
+)
+def test_old_items_stay_exactly_and_new_ones_are_placed(words):
+    old = run(f"dataset=file dataset.path=old.csv {words}")
+    new = run(f"dataset=file dataset.path=all.csv fixed_run={old.id[:6]} restarts=2 bootstrap=3")
+    assert new.items == [*old.items, *NEW] and np.array_equal(new.z[:20], old.z)
+    assert new.row["test_error"] < old.row["test_error"] + 0.05 and new.config["fixed_run"] == old.id
+    assert "without a new item" in " ".join(new.row["notices"])
+    for line in ("report", "plot map", "export --to tables", "ask -n 20 --to next.csv"):
+        qoe(line)
+
+
+def test_new_items_land_near_their_true_places():
+    assert np.median(ask.new_item_misses(seed=0, n_old=20, n_new=5)) < 0.1
+
+
+def test_a_round_asks_about_unseen_items_first_and_analyze_places_them(points):
+    old = run("dataset=file dataset.path=old.csv dim=2 loss=choice loss.tail=0")
+    pd.DataFrame({"name": range(23)}).to_csv("items.csv", index=False)
+    qoe("ask -n 1000 --items items.csv --out results --test 0 --to round.csv")
+    shows_new = pd.read_csv("round.csv", dtype=str)[["anchor", "left", "right"]].isin(NEW).any(axis=1)
+    assert shows_new[:300].all() and shows_new.is_monotonic_decreasing and not shows_new.all()
+
+    answer_round("round.csv", {str(item): point for item, point in enumerate(points)}, "answers.csv")
+    assert "Only the new items were placed" in qoe(f"analyze answers.csv fixed_run={old.id} bootstrap=5").out
+    new = qoe_cli.load()
+    assert np.array_equal(new.z[:20], old.z) and planted.correlation(new, points) > 0.99
+
+
+def test_refusals():
+    old = run("dataset=file dataset.path=old.csv dim=2")
+    placing = f"run dataset=file fixed_run={old.id} dataset.path"
+    assert "none to place" in refusal(f"{placing}=old.csv")
+    assert "needs dim=2" in refusal(f"{placing}=all.csv dim=3")
+    assert "needs space=euclidean" in refusal(f"{placing}=all.csv space=hyperbolic")
+    assert "is looked for in out=elsewhere" in refusal(f"{placing}=all.csv out=elsewhere")
+    (pd.read_csv("all.csv") + 100).to_csv("other.csv", index=False)
+    assert "name no item of run" in refusal(f"{placing}=other.csv")

@@ -1,0 +1,212 @@
+"""The report and the example experiment, in a real browser."""
+
+import io
+import shutil
+import subprocess
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, qoe, read, run
+from PIL import Image
+from pypdf import PdfReader
+
+import qoe_cli
+from benchmarks import planted
+from qoe_cli.report import page as report
+
+pytestmark = pytest.mark.browser
+
+AWKWARD = ["</script><script>alert(1)</script>", "=1+1", "a$b$", "50%_&", "豆腐", "<b>bold</b>"]
+NAMES = [*AWKWARD, *(f"dish {number}" for number in range(23)), "unbroken" * 12]
+BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """30 items in three dimensions and 12 classes. Of 24 people, the last guesses and the first answers in reverse."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("page"))
+        frame = planted.group_study(seed=0, shift=0.4, guessers=1)[1].reset_index(drop=True)
+        frame.loc[:249, ["near", "far"]] = frame.loc[:249, ["far", "near"]].to_numpy(copy=True)
+        frame[planted.COLUMNS] = frame[planted.COLUMNS].map(NAMES.__getitem__)
+        frame.assign(rt=12345.5).to_csv("answers.csv", index=False)
+        Image.new("RGB", (300, 200), "red").save("red.jpg")
+        items = pd.DataFrame({"name": NAMES, "label": [f"<i>class {item % 12}" for item in range(30)]})
+        first_axis = np.random.default_rng(0).normal(size=(30, 3))[:, 0]
+        items.assign(image="red.jpg", sweetness=first_axis).to_csv("items.csv", index=False)
+        qoe("analyze answers.csv dataset.item_file=items.csv dim_max=5 bootstrap=10 --to report.html")
+    return folder
+
+
+@pytest.fixture
+def page(visit, folder):
+    return visit(folder / "report.html")
+
+
+def overlap(one, other):
+    return all(
+        max(one[start], other[start]) < min(one[start] + one[size], other[start] + other[size]) - 1
+        for start, size in (("x", "width"), ("y", "height"))
+    )
+
+
+def test_the_first_screen_has_the_finding_and_what_is_wrong(page):
+    assert page.inner_text("h1") == "The 30 items need 3 dimensions."
+    summary = page.locator("#summary")
+    for part in ("chance is 50%", "noise ceiling", "guessing: sim23", "misread: sim00"):
+        assert part in summary.inner_text()
+    box = summary.bounding_box()
+    assert box["y"] + box["height"] < 800 and page.locator("h2").first.inner_text() == "Map"
+    assert "L-BFGS" not in page.inner_text("body").partition("\nMethods\n")[0]
+    assert page.evaluate("[...document.images].every(image => !image.src || image.naturalWidth > 0)")
+
+
+def test_names_stay_text_and_classes_all_look_different(page):
+    assert set(AWKWARD[1:]) <= set(page.locator(".textpoint").all_text_contents())
+    assert set(page.locator("#items .name").all_text_contents()) == set(NAMES)
+    looks = page.locator(".key").evaluate_all("all => all.map(key => key.getAttribute('d') + key.getAttribute('fill'))")
+    assert len(set(looks)) == len(looks) == 12
+
+
+def test_finding_an_item_shows_its_true_neighbours_and_its_own_region(page, folder):
+    assert page.locator(".region").count() == 30
+    page.fill("#find", "DISH 11")
+    shown = [text.rpartition(" (")[0] for text in page.locator("#selection button").all_text_contents()]
+    assert shown == list(qoe_cli.load(folder / "results").neighbors("dish 11", 8).index)
+    assert page.locator(".region").count() == 1
+    page.locator("#selection button").first.click()
+    assert page.inner_text("#selection strong") == shown[0]
+    page.fill("#find", "nothing")
+    assert "No item has" in page.inner_text("#selection")
+
+
+def test_axes_colours_and_images_can_be_chosen(page):
+    before = page.locator(".point").evaluate_all(BOXES)
+    page.select_option("#up", label="axis 3")
+    assert page.locator(".point").evaluate_all(BOXES) != before and "axis 3" in page.text_content("#map")
+    page.select_option("#colouring", label="sweetness")
+    assert "sweetness: -" in page.text_content("#map") and not page.locator(".key").count()
+    page.check("#images")
+    assert page.locator("image.point").count() == 30
+
+
+def test_the_thumbnail_never_covers_its_item(page):
+    for point in page.locator(".point").all()[::3]:
+        point.hover(force=True)
+        assert page.locator("#card img").is_visible()
+        assert not overlap(page.locator("#card").bounding_box(), point.bounding_box())
+
+
+def test_tables_hold_everybody_and_can_be_sorted_and_searched(page):
+    assert page.locator("#participants tbody tr").count() == 24
+    page.get_by_role("button", name="Error", exact=True).first.click()
+    assert page.locator("#participants .name").all_text_contents()[-2:] == ["sim23", "sim00"]
+    page.get_by_label("Search the participants").fill("reverse")
+    assert page.locator("#participants .name:visible").all_text_contents() == ["sim00"]
+
+
+def test_a_saved_picture_fills_a_slide(page):
+    page.check("#images")
+    with page.expect_download() as saved:
+        page.click("#save-png")
+    picture = Image.open(saved.value.path()).convert("RGB")
+    assert picture.width >= 3000 and (np.abs(np.asarray(picture, int) - [255, 0, 0]).max(axis=2) < 9).mean() > 0.03
+
+
+@pytest.mark.parametrize("width", [393, 1280])
+def test_the_layout_holds_at_any_width(visit, folder, width):
+    page = visit(folder / "report.html", width, has_touch=True)
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.locator(".plot").bounding_box()["width"] > 0.8 * min(width, 900)
+    lines = """all => all.map(cell => {
+        const range = new Range();
+        range.selectNodeContents(cell);
+        return range.getClientRects().length;
+    })"""
+    assert set(page.locator("td.number").evaluate_all(lines)) == {1}
+
+    page.locator("#map").hover()
+    start = page.evaluate("scrollY")
+    page.mouse.wheel(0, 300)
+    page.wait_for_function(f"() => scrollY >= {start} + 250")
+    assert "pan-y" in page.locator("#map").evaluate("map => getComputedStyle(map).touchAction")
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_printing_keeps_the_map_on_one_sheet(page, paper):
+    sheets = PdfReader(io.BytesIO(page.pdf(format=paper, margin=dict.fromkeys(["top", "bottom"], "2cm")))).pages
+    [sheet] = [text for each in sheets if "Items that people judged alike" in (text := each.extract_text())]
+    assert all(f"dish {number}" in sheet for number in range(23)) and "class 11" in sheet
+    assert "Save PNG" not in sheet and "sim12" in "".join(each.extract_text() for each in sheets)
+
+
+def test_overlapping_regions_of_one_class_darken(visit):
+    run(
+        "dataset.n_items=20 dataset.n_trials=400 dataset.true_rank=2 dataset.noise=1 space=hyperbolic dim=2 bootstrap=10"
+    )
+    qoe("report --to report.html")
+    page = visit("report.html")
+    page.add_style_tag(content="#map text, #map line, #map circle, .point { display: none } .region { stroke: none }")
+    plot = page.locator(".plot")
+    pixels = np.asarray(Image.open(io.BytesIO(plot.screenshot())).convert("L"))
+    grid = [[x, y] for x in range(20, pixels.shape[1] - 20, 5) for y in range(20, pixels.shape[0] - 20, 5)]
+    count = """grid => grid.map(([x, y]) => [...document.querySelectorAll('.region')].filter(region => {
+        const undone = region.transform.baseVal.consolidate().matrix.inverse();
+        return region.isPointInFill(new DOMPoint(x + 0.5, y + 0.5).matrixTransform(undone));
+    }).length)"""
+    shades = pd.Series([pixels[y, x] for x, y in grid]).groupby(page.evaluate(count, grid)).median()
+    assert shades[0] == 255 and shades[0] > shades[1] > shades[2]
+
+
+def test_two_thousand_items_show_more_names_on_zooming(visit):
+    small, rng = run("dataset.n_items=20 dataset.n_trials=1500 dim=3"), np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2000, 3))).add_prefix("x")
+    table = table.assign(item=[f"item {number}" for number in range(2000)], label=None)
+    large = replace(small, row=small.row | {"n_items": 2000}, tables={"embeddings": table})
+    Path("report.html").write_text(report.render(large), encoding="utf-8")
+    page = visit("report.html")
+    boxes = page.locator(".textpoint").evaluate_all(BOXES)
+    assert len(boxes) > 40 and not any(overlap(*pair) for pair in combinations(boxes, 2))
+    assert page.locator(".point").count() == 2000
+    for _ in range(4):
+        page.click("#zoom-in")
+    assert page.locator(".textpoint").count() > 0.8 * page.locator(".point").count() > 10
+
+
+@pytest.mark.npm
+@pytest.mark.parametrize("task", ["triplet", "odd-one-out"])
+def test_the_jspsych_page_saves_answers_that_need_no_option(visit, task):
+    shutil.copytree(ROOT / "docs" / "example", ".", dirs_exist_ok=True, ignore=shutil.ignore_patterns("node_modules"))
+    subprocess.run(["npm", "install", "--no-audit", "--no-fund"], check=True, capture_output=True)
+    names = ["<b>bold</b>", "=1+1", 'a, "b"', "豆腐", "kale", "plum"]
+    pd.DataFrame({"name": names}).to_csv("names.csv", index=False)
+    qoe(f"ask --items names.csv -n 20 --participants 2 --task {task} --catch 0.1 --to round1.csv")
+    Path("answers").mkdir()
+    clicked = []
+    for participant in ("p1", "p2"):
+        page = visit("round.html")
+        page.set_input_files("#round", "round1.csv")
+        page.select_option("#participant", participant)
+        page.get_by_role("button", name="Start").click()
+        with page.expect_download() as saved:
+            for _ in range(10):
+                buttons = page.locator(".jspsych-btn:enabled")
+                buttons.first.wait_for()
+                options = buttons.all_inner_texts()
+                anchor = page.locator("#jspsych-html-button-response-stimulus span").all_inner_texts()
+                if len({*options, *anchor}) == 3:
+                    clicked.append((participant, *anchor, min(options)))
+                buttons.nth(options.index(min(options))).click()
+        saved.value.save_as(Path("answers", saved.value.suggested_filename))
+
+    data = read("answers")
+    assert (data.task, data.n_trials) == (task.replace("-", "_"), 18) and sorted(data.items) == sorted(names)
+    found = []
+    for row in np.unique(data.trial, return_index=True)[1]:
+        near, far = ([data.items[item] for item in pair] for pair in data.pairs[row].reshape(2, 2))
+        found.append((data.subjects[data.subject[row]], *(near if task == "triplet" else set(far) - set(near))))
+    assert sorted(found) == sorted(clicked) and read("answers/round1-p1.csv").n_trials == 9
