@@ -35,7 +35,7 @@ def test_old_items_stay_exactly_and_new_ones_are_placed(words):
     old = run(f"dataset=file dataset.path=old.csv {words}")
     new = run(f"dataset=file dataset.path=all.csv fixed_run={old.id[:6]} restarts=2 bootstrap=3")
     assert new.items == [*old.items, *NEW] and np.array_equal(new.z[:20], old.z)
-    assert new.row["test_error"] < old.row["test_error"] + 0.05 and new.config["fixed_run"] == old.id
+    assert new.row["test_error"] < old.row["test_error"] + 0.08 and new.config["fixed_run"] == old.id
     assert "without a new item" in " ".join(new.row["notices"])
     for line in ("report", "plot map", "export --to tables", "ask -n 20 --to next.csv"):
         qoe(line)

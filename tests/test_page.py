@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, qoe, read, run
+from helpers import ROOT, SMALL, qoe, read, run
 from PIL import Image
 from pypdf import PdfReader
 
@@ -145,9 +145,7 @@ def test_printing_keeps_the_map_on_one_sheet(page, paper):
 
 
 def test_overlapping_regions_of_one_class_darken(visit):
-    run(
-        "dataset.n_items=20 dataset.n_trials=400 dataset.true_rank=2 dataset.noise=1 space=hyperbolic dim=2 bootstrap=10"
-    )
+    run(f"{SMALL} dataset.n_trials=400 dataset.noise=1 space=hyperbolic dim=2 bootstrap=10")
     qoe("report --to report.html")
     page = visit("report.html")
     page.add_style_tag(content="#map text, #map line, #map circle, .point { display: none } .region { stroke: none }")

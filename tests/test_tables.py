@@ -62,7 +62,8 @@ def test_the_paired_interval_allows_for_overlapping_splits():
 def test_data_that_each_seed_generates_gets_the_plain_paired_interval():
     for space, errors in ERRORS.items():
         for seed, error in enumerate(errors):
-            put({"dataset": "synthetic", "space": space, "seed": seed}, test_error=error, data_hash=f"drawn {seed}")
+            keys = {"dataset": "synthetic", "dataset.seed": None, "space": space, "seed": seed}
+            put(keys, test_error=error, data_hash=f"drawn {seed}")
     found = table("--rows space --where dataset=synthetic --baseline space=euclidean").loc["quatR"]
     expected = stats.ttest_rel(ERRORS["quatR"], ERRORS["euclidean"]).confidence_interval()
     assert [found.low, found.high] == pytest.approx(list(expected))

@@ -21,7 +21,7 @@ TRIAL_DESCENT = Stopping(max_steps=40, window=5, tolerance=1e-3)
 TRIAL_STRENGTH, TRIAL_STRENGTH_IF_LOCAL = 0.1, 0.001
 # The mean distance of the pairs asked about. Rotations come back to where they began, so theirs is small.
 SKETCH_SIZE, SKETCH_SIZE_OF_ROTATIONS = 4.0, 0.5
-PLACES_TRIED, BESIDE = 100, 0.05
+PLACES_TRIED, BESIDE = 100, 0.002
 WARM_UP = Stopping(max_steps=15)
 # L2 during the warm-up, times 1/N. Rotations need more, or they spread into axes that the data does not need.
 WARM_UP_L2, WARM_UP_L2_OF_ROTATIONS = 1e-3, 0.03

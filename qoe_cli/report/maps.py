@@ -12,7 +12,7 @@ from PIL import Image
 from qoe_cli.errors import InputError
 from qoe_cli.report.colourings import Colouring, colouring
 from qoe_cli.report.figures import look
-from qoe_cli.report.names import shortened
+from qoe_cli.report.names import LONGEST_IN_LEGEND, shortened
 from qoe_cli.report.projection import Plane
 from qoe_cli.report.words import data_name
 from qoe_cli.results.run import Run
@@ -43,7 +43,7 @@ def draw_points(axes: Axes, colours: Colouring, plane: Plane) -> np.ndarray:
             painted[members] = to_rgba(look(series)["color"])
         if "" not in colours.classes:
             title = None if colours.name == "label" else shortened(colours.name)
-            names = map(shortened, colours.classes)
+            names = [shortened(name, LONGEST_IN_LEGEND) for name in colours.classes]
             axes.legend(handles, names, title=title, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
     if plane.regions:
         fills, edges = (painted * [1, 1, 1, opacity] for opacity in (0.12, 0.5))

@@ -10,17 +10,21 @@ from matplotlib.axes import Axes
 from matplotlib.offsetbox import AnnotationBbox
 
 MOST_NAMES = 300
-LONGEST_NAME = 28
+LONGEST_NAME, LONGEST_IN_LEGEND, KEPT_AT_THE_END = 28, 40, 10
+MOST_CHARACTERS_IN_LARGE_TYPE = 400
 POINT_RADIUS = 3  # points
 # The nearest and the farthest that a name may stand from its point, and the gap between names, as shares of the axes.
 NEAREST, FARTHEST, GAP = 0.008, 0.22, 0.002
 PLACES_TRIED = 600
 
 
-def shortened(name: str) -> str:
-    """On one line. The middle goes, since the names of files often differ only at their ends."""
-    name, half = " ".join(name.split()), LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[: half + 3]}…{name[4 - half :]}"
+def shortened(name: str, longest: int = LONGEST_NAME) -> str:
+    """On one line. A phrase loses its end, and a file's name its middle, since those often differ only at the end."""
+    name = " ".join(name.split())
+    if len(name) <= longest:
+        return name
+    end = "" if " " in name else name[-KEPT_AT_THE_END:]
+    return f"{name[: longest - len(end) - 1].rstrip()}…{end}"
 
 
 def add_names(
@@ -43,7 +47,7 @@ def add_names(
     texts, places = [*tips, *(names[item] for item in items)], np.vstack([*tips.values(), points[items]])
     if not texts:
         return 0
-    size = 8 if len(items) <= 40 else 6
+    size = 8 if sum(map(len, texts)) <= MOST_CHARACTERS_IN_LARGE_TYPE else 6.5
     # The library prints where it places nothing, and the figure's own rendering warns of missing characters.
     with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()):
         axes.figure.draw_without_rendering()  # type: ignore[union-attr]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from qoe_cli.errors import InputError
 from qoe_cli.report import maps
@@ -17,6 +17,7 @@ from qoe_cli.results.run import Run
 
 PANELS_IN_A_ROW = 3
 LONGEST_LEGEND = 16
+WIDE_RANGE = 4  # the highest weight over the lowest
 
 
 def participants(run: Run) -> Figure:
@@ -41,7 +42,9 @@ def participants(run: Run) -> Figure:
         [handles[group]] = axes.plot(places, mean, linewidth=2.5, **look(series))
     axes.set(xlabel="axis", ylabel="weight (1 is the average person's)", xticks=places)
     axes.set_yscale("log", base=2)
-    axes.yaxis.set_major_locator(LogLocator(base=2, subs=(1, 1.25, 1.5)))
+    low, high = axes.get_ylim()
+    # Where people hardly differ, there may be no round number but 1 in view.
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)) if high > WIDE_RANGE * low else MaxNLocator(5))
     axes.yaxis.set_major_formatter("{x:g}")
     dotted = "; dotted people stand out" if people.stands_out.any() else ""
     axes.set_title(f"Thin lines are people, and thick lines are means{dotted}", size=10)

@@ -1,5 +1,5 @@
 // One view of `scene` as SVG. Styles are attributes, so that a saved picture looks as the page does.
-const FONT = "system-ui, Helvetica, Arial, sans-serif", TEXT = 12, LINE = 18, LONGEST_NAME = 30, CELL = 3;
+const FONT = "system-ui, Helvetica, Arial, sans-serif", TEXT = 12, LINE = 18, LONGEST_NAME = 30, LONGEST_IN_LEGEND = 40, CELL = 3;
 const MARGIN = { left: 24, right: 4, top: 4, bottom: 24 };
 // With more items than this in view, a name may cover points, or the crowded parts would have none.
 const CROWD = 400;
@@ -21,9 +21,10 @@ function widthOf(text, weight = "normal") {
   return ruler.measureText(text).width;
 }
 
-function shortened(name) {
-  const letters = [...name];
-  return letters.length <= LONGEST_NAME ? name : `${letters.slice(0, 19).join("")}…${letters.slice(-10).join("")}`;
+// A phrase loses its end, and a file's name its middle.
+function shortened(name, longest = LONGEST_NAME) {
+  const letters = [...name], end = name.includes(" ") ? [] : letters.slice(-10);
+  return letters.length <= longest ? name : `${letters.slice(0, longest - end.length - 1).join("").trimEnd()}…${end.join("")}`;
 }
 
 function add(parent, tag, attributes, text = "") {
@@ -134,7 +135,7 @@ function drawLegend(parent, colouring, width) {
   }
   let [x, y] = [0, 0];
   for (const style of colouring.styles.filter(each => each.name)) {
-    const name = shortened(style.name), room = widthOf(name) + 28;
+    const name = shortened(style.name, LONGEST_IN_LEGEND), room = widthOf(name) + 28;
     if (!y || x + room > width) [x, y] = [0, y + LINE];
     marker(parent, style, x + 5, y - 8, 4.5, { class: "key" });
     add(parent, "text", { x: x + 14, y: y - 4 }, name);
