@@ -14,6 +14,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import qoe_cli
 from benchmarks import planted
+from qoe_cli.data.files.features import read_features
+from qoe_cli.data.files.options import Reading
 from qoe_cli.results import comparison, features
 
 POINTS, ANSWERS = planted.plane_study(20, 1500, 0.25, seed=0)
@@ -113,11 +115,18 @@ def test_the_interval_holds_the_correlation_of_all_items():
 def test_a_matrix_reads_the_same_whole_as_a_triangle_and_as_similarities(study):
     whole = pd.DataFrame(squareform(pdist(POINTS)), NAMES, NAMES)
     shapes = [whole, whole.where(np.tri(20, dtype=bool)), 9 - whole, whole.iloc[::-1]]
+    shapes += [whole.rename(columns=str.upper), pd.concat([whole, whole.sum().to_frame("Total").T])]
     answers = set()
     for shape in shapes:
         shape.to_csv("matrix.csv")
         answers.add(qoe("compare matrix.csv").out)
     assert len(answers) == 1 and rho(answers.pop()) > 0.95
+
+
+def test_an_embedding_with_numbered_columns_is_no_matrix_of_numbered_items():
+    pd.DataFrame(np.random.default_rng(0).normal(size=(20, 50))).to_csv("a.csv")
+    found = read_features(Path("a.csv"), [str(item) for item in range(20)], Reading())
+    assert not found.is_matrix and found.table.shape == (20, 50)
 
 
 def test_a_table_reads_the_same_however_it_was_saved(study):

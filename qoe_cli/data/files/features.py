@@ -22,6 +22,8 @@ FEWEST_MATCHED = 5
 MOST_CATEGORIES = 100
 # A column with this share of numbers is numeric, and its other cells are gaps.
 NUMERIC_SHARE = 0.7
+# A table is a matrix if this share of its rows and columns have the same names. The rest may be totals or typos.
+SQUARE_SHARE = 0.8
 
 
 class Described(NamedTuple):
@@ -41,11 +43,14 @@ def read_features(path: Path, items: list[str], reading: Reading) -> Described:
         raise InputError(f"{path}: '{names[names.duplicated()].iloc[0]}' has more than one row. Keep one per item.")
     others = cells.iloc[:, np.arange(cells.shape[1]) != place].set_axis(list(names))
     headings = others.columns.map(tidy_ids(set(others.columns)))
-    is_matrix = set(names) <= set(headings) and not headings[headings.isin(names)].has_duplicates
+    column_of = pd.Series(_counterparts(list(names), list(headings)), list(names)).dropna()
+    is_matrix = len(column_of) >= SQUARE_SHARE * max(len(names), headings.nunique())
 
-    rows, notes = matched(items, list(names))
+    rows, notes = matched(items, list(column_of.index if is_matrix else names))
     if is_matrix:
-        square = others.set_axis(headings, axis=1)[list(names)]
+        if (twice := headings[headings.duplicated()].intersection(column_of)).size:
+            raise InputError(f"{path}: '{twice[0]}' has more than one column. Keep one per item.")
+        names, square = column_of.index, others.set_axis(headings, axis=1).loc[column_of.index, list(column_of)]
         matrix, more = _as_distances(as_numbers(pd.Series(square.to_numpy().ravel(), dtype="str")), len(names), path)
         table = pd.DataFrame(matrix, names, names).reindex(index=rows, columns=rows).set_axis(items, axis=1)
     else:
@@ -57,12 +62,10 @@ def read_features(path: Path, items: list[str], reading: Reading) -> Described:
 
 
 def matched(items: list[str], names: list[str]) -> tuple[list[str | None], list[str]]:
-    """For each item, its name among `names`: the same, or the only one that differs just in case. And what is left."""
-    exact, spellings = set(names), Counter(map(loosely, names)) + Counter(map(loosely, items))
-    alike = {loosely(name): name for name in names if spellings[loosely(name)] == 2}
-    found = [item if item in exact else alike.get(loosely(item)) for item in items]
+    """For each item, its name among `names`. And notes on what is left over."""
+    found = _counterparts(items, names)
     lacking = [item for item, name in zip(items, found, strict=True) if name is None]
-    spare = sorted(exact.difference(found), key=names.index)
+    spare = sorted(set(names).difference(found), key=names.index)
     if len(items) - len(lacking) < FEWEST_MATCHED:
         raise InputError(
             f"Only {counted(len(items) - len(lacking), 'name')} match, and it takes {FEWEST_MATCHED}. "
@@ -100,6 +103,13 @@ def typed_features(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
 
 
 _NO_FEATURES = (*HEADINGS["id"], *HEADINGS["name"], *HEADINGS["image"], "unnamed0")
+
+
+def _counterparts(items: list[str], names: list[str]) -> list[str | None]:
+    """The same name, or the only one that differs just in case."""
+    exact, spellings = set(names), Counter(map(loosely, names)) + Counter(map(loosely, items))
+    alike = {loosely(name): name for name in names if spellings[loosely(name)] == 2}
+    return [item if item in exact else alike.get(loosely(item)) for item in items]
 
 
 def _under_header(grid: Grid, items: list[str], path: Path) -> tuple[pd.DataFrame, int]:

@@ -50,7 +50,7 @@ def without_markup(names: set[str]) -> dict[str, str]:
 
 def as_numbers(column: pd.Series) -> np.ndarray:
     """Measurements with either decimal mark, and with or without grouped thousands. Anything else is NaN."""
-    texts = column.str.normalize("NFKC").str.replace(r"[\s']", "", regex=True)
+    texts = column.str.normalize("NFKC").str.replace(r"[\s']", "", regex=True).str.replace("\N{MINUS SIGN}", "-")
     # Of two kinds of mark, the later is the decimal one.
     if texts.str.contains(r"\.\d{3},").any():
         texts = texts.str.replace(".", "")
