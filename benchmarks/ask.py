@@ -43,12 +43,14 @@ def planted_errors(noise: float, size: int, seed: int) -> list[float]:
     world, rng = forecast.planted(TRIPLET, 60, 3, noise, seed), np.random.default_rng(seed)
     test, rows = world.random_study(100_000, rng), balanced(TRIPLET, 60, size, rng)
     felt, n_random = world.answers(rows, rng), round(rounds.TEST_SHARE * size)
+    starts = [size * number for number in range(ROUNDS)]
     for _ in range(ROUNDS - 1):
-        data = world.judgments(rows, felt)
+        data = world.in_rounds(rows, felt, starts)
         chosen = rounds.chosen_questions(TRIPLET, fitted(data, 3, seed), data, size - n_random, rng)
         more = np.concatenate([chosen, balanced(TRIPLET, 60, n_random, rng)])
         rows, felt = np.concatenate([rows, more]), np.concatenate([felt, world.answers(more, rng)])
-    studies = [world.judgments(rows, felt), *(world.random_study(round(len(rows) * n), rng) for n in MULTIPLES)]
+    studies = [world.in_rounds(rows, felt, starts)]
+    studies += [world.random_study(round(len(rows) * n), rng) for n in MULTIPLES]
     return [error(fitted(study, 3, seed), test) for study in studies]
 
 
@@ -65,14 +67,16 @@ def replayed_errors(dataset: str, dim: int, size: int, seed: int) -> list[float]
     """The chooser sees the question of each recorded vote, with its options sorted so that they hide the answer."""
     (votes, test), rng = single_votes(dataset, seed), np.random.default_rng(seed)
     questions, n_random = TRIPLET.standard(votes.pairs[:, [0, 1, 3]]), round(rounds.TEST_SHARE * size)
-    is_asked = np.arange(len(votes)) < size
+    is_asked, asked_after = np.arange(len(votes)) < size, np.zeros(len(votes))
+    in_rounds = replace(votes, asked_after=asked_after)
     for _ in range(ROUNDS - 1):
-        data, left = votes.take(is_asked), rng.permutation(np.flatnonzero(~is_asked))
+        data, left = in_rounds.take(is_asked), rng.permutation(np.flatnonzero(~is_asked))
         model, offered = rounds.model_of(fitted(data, dim, seed), data), left[n_random : n_random + CANDIDATES]
         candidates = Candidates(TRIPLET, questions[offered], model)
         is_asked[offered[most_informative(candidates, covariance_of(model, data, rng), size - n_random)]] = True
         is_asked[left[:n_random]] = True
-    studies = [votes.take(is_asked), *(votes.take(np.arange(round(ROUNDS * size * n))) for n in MULTIPLES)]
+        asked_after[left] = len(data)
+    studies = [in_rounds.take(is_asked), *(votes.take(np.arange(round(ROUNDS * size * n))) for n in MULTIPLES)]
     return [error(fitted(study, dim, seed), test) for study in studies]
 
 

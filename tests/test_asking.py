@@ -11,6 +11,7 @@ from helpers import SMALL, answer_round, qoe, read, refusal, run
 import qoe_cli
 from benchmarks import ask, planted
 from qoe_cli.config.registry import component
+from qoe_cli.data.splits import SplitOptions, split
 from qoe_cli.questions import balanced, forecast, forms, uncertainty
 from qoe_cli.questions.informative import Candidates, most_informative
 from qoe_cli.questions.rounds import model_of
@@ -76,7 +77,10 @@ def test_an_answered_round_is_read_with_no_option_and_gives_the_next(task, read_
     found = run(f"{model} dataset.path=answers.csv dataset.item_file=items.csv")
     assert found.row["test_error"] < 0.15 and found.tables["participants"].catch_accuracy.min() > 0.8
     second = asked("-n 50")
-    assert list(second.columns.drop("split")) == list(first.columns) and set(second.participant) == {"ann", "bo"}
+    assert list(second.columns.drop(["split", "asked_after"])) == list(first.columns) and set(second.participant) == {
+        "ann",
+        "bo",
+    }
 
 
 def test_a_folder_of_rounds_is_one_study_that_is_scored_on_the_random_questions():
@@ -96,6 +100,10 @@ def test_a_folder_of_rounds_is_one_study_that_is_scored_on_the_random_questions(
     both = qoe_cli.load()
     assert (both.row["split_by"], both.row["n_test"], both.row["n_judgments"]) == ("given", 30, 900)
     assert dict(both.tables["participants"][["participant", "trials"]].to_numpy()) == {"p1": 300, "p2": 300, "p3": 300}
+    training = split(read("rounds"), SplitOptions(0.3, 0.1, "given"), seed=0).training
+    assert list(training.data.asked_after[training.is_validation]) == [600] * 87
+    greedy = split(read("rounds"), SplitOptions(0.3, 0.5, "given"), seed=0).training
+    assert np.count_nonzero(greedy.data.asked_after[~greedy.is_validation]) > 30
 
 
 @pytest.mark.parametrize(

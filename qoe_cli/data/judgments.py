@@ -12,6 +12,7 @@ import pandas as pd
 from qoe_cli import limits
 
 PER_COMPARISON = ("pairs", "votes", "answer", "chance", "trial", "subject", "is_test")
+OPTIONAL_PER_COMPARISON = ("group", "asked_after")
 ODD_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
@@ -43,6 +44,8 @@ class Judgments:
     group: np.ndarray | None = None  # for each comparison, an index into `groups`, or -1 where the file gave none
     groups: list[str] = field(default_factory=list)
     groups_per_person: int = 1  # more than 1 if anybody is in several groups, as before and after a treatment
+    # For each comparison, how many answers were known when qoe ask chose its round. It is 0 in a first round.
+    asked_after: np.ndarray | None = None
     conduct: dict[str, dict[str, float]] = field(default_factory=dict)  # by participant: see files/conduct.py
     excluded: tuple[str, ...] = ()  # participants who were left out, each with the reason
     labels: list[str | None] | None = None  # each item's class
@@ -92,7 +95,9 @@ class Judgments:
             # A column of one value takes no memory, and stays so.
             is_constant = values.strides == (0,) and len(values) > 0
             taken[name] = np.broadcast_to(values[0], len(taken["pairs"])) if is_constant else values[rows]
-        return replace(self, **taken, group=None if self.group is None else self.group[rows])
+        for name in OPTIONAL_PER_COMPARISON:
+            taken[name] = None if getattr(self, name) is None else getattr(self, name)[rows]
+        return replace(self, **taken)
 
     def without_absent_participants(self) -> "Judgments":
         present, subject = np.unique(self.subject, return_inverse=True)
@@ -158,4 +163,6 @@ class Judgments:
         digest = hashlib.sha256(json.dumps([self.items, self.subjects, self.labels]).encode())
         for name in PER_COMPARISON:
             digest.update(np.ascontiguousarray(getattr(self, name)).data)
+        if self.asked_after is not None:
+            digest.update(self.asked_after.tobytes())
         return digest.hexdigest()[:16]

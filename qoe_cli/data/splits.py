@@ -27,7 +27,7 @@ class Training:
     """Everything that a fit may see: the training share, validation data included."""
 
     data: Judgments
-    unit: np.ndarray  # each comparison's trial, subject or row, numbered from 0 in random order
+    unit: np.ndarray  # each comparison's trial, subject or row, numbered from 0 with the validation data first
     n_validation_units: int
     by_subject: bool
 
@@ -65,6 +65,8 @@ def split(data: Judgments, options: SplitOptions, seed: int) -> Split:
         is_test = unit < _share_of(unit, options.ratio, "split.ratio", options.by)
 
     unit = _shuffled(unit[~is_test], rng)
+    if data.asked_after is not None:
+        unit = _latest_first(unit, data.asked_after[~is_test])
     n_validation = _share_of(unit, options.validation, "split.validation", options.by)
     training = Training(data.take(~is_test), unit, n_validation, options.by == "subject")
     test = data.take(is_test)
@@ -98,6 +100,17 @@ def _shuffled(unit: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The units that occur, renumbered from 0 in random order."""
     number = np.cumsum(np.bincount(unit) > 0) - 1
     return rng.permutation(number[-1] + 1).astype(np.int32)[number[unit]]
+
+
+def _latest_first(unit: np.ndarray, asked_after: np.ndarray) -> np.ndarray:
+    """The units renumbered, so that validation data comes from the latest rounds.
+
+    Earlier answers chose the later questions, so a fit learns of them even when they are held out, and they would
+    favour one that overfits. A third of each round is kept for training, since it may be all there is on a new item.
+    """
+    lateness = np.bincount(unit, asked_after) / np.bincount(unit)
+    lateness[::3] = 0
+    return np.argsort(-lateness, kind="stable").argsort().astype(np.int32)[unit]
 
 
 def _share_of(unit: np.ndarray, share: float, key: str, by: str) -> int:

@@ -54,6 +54,11 @@ class World:
     def judgments(self, rows: np.ndarray, felt: np.ndarray) -> Judgments:
         return tasks.judgments([str(item) for item in range(len(self.z))], self.form.answered(rows, felt))
 
+    def in_rounds(self, rows: np.ndarray, felt: np.ndarray, starts: list[int]) -> Judgments:
+        """`starts` has the first row of each round."""
+        data = self.judgments(rows, felt)
+        return replace(data, asked_after=np.array(starts, float)[np.digitize(data.answer, starts) - 1])
+
     def random_questions(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return self.form.standard(evenly(self.form, len(self.z), count, rng))
 
@@ -117,14 +122,15 @@ def simulate(world: World, budgets: list[int], seed: int, done: Callable[[], obj
     start = rows, world.answers(rows, rng)
     first_run, found = world.analysed(world.judgments(*start), seed), []
     for questions in ("random", "chosen"):
-        (rows, felt), run = start, first_run
+        (rows, felt), run, starts = start, first_run, [0]
         for budget in budgets:
             if count := budget - len(rows):
                 n_chosen = round(count * (1 - TEST_SHARE)) if questions == "chosen" else 0
                 chosen = chosen_questions(form, run, world.judgments(rows, felt), n_chosen, rng)
                 more = np.concatenate([chosen, world.random_questions(count - n_chosen, rng)])
+                starts += [len(rows)] if n_chosen else []
                 rows, felt = np.concatenate([rows, more]), np.concatenate([felt, world.answers(more, rng)])
-                run = world.analysed(world.judgments(rows, felt), seed)
+                run = world.analysed(world.in_rounds(rows, felt, starts), seed)
             found.append(
                 {
                     "questions": questions,

@@ -46,6 +46,7 @@ class Round:
     items: list[str]
     rows: np.ndarray
     n_about_new_items: int = 0  # the first rows
+    asked_after: int = 0  # the number of answers from which it was chosen
 
 
 def first_round(form: Form, items: list[str], count: int, rng: np.random.Generator) -> Round:
@@ -62,7 +63,7 @@ def next_round(form: Form, run: Run, data: Judgments, items: list[str], count: i
         each = max(JUDGMENTS_OF_NEW_ITEM, form.size * data.n_answers // data.n_items)
         about_new = balanced.about(form, new, number, min(count, each * len(new)), rng)
     chosen = number[chosen_questions(form, run, data, count - len(about_new), rng)]
-    return Round(form, items, np.concatenate([about_new, form.standard(chosen)]), len(about_new))
+    return Round(form, items, np.concatenate([about_new, form.standard(chosen)]), len(about_new), data.n_answers)
 
 
 def chosen_questions(form: Form, run: Run, data: Judgments, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -97,6 +98,8 @@ def table(asked: Round, counts: Counts, participants: list[str], rng: np.random.
     frame["catch"] = np.where(place >= len(real), "true", "false")
     if counts.test:
         frame["split"] = np.where((place >= len(asked.rows)) & (place < len(real)), "test", "train")
+    if asked.asked_after:
+        frame["asked_after"] = asked.asked_after
     if form.name == "odd-one-out":
         frame["odd_one_out"] = "true"  # Three items and an answer could be another task.
     elif form.name.startswith("choose"):

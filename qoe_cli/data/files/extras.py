@@ -8,7 +8,7 @@ import pandas as pd
 from qoe_cli.data.checks import loosely
 from qoe_cli.data.files.answers import FALSE, TRUE
 from qoe_cli.data.files.sheet import MISSING, Sheet
-from qoe_cli.data.files.spelling import tidy_ids
+from qoe_cli.data.files.spelling import as_numbers, tidy_ids
 from qoe_cli.data.judgments import Notice
 from qoe_cli.errors import InputError, counted, listing
 
@@ -109,6 +109,11 @@ def is_test(sheet: Sheet) -> np.ndarray:
     if "split" not in sheet:
         return np.zeros(len(sheet.cells), bool)
     return sheet.convert("split", lambda text: _word(text) in ("test", "testing", *TRUE), bool)
+
+
+def asked_after(sheet: Sheet) -> np.ndarray | None:
+    """A first round lacks the column, so its cells are empty in a folder of rounds."""
+    return np.nan_to_num(as_numbers(sheet.cells["asked_after"].astype("str"))) if "asked_after" in sheet else None
 
 
 def _is_catch(text: str) -> bool:

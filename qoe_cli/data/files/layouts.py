@@ -40,6 +40,7 @@ EXTRA_ROLES = (
     "trial",
     "votes",
     "split",
+    "asked_after",
     "catch",
     "kind",
     "status",

@@ -17,6 +17,7 @@ everywhere:
   trial: [trial, trial_id]
   votes: [votes]
   split: [split]
+  asked_after: [asked_after]
   catch: [catch, is_catch, catch_trial, is_catch_trial, catch_trial_flag]
   group: [group]
   rt: [rt, response_time, reaction_time]

@@ -93,7 +93,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         rows[:, -votes.shape[1] :] = tasks.chosen_first(rows[:, -votes.shape[1] :], option)
     subject, subjects = extras.subjects(sheet)
     group, groups, groups_per_person = extras.groups(sheet, subject)
-    is_test = extras.is_test(sheet)[source]
+    is_test, asked_after = extras.is_test(sheet)[source], extras.asked_after(sheet)
     trial = extras.trials(sheet, subject, layout.is_typed)[source]
     unused = unused_columns(tables, len(sheet.cells))
     warnings += _practice_rows(unused)
@@ -113,6 +113,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         subjects=subjects,
         group=None if group is None else group[source][data.answer],
         groups=groups,
+        asked_after=None if asked_after is None else asked_after[source][data.answer],
         groups_per_person=groups_per_person,
         conduct=conduct(sheet, questions, subject, subjects),
         labels=[item.label for item in items] if any(item.label for item in items) else None,
