@@ -1,5 +1,6 @@
 """Whole commands on a small study, compilation included: beside a cblearn script, and beside release 0.1.0."""
 
+import compileall
 import sys
 import tempfile
 from pathlib import Path
@@ -40,6 +41,9 @@ def one_round() -> dict[str, tuple[float, float]]:
 
 
 def main() -> None:
+    # pip does this for an installed package, such as cblearn. Both versions of qoe run from their source here.
+    for source in (Path(), RELEASE):
+        compileall.compile_dir(source / "qoe_cli", quiet=1)
     rounds, rows = [one_round() for _ in range(CALLS)], []
     for case in rounds[0]:
         ours, theirs = np.median([each[case] for each in rounds], axis=0)

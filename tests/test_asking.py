@@ -77,7 +77,8 @@ def test_an_answered_round_is_read_with_no_option_and_gives_the_next(task, read_
     found = run(f"{model} dataset.path=answers.csv dataset.item_file=items.csv")
     assert found.row["test_error"] < 0.15 and found.tables["participants"].catch_accuracy.min() > 0.8
     second = asked("-n 50")
-    assert list(second.columns.drop(["split", "asked_after"])) == list(first.columns) and set(second.participant) == {
+    assert list(second.columns.drop(["split", "asked_after"])) == list(first.columns)
+    assert set(second.participant) == {
         "ann",
         "bo",
     }
@@ -153,7 +154,7 @@ def test_without_a_map_the_round_is_random_and_says_so():
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("ask --items items.csv -n 5 --to a.csv", "too few to join 20 items"),
+        ("ask --items items.csv -n 5 --to a.csv", "cannot join 20 items"),
         ("ask --items items.csv -n 100 --to items.csv", "own input"),
         ("ask --items items.csv -n 100 --catch 0.6 --repeat 0.3 --to a.csv", "leave none"),
         ("ask --items items.csv -n 100 --task choose-5-of-5 --to a.csv", "more options than picks"),
@@ -183,6 +184,11 @@ def test_a_plan_improves_with_the_budget():
         small, large = (table.loc[kind, budget] for budget in ("150", "1500"))
         assert small.truth_correlation < 0.97 < large.truth_correlation and large.dim == 2
     assert Path("plan.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_scale_is_planned_with_the_model_of_difference_scaling():
+    table = planned("--items 11 --noise 0.5 --task mlds-quadruplets --budgets 200 --repeats 3")
+    assert table.truth_correlation.min() > 0.93
 
 
 @pytest.mark.exhaustive

@@ -67,3 +67,12 @@ def test_refusals():
     assert "is looked for in out=elsewhere" in refusal(f"{placing}=all.csv out=elsewhere")
     (pd.read_csv("all.csv") + 100).to_csv("other.csv", index=False)
     assert "name no item of run" in refusal(f"{placing}=other.csv")
+
+
+def test_a_new_level_on_a_scale_has_an_interval_and_the_noise_has_none():
+    truth, frame = planted.scaling_study(sigma=0.1, seed=0)
+    old = qoe_cli.fit(frame[(frame.iloc[:, :4] != 6).all(axis=1)], out="results", experiment="mlds", bootstrap=0)
+    new = qoe_cli.fit(frame, out="results", fixed_run=old.id, bootstrap=20)
+    placed = new.scale().loc["6"]
+    assert placed.low < placed.scale < placed.high and placed.scale == pytest.approx(truth[5], abs=0.04)
+    assert new.row["sigma"] == pytest.approx(old.row["sigma"]) and new.row["sigma_low"] is None

@@ -3,7 +3,8 @@
   qoe plan --items 60 --dim 3 --noise 0.5        from a guess
   qoe plan --out results --budgets 3000,16000    from a pilot run
 
-It prints a table and draws it. Noise is in standard deviations of the distances: at 0.25 the true map misses about
+It prints a table and draws it. The smallest budget is the first round, which is always random.
+Noise is in standard deviations of the distances: at 0.25 the true map misses about
 1 triplet in 16, at 0.7 about 1 in 6, and at 1.2 about 1 in 4.
 """
 

@@ -87,7 +87,8 @@ def score(settings: Settings, data: Judgments, parts: Split, outcome: Outcome) -
     if outcome.resamples:
         row |= {"resampled": outcome.resamples.unit, "n_resampled": outcome.resamples.n_units}
     if fitted and isinstance(space, Scale) and loss.gaussian_noise:
-        row |= _sigma(space, loss.gaussian_noise, z, outcome.resamples)
+        # A fixed map holds the range still, so resamples would say that the noise is known exactly.
+        row |= _sigma(space, loss.gaussian_noise, z, None if settings.fixed else outcome.resamples)
     if "restarts" in found and found["restarts"].agreement.notna().all():
         row["restart_agreement"] = float(found["restarts"].agreement.min())
     if groups := groups_of(found):

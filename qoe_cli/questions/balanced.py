@@ -3,7 +3,7 @@
 import numpy as np
 
 from qoe_cli.data.graph import components
-from qoe_cli.errors import InputError
+from qoe_cli.errors import InputError, counted
 from qoe_cli.questions.forms import Form
 
 SWAPS_TRIED = 100
@@ -16,7 +16,7 @@ def connected(form: Form, n_items: int, count: int, rng: np.random.Generator) ->
         rows = balanced(form, n_items, count, rng)
         if not components(rows[:, :-1].ravel(), rows[:, 1:].ravel(), n_items).any():
             return rows
-    raise InputError(f"{count:,} questions are too few to join {n_items:,} items into one map. Raise -n.")
+    raise InputError(f"{counted(count, 'question')} cannot join {n_items:,} items into one map. Raise -n.")
 
 
 def balanced(

@@ -27,6 +27,9 @@ from qoe_cli.support.randomness import stream
 TEST_ANSWERS = 10_000
 SPARE_DIMENSIONS = 3
 PILOT_FOLDS = 5
+# As experiment=study and experiment=mlds have them.
+MODEL_OF_A_MAP: Config = {"loss": "choice", "loss.tail": 0.0}
+MODEL_OF_A_SCALE: Config = {"loss": "probit", "regularizer.strength": 0.001}
 NOISE_RANGE, HALVINGS, FITS_PER_HALVING = (0.03, 8.0), 7, 2
 
 
@@ -68,7 +71,8 @@ class World:
 
     def analysed(self, data: Judgments, seed: int, finds_dimension: bool = True) -> Run:
         """As by qoe analyze, without its models of people and its intervals."""
-        keys = self.keys | {"dim": self.dim, "seed": seed, "split.ratio": 0.0, "loss": "choice", "loss.tail": 0.0}
+        keys = self.keys | {"dim": self.dim, "seed": seed, "split.ratio": 0.0}
+        keys |= MODEL_OF_A_SCALE if self.space.needs_levels else MODEL_OF_A_MAP
         if finds_dimension and not self.space.fixed_dim:
             keys |= {"dim": "auto", "dim_max": self.dim + SPARE_DIMENSIONS * self.space.dim_step}
         [config] = compose.expand({key: [value] for key, value in keys.items()}, self.config_dir)

@@ -121,8 +121,8 @@ def _of_the_error(row: Row) -> list[str]:
         return [*sentences, "Too few of those questions were repeated to tell how well any map could do."]
     return [
         *sentences,
-        f"On repeated questions it gets {row['repeated_error']:.1%} wrong. Since the answers disagree with each other, "
-        f"the best possible error there, the noise ceiling, is {row['noise_error_low']:.1%} to "
+        f"On repeated questions it gets {row['repeated_error']:.1%} wrong. The noise ceiling, which is the lowest "
+        f"error that the answers' own disagreement allows there, is {row['noise_error_low']:.1%} to "
         f"{row['noise_error_high']:.1%}.",
     ]
 

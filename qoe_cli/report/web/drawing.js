@@ -41,9 +41,13 @@ function marker(parent, style, x, y, radius, more = {}) {
 // Where each item is in a plot of this size. Both axes have one unit, so that distances are true.
 function layOut(view, width, height) {
   const points = everyItem.map(item => [scene.points[item][view.across], isLine ? heights[item] : scene.points[item][view.up]]);
-  const [xs, ys] = [0, 1].map(side => scene.isDisk && !isLine ? [-1, 1] : points.map(point => point[side]));
+  const extent = (axis, side) => scene.isDisk && !isLine ? [-1, 1] : points.flatMap((point, item) => {
+    const half = view.regions ? Math.sqrt(scene.shapes?.[item][axis]?.[axis] ?? 0) : 0;
+    return [point[side] - half, point[side] + half];
+  });
+  const [xs, ys] = [extent(view.across, 0), isLine ? heights : extent(view.up, 1)];
   const [left, right, bottom, top] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-  const filled = scene.isDisk ? 0.97 : 0.84;
+  const filled = scene.isDisk ? 0.97 : 0.88;
   let [xUnit, yUnit] = [width / (right - left || 1), height / (top - bottom || 1)].map(unit => unit * filled * view.zoom);
   if (!isLine) xUnit = yUnit = Math.min(xUnit, yUnit);
   const centre = view.centre ?? [(left + right) / 2, (bottom + top) / 2];
