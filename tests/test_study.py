@@ -199,3 +199,9 @@ def test_a_few_held_out_questions_cannot_deny_structure():
     coins = pd.read_csv(SAMPLES / "warn" / "coin_flips.csv").head(100)
     found = qoe_cli.fit(coins)
     assert found.row["has_structure"] is None and "too few distinct questions" in said(found)
+
+
+def test_choice_finds_a_scale_at_which_hyperbolic_space_is_nearly_flat():
+    points, answers = planted.plane_study(20, 1500, 0.1, seed=0)
+    found = qoe_cli.fit(answers, space="hyperbolic", loss="choice", loss__tail=0, dim=2)
+    assert planted.order_error(found, points) < 0.035

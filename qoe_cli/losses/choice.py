@@ -15,6 +15,8 @@ LARGEST_MARGIN = 60.0
 # What scale=auto tries, by whether the space is bounded and whether the tail is heavy. With plain distances in
 # an unbounded space, the fit finds the scale itself.
 SCALES = {(False, False): [1.0], (False, True): [1.0, 0.5], (True, False): [4.0, 2.0], (True, True): [2.0, 1.0]}
+# In hyperbolic space the scale of plain distances sets the curvature. A higher one gives a smaller, flatter map.
+SCALES_OF_CURVATURE = [1.0, 4.0, 16.0]
 HEAVY_TAIL = 1 / 3
 
 
@@ -72,7 +74,8 @@ class Choice(Loss):
         tails = [0.0, 1 / max(dim - 1, 1)] if self.tail == "auto" else [self.tail]
         found: list[Loss] = []
         for tail in tails:
-            scales = SCALES[is_bounded, tail > 0] if self.scale == "auto" else [self.scale]
+            usual = SCALES_OF_CURVATURE if space.is_flat_when_small and not tail else SCALES[is_bounded, tail > 0]
+            scales = usual if self.scale == "auto" else [self.scale]
             found += [replace(self, tail=tail, has_tail=tail > 0, scale=scale) for scale in scales]
         return found
 

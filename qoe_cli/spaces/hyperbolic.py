@@ -20,6 +20,7 @@ class Hyperbolic(Space):
     """
 
     in_unit_ball = True
+    is_flat_when_small = True
     ignores_zero_columns = True
 
     def squared(self, z: Array, pairs: Pairs) -> Array:
