@@ -54,6 +54,7 @@ def test_a_first_round_is_balanced_and_seeded():
     assert np.ptp(real[["anchor", "left", "right"]].stack().value_counts()) <= 3
     assert (real.left.value_counts() - real.right.value_counts()).abs().max() <= 4
     assert frame.equals(asked(words)) and not frame.equals(asked(f"{words} --seed 1"))
+    assert frame.equals(pd.read_csv("round.csv.bak", dtype=str, keep_default_na=False))
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -120,6 +120,10 @@ def test_a_matrix_reads_the_same_whole_as_a_triangle_and_as_similarities(study):
     for shape in shapes:
         shape.to_csv("matrix.csv")
         answers.add(qoe("compare matrix.csv").out)
+    (9 - whole).where(np.tri(20, k=-1, dtype=bool)).to_csv("matrix.csv")
+    unsure = qoe("compare matrix.csv")
+    assert "add --similarity" in unsure.err and "the reverse of agreement" in unsure.out
+    answers.add(qoe("compare matrix.csv --similarity").out)
     assert len(answers) == 1 and rho(answers.pop()) > 0.95
 
 
@@ -153,9 +157,15 @@ def test_it_names_what_it_could_not_match_and_refuses_what_it_cannot_use(study):
     assert "no such file" in refusal("compare missing.csv")
 
 
-def test_another_run(study):
+def test_another_run(study, folder):
     other = run("dataset=file dataset.path=answers.csv dim=2 loss=logistic")
     done = qoe(f"compare {study.id}")
     expected = pd.Series(pdist(study.z)).corr(pd.Series(pdist(other.z)), "spearman")
     assert rho(done.out) == pytest.approx(expected, abs=6e-4) and "the same judgments" in done.err
+    assert "held-out" not in done.out
+    for name, rows in (("answers.csv", ANSWERS.head(750)), ("fresh.csv", planted.plane_study(20, 1500, 0.5, 0)[1])):
+        rows.map(NAMES.item).to_csv(name, index=False)
+        qoe(f"run dataset=file dataset.path={name} dim=2 loss=logistic out=pilot")
+        shutil.copy(folder / "answers.csv", ".")
+        assert ("alone get" in qoe(f"compare pilot --run {study.id}").out) == (name == "fresh.csv")
     assert "Both sides are run" in refusal(f"compare {other.id}")

@@ -56,6 +56,9 @@ def test_a_round_asks_about_unseen_items_first_and_analyze_places_them(points):
     assert "Only the new items were placed" in qoe(f"analyze answers.csv fixed_run={old.id} bootstrap=5").out
     new = qoe_cli.load()
     assert np.array_equal(new.z[:20], old.z) and planted.correlation(new, points) > 0.99
+    qoe("ask -n 10 --to later.csv")
+    assert pd.read_csv("later.csv").asked_after[0] > pd.read_csv("round.csv").asked_after[0]
+    assert f"--run {old.id}" in refusal("plan")
 
 
 def test_refusals():

@@ -64,7 +64,7 @@ def main(arguments: argparse.Namespace) -> None:
     known = run.tables["participants"].participant.unique().tolist() if run and "participants" in run.tables else []
     names = _participants(arguments.participants, known, arguments.n)
     asked = _next(arguments, run, listed, counts.main, rng) if run else _first(arguments, listed, counts.main, rng)
-    write({arguments.to: csv_pieces(rounds.table(asked, counts, names, rng))}, arguments.out)
+    write({arguments.to: csv_pieces(rounds.table(asked, counts, names, rng))}, arguments.out, keeps_own=True)
 
     kinds = {
         "about new items": asked.n_about_new_items,
@@ -78,6 +78,10 @@ def main(arguments: argparse.Namespace) -> None:
         f"{counted(len(names), 'participant')}: {listing(f'{n:,} {kind}' for kind, n in kinds.items() if n)}.",
         file=sys.stderr,
     )
+    if is_first and (arguments.out / "runs").is_dir():
+        stored.warn(f"This is a first round. To go on from the latest run, add --out {arguments.out}.")
+    if arguments.participants and arguments.participants.isdecimal() and (again := sorted({*names} & {*known})):
+        stored.warn(f"The run already has {listing(again)}. If these are other people, give them other names.")
     if arguments.n > (possible := asked.form.count(len(asked.items))):
         stored.warn(f"There are only {possible:,} distinct questions, so some are asked again.")
 

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["standardized", "euclidean", "cosine", "correlation"],
         help="between rows of a table (default: euclidean for numbered columns, and otherwise standardized)",
     )
+    parser.add_argument("--similarity", action="store_true", help="the matrix holds similarities, not distances")
     parser.add_argument("--sheet", help="of a workbook that has several")
     parser.add_argument("--encoding", help="of text that is neither UTF-8 nor Windows-1252")
     parser.add_argument("--to", type=user_path, metavar="FILE", help="a CSV file for every feature's R² and direction")
@@ -37,14 +38,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
+    import pandas as pd
+
     from qoe_cli.report import compared, formats
 
     if arguments.to:
         stored.ending(arguments.to, ["csv"])
     run, path = stored.run(arguments), user_path(arguments.other)
     run.require_structure()
-    outside = _from_file(run, path, arguments) if path.is_file() else _from_run(run, path, arguments)
-    found = compared.compare(run, outside, _errors(run, outside, arguments.out))
+    if path.is_file():
+        outside, is_independent = _from_file(run, path, arguments), True
+    else:
+        outside, is_independent = _from_run(run, path, arguments)
+    errors = _errors(run, outside, arguments.out) if is_independent else pd.DataFrame()
+    found = compared.compare(run, outside, errors)
     print(*found.sentences(), sep="\n")
     if len(found.directions):
         print("\n" + formats.markdown(found.grid()[: MOST_ROWS_PRINTED + 1]), end="")
@@ -59,15 +66,17 @@ def _from_file(run: "Run", path: Path, arguments: argparse.Namespace) -> "Outsid
     from qoe_cli.data.files.options import Reading
     from qoe_cli.results import features
 
-    table, is_matrix, notes = read_features(
-        path, run.items, Reading(variable=arguments.sheet, encoding=arguments.encoding)
-    )
+    reading = Reading(variable=arguments.sheet, encoding=arguments.encoding)
+    table, is_matrix, notes = read_features(path, run.items, reading, arguments.similarity)
+    if arguments.similarity and not is_matrix:
+        raise InputError(f"--similarity is for a square matrix, and {path} is a table of features.")
     for note in notes:
         stored.warn(note)
     return features.from_matrix(table) if is_matrix else features.from_table(table, arguments.distance)
 
 
-def _from_run(run: "Run", path: Path, arguments: argparse.Namespace) -> "Outside":
+def _from_run(run: "Run", path: Path, arguments: argparse.Namespace) -> "tuple[Outside, bool]":
+    """And whether the other run comes from other judgments."""
     import pandas as pd
 
     from qoe_cli.data.files.features import matched
@@ -83,18 +92,34 @@ def _from_run(run: "Run", path: Path, arguments: argparse.Namespace) -> "Outside
         raise InputError(f"Both sides are run {run.id}. Name the other one with --run.")
     other.require_structure()
     names, notes = matched(run.items, other.items)
-    if other.row["data_hash"] == run.row["data_hash"]:
-        notes.append("Both runs read the same judgments, so the other may have been fitted to these held-out ones.")
+    is_independent = other.row["data_hash"] != run.row["data_hash"] and not any(
+        ours.is_relative_to(theirs) or theirs.is_relative_to(ours)
+        for ours in _sources(run, arguments.out)
+        for theirs in _sources(other, out)
+    )
+    if not is_independent:
+        notes.append(
+            "Both runs read some of the same judgments, so they may agree even where those are wrong. The held-out "
+            "errors are left out, since the other run may have been fitted to those trials."
+        )
     for note in notes:
         stored.warn(note)
     place = pd.Index(other.items).get_indexer(names)
     axes = pd.DataFrame(axes_of(other)).rename(columns=lambda axis: f"its axis {axis + 1}")
-    return Outside(
+    outside = Outside(
         place >= 0,
         lambda first, second: other.space.between(other.z, place[first], place[second]),
         f"those of run {other.id}",
         axes.reindex(place).reset_index(drop=True),
     )
+    return outside, is_independent
+
+
+def _sources(run: "Run", out: Path) -> list[Path]:
+    """Where a run's judgments came from. Of a file's inputs they are the first, and a built-in set has its name."""
+    if run.config["dataset"] != "file":
+        return [] if "dataset.seed" in run.config else [Path(run.config["dataset"])]
+    return [(out / each).resolve() for each in (run.row["inputs"] or [])[:1]]
 
 
 def _errors(run: "Run", outside: "Outside", out: Path) -> "pd.DataFrame":

@@ -68,7 +68,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
-    arguments = parser.parse_intermixed_args(words)
+    arguments, unknown = parser.parse_known_intermixed_args(words)
+    if unknown:
+        advice = ". A key has no dashes, as in bootstrap=200" if hasattr(arguments, "overrides") else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
     if getattr(arguments, "config_dir", None) is not None:
         from qoe_cli.config.registry import config_folder
 

@@ -87,8 +87,10 @@ def _piloted(arguments: argparse.Namespace) -> "tuple[list[World], list[int]]":
     from qoe_cli.questions import forecast, forms, rounds
 
     run = stored.run(arguments)
-    if not rounds.has_map(run) or run.config.get("fixed_run"):
-        raise InputError("A pilot needs a map from its own answers. Plan from --items, --dim and --noise instead.")
+    if whole := run.config.get("fixed_run"):
+        raise InputError(f"Run {run.id} only placed new items. To plan from the map that it kept, add --run {whole}.")
+    if not rounds.has_map(run):
+        raise InputError("A pilot needs a map, and this run found none. Plan from --items, --dim and --noise instead.")
     limits.enforce(run.row["dim"], limits.PLANNED_DIM, "dimensions in a plan")
     data = judgments_of(run, arguments.out)
     budgets = _budgets(arguments, data.n_items, [each * data.n_answers for each in TIMES_THE_PILOT])

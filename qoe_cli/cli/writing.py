@@ -21,8 +21,11 @@ from qoe_cli.support.paths import cache_folder, printable, user_path
 Content = bytes | Iterable[bytes]
 
 
-def write(files: Mapping[Path, Content], out: Path, also_read: Iterable[Path] = ()) -> None:
-    """`out` holds the stored runs whose inputs are protected, and `also_read` names what this command read."""
+def write(files: Mapping[Path, Content], out: Path, also_read: Iterable[Path] = (), keeps_own: bool = False) -> None:
+    """`out` holds the stored runs whose inputs are protected, and `also_read` names what this command read.
+
+    With `keeps_own`, qoe's own earlier output gets a backup too, for files that cannot simply be made again.
+    """
     refuse_inputs(files, out, also_read)
     for target, content in files.items():
         real, digest = target.resolve(), hashlib.sha256()
@@ -30,8 +33,11 @@ def write(files: Mapping[Path, Content], out: Path, also_read: Iterable[Path] = 
             for piece in [content] if isinstance(content, bytes) else content:
                 digest.update(piece)
                 file.write(piece)
-            if real.exists() and (old := _digest(real)) != digest.hexdigest() and not _receipt(old).exists():
-                _back_up(real)
+            if real.exists() and (old := _digest(real)) != digest.hexdigest():
+                if not _receipt(old).exists():
+                    _back_up(real, f"qoe cannot tell that it wrote {real.name}")
+                elif keeps_own:
+                    _back_up(real, f"{real.name} may be in use")
         # Without a receipt, the next command only makes a backup that was not needed.
         with suppress(OSError):
             _receipt(digest.hexdigest()).parent.mkdir(parents=True, exist_ok=True)
@@ -76,11 +82,11 @@ def _inputs(out: Path) -> tuple[set[str], set[str]]:
     return paths, {user_path(each).resolve().name.casefold() for each in typed}
 
 
-def _back_up(path: Path) -> None:
+def _back_up(path: Path, reason: str) -> None:
     names = (f"{path.name}.bak" if number == 1 else f"{path.name}.{number}.bak" for number in count(1))
     backup = next(path.with_name(name) for name in names if not path.with_name(name).exists())
     path.rename(backup)
-    print(f"Warning: qoe cannot tell that it wrote {path.name}, so the old file is kept as {backup}", file=sys.stderr)
+    print(f"Warning: {reason}, so the old file is kept as {backup}", file=sys.stderr)
 
 
 def _digest(path: Path) -> str:

@@ -63,7 +63,7 @@ def next_round(form: Form, run: Run, data: Judgments, items: list[str], count: i
         each = max(JUDGMENTS_OF_NEW_ITEM, form.size * data.n_answers // data.n_items)
         about_new = balanced.about(form, new, number, min(count, each * len(new)), rng)
     chosen = number[chosen_questions(form, run, data, count - len(about_new), rng)]
-    return Round(form, items, np.concatenate([about_new, form.standard(chosen)]), len(about_new), data.n_answers)
+    return Round(form, items, np.concatenate([about_new, form.standard(chosen)]), len(about_new), _known(data))
 
 
 def chosen_questions(form: Form, run: Run, data: Judgments, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -111,6 +111,14 @@ def table(asked: Round, counts: Counts, participants: list[str], rng: np.random.
     time[:n_new] = rng.random(n_new) * n_new
     time[n_new : len(asked.rows)] = rng.uniform(n_new, len(asked.rows), len(asked.rows) - n_new)
     return frame.iloc[np.lexsort([time, place % len(participants)])]
+
+
+def _known(data: Judgments) -> int:
+    """How many answers the study has so far. A run that only placed new items has not read them all."""
+    if data.asked_after is None:
+        return data.n_answers
+    before = data.asked_after.max()
+    return max(data.n_answers, int(before) + data.take(data.asked_after == before).n_answers)
 
 
 def _require_items(form: Form, items: list[str]) -> None:

@@ -37,7 +37,8 @@ def colouring(run: Run, name: str | None = None, features: pd.DataFrame | None =
     columns = choices(run, features)
     name = name or next(iter(columns))
     if name not in columns:
-        raise InputError(f"--color {name}: there is no such column. {suggestion(name, columns)}")
+        advice = " For a column of your own file, add --features FILE." if features is None else ""
+        raise InputError(f"--color {name}: there is no such column. {suggestion(name, columns)}{advice}")
     return from_column(name, columns[name])
 
 

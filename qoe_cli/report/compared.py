@@ -53,6 +53,8 @@ class Compared:
             return "All the distances on one side are equal, so they have no correlation with the other's."
         rho, low, high, p, n_items = self.agreement
         verdict = "more than chance" if p < SIGNIFICANT else "no more than chance"
+        if high < 0:
+            verdict = "the reverse of agreement: what is near in one is far in the other"
         return (
             f"Over {n_items:,} items, the rank correlation of the map's distances with {self.how} is {rho:.3f} "
             f"(90% interval {low:.3f} to {high:.3f}). That is {verdict} (p = {p:.3f}, by permuting the items)."

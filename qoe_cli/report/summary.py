@@ -122,7 +122,7 @@ def _of_the_error(row: Row) -> list[str]:
     return [
         *sentences,
         f"On repeated questions it gets {row['repeated_error']:.1%} wrong. The noise ceiling, which is the lowest "
-        f"error that the answers' own disagreement allows there, is {row['noise_error_low']:.1%} to "
+        f"error that the answers' own disagreement allows there, lies between {row['noise_error_low']:.1%} and "
         f"{row['noise_error_high']:.1%}.",
     ]
 

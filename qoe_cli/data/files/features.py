@@ -34,7 +34,7 @@ class Described(NamedTuple):
     notes: list[str]
 
 
-def read_features(path: Path, items: list[str], reading: Reading) -> Described:
+def read_features(path: Path, items: list[str], reading: Reading, is_similarity: bool = False) -> Described:
     grid = read_grid(str(path), read_bytes(path), reading)
     cells, place = _under_header(grid, items, path)
     names = cells.iloc[:, place].map(tidy_ids(set(cells.iloc[:, place])))
@@ -51,7 +51,8 @@ def read_features(path: Path, items: list[str], reading: Reading) -> Described:
         if (twice := headings[headings.duplicated()].intersection(column_of)).size:
             raise InputError(f"{path}: '{twice[0]}' has more than one column. Keep one per item.")
         names, square = column_of.index, others.set_axis(headings, axis=1).loc[column_of.index, list(column_of)]
-        matrix, more = _as_distances(as_numbers(pd.Series(square.to_numpy().ravel(), dtype="str")), len(names), path)
+        numbers = as_numbers(pd.Series(square.to_numpy().ravel(), dtype="str")).reshape(square.shape)
+        matrix, more = _as_distances(numbers, is_similarity, path)
         table = pd.DataFrame(matrix, names, names).reindex(index=rows, columns=rows).set_axis(items, axis=1)
     else:
         is_feature = [title and plain_name(title) not in _NO_FEATURES for title in others.columns]
@@ -135,16 +136,16 @@ def _under_header(grid: Grid, items: list[str], path: Path) -> tuple[pd.DataFram
     place = max([each for each in headed if count_names(each)] or range(min(len(header), HEAD)), key=count_names)
     if not count_names(place):
         raise InputError(
-            f"{path}: no column holds the names of the run's items, such as {listing(map(repr, items), 3)}."
+            f"{path}: no column holds the names of the run's items, such as {listing(map(repr, items), 3)}. "
+            "It needs a header, and a row for each item with its name."
         )
     if loosely(header[place]) in known and header[place] not in set(body[place]):
         raise InputError(f"{path} needs a header row. Its first row is about the item '{header[place]}'.")
     return body.set_axis(header, axis=1), place
 
 
-def _as_distances(numbers: np.ndarray, size: int, path: Path) -> tuple[np.ndarray, list[str]]:
-    matrix, notes = numbers.reshape(size, size), []
-    is_apart, own = ~np.eye(size, dtype=bool), np.diagonal(matrix)
+def _as_distances(matrix: np.ndarray, is_similarity: bool, path: Path) -> tuple[np.ndarray, list[str]]:
+    is_apart, own, notes = ~np.eye(len(matrix), dtype=bool), np.diagonal(matrix), []
     # One triangle may be empty, or filled with zeros.
     for triangle in (np.triu(is_apart), np.tril(is_apart)):
         if not np.nan_to_num(matrix[triangle]).any():
@@ -155,6 +156,8 @@ def _as_distances(numbers: np.ndarray, size: int, path: Path) -> tuple[np.ndarra
     if not np.allclose(matrix[is_apart], matrix.T[is_apart], rtol=1e-3):
         notes.append("The matrix is not symmetric, so its two triangles were averaged.")
     matrix = (matrix + matrix.T) / 2
+    if is_similarity:
+        return -matrix, notes
     if np.isfinite(own).all() and own.mean() > matrix[is_apart].mean():
         return -matrix, [*notes, "The diagonal is high, so the matrix was read as similarities."]
-    return matrix, notes
+    return matrix, [*notes, "The matrix was read as distances. If it holds similarities, add --similarity."]

@@ -60,5 +60,5 @@ def _near_miss(layout: Layout, names: list[str]) -> str:
     shown = ",".join(f"{role}:{names[places[0]]}" for role, places in found.items() if places)
     return (
         "say what was shown, but none has a usual name for the answer. "
-        f"If one holds it, name it: 'dataset.columns={{{shown},answer:COLUMN}}'"
+        f"Add a column called answer, or if one holds it, name it: 'dataset.columns={{{shown},answer:COLUMN}}'"
     )
