@@ -57,9 +57,10 @@ $(VENV)/installed-semantic: $(VENV)/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[semantic]'
 	touch $@
 
-# Release 0.1.0 runs from its source, with the packages of .venv.
-.venv-release:
-	mkdir $@ && git archive 28267dc qoe_cli conf | tar -x -C $@ || (rm -r $@; false)
+# Release 0.1.0 runs from its source, with the packages of .venv. Its report also needs plotly.
+.venv-release: | setup
+	mkdir $@ && git archive 28267dc qoe_cli conf | tar -x -C $@ \
+		&& $(BIN)/pip install -q --no-deps --target $@ plotly==7.3.0 || (rm -r $@; false)
 
 # cblearn holds NumPy below 2, so it cannot share qoe's environment. LORE, FORTE and OENN need torch.
 .venv-cblearn/bin/python:
