@@ -64,7 +64,7 @@ def beside_published(table: str, cells: dict[Place, Cell], shown: list[Line], co
 
 
 def with_papers_losses(records: list[Record]) -> list[Record]:
-    return where(records, [f"loss={','.join(LOSSES)}"])
+    return [record for record in records if record.keys["loss"] in LOSSES]
 
 
 def paired_differences(cells: dict[Place, Cell], baseline: str) -> tuple[str, Grid]:
