@@ -1,5 +1,7 @@
 """Formulas that run on NumPy and on JAX alike, so that reading results never needs JAX."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +12,8 @@ Params: TypeAlias = dict[str, Array]
 
 # Below about this square, signed_root turns from a root into a straight line.
 ROOT_SMOOTHING = 1e-6
+# With more rows than this, transposing a Gram matrix costs more than a second product.
+SMALL_GRAM_MATRIX = 256
 
 
 def namespace(x: Array) -> Any:
@@ -49,6 +53,28 @@ def sum_by(group: Array, values: Array, n_groups: int) -> Array:
         return np.bincount(group, values, n_groups)
     totals = namespace(values).zeros(n_groups, values.dtype)
     return totals.at[group].add(values, mode="promise_in_bounds", wrap_negative_indices=False)
+
+
+def gram_matrix(x: Array) -> Array:
+    """x xᵀ."""
+    if isinstance(x, np.ndarray) or len(x) > SMALL_GRAM_MATRIX:
+        return x @ x.T
+    return _gram_matrix_in_jax()(x)
+
+
+@cache
+def _gram_matrix_in_jax() -> Callable[[Array], Array]:
+    """Its gradient is one product. JAX's own takes two, and XLA needs 50 ms to set up the transposed one."""
+    import jax
+
+    gram = jax.custom_jvp(lambda x: x @ x.T)
+
+    @gram.defjvp
+    def change(at: tuple[Array], by: tuple[Array]) -> tuple[Array, Array]:
+        half = by[0] @ at[0].T
+        return gram(*at), half + half.T
+
+    return gram
 
 
 def log_normal_cdf(x: Array) -> Array:

@@ -7,6 +7,7 @@ from helpers import LOSSES, SPACES
 from scipy.stats import norm
 
 from qoe_cli.config.registry import component
+from qoe_cli.data import tasks
 from qoe_cli.fitting import engines, packing
 from qoe_cli.fitting.objective import Chunk, Objective
 from qoe_cli.regularizers.l2 import L2
@@ -28,8 +29,8 @@ FORMULAS = {
 DATA = component("dataset", "synthetic", n_items=9, n_trials=300, noise=0.5).load()
 
 
-def gradient(space, loss, z, comparisons):
-    weights, params = comparisons.weights(DATA.votes), {"z": z} | loss.parameters()
+def gradient(space, loss, z, comparisons, data=DATA):
+    weights, params = comparisons.weights(data.votes), {"z": z} | loss.parameters()
     chunks, free = Chunk(comparisons.blocks, weights, weights), jax.tree.map(np.ones_like, params)
     score, slopes = jax.jit(Objective(space, loss, L2(), 0.0, chunks, free, 0).gradient)(params)
     return score, slopes["z"]
@@ -86,6 +87,23 @@ def test_table_and_rows_give_the_same_loss_and_gradient(name, loss):
     table, rows = (gradient(space, LOSSES[loss], z, each) for each in (packing.whole(DATA, 8), rows_in_chunks()))
     np.testing.assert_allclose(table[0], rows[0], rtol=1e-4)
     np.testing.assert_allclose(table[1], rows[1], rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", list(SPACES)[::3])
+def test_a_list_of_distinct_pairs_gives_the_loss_and_gradient_of_rows(name):
+    rng = np.random.default_rng(0)
+    # Each of 300 anchors has five options, and every two of them are compared.
+    options = np.array([rng.choice(299, 5, replace=False) for _ in range(300)])
+    anchor = np.arange(300)[:, None]
+    near, far = ((anchor + 1 + options[:, each]) % 300 for each in np.triu_indices(5, 1))
+    rows = np.stack(np.broadcast_arrays(anchor, near, far), axis=-1).reshape(-1, 3)
+    data = tasks.judgments(list(map(str, range(300))), tasks.triplets(rows))
+    listed, gathered = packing.whole(data, 8), packing.arrange(data, np.arange(3000), (2, 1500), table=False)
+    assert isinstance(listed.blocks.engine, engines.PairList) and isinstance(gathered.blocks.engine, engines.Rows)
+    z = rng.normal(size=(300, SPACES[name].width(SPACES[name].fixed_dim or 8)))
+    ours, theirs = (gradient(SPACES[name], LOSSES["tste"], z, each, data) for each in (listed, gathered))
+    np.testing.assert_allclose(ours[0], theirs[0], rtol=1e-4)
+    np.testing.assert_allclose(ours[1], theirs[1], rtol=1e-3, atol=1e-6)
 
 
 def test_engine_is_chosen_from_the_sizes():

@@ -71,3 +71,5 @@ def test_components_and_paths_match_scipy(n_items):
     expected = shortest_path(csr_array((lengths, (first, second)), (n_items,) * 2), directed=False)
     np.testing.assert_allclose(graph.path_lengths(first, second, lengths, n_items, np.arange(n_items)), expected)
     np.testing.assert_array_equal(graph.components(*ends, n_items), np.isfinite(expected).argmax(axis=1))
+    hops = shortest_path(csr_array((lengths, (first, second)), (n_items,) * 2), directed=False, unweighted=True)[:8]
+    assert graph.mean_hops(*ends, n_items, np.arange(8)) == pytest.approx(hops[hops <= graph.MOST_HOPS].mean())

@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name = parser.parse_args(words[:1] or ["--help"]).command
 
     # JAX and pandas make many lasting objects. Searching those for cycles took a fifth of a short run.
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000, 100)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to fail.

@@ -5,6 +5,8 @@ import pandas as pd
 
 # Up to this many items, a dense table of all paths costs less than that import.
 FEW_ITEMS = 200
+# Each hop is a pass over all edges. Chains of random questions are far shorter than this.
+MOST_HOPS = 40
 
 
 def components(first: np.ndarray, second: np.ndarray, n_items: int) -> np.ndarray:
@@ -35,6 +37,25 @@ def path_lengths(
     for via in range(n_items):
         np.minimum(paths, paths[:, via, None] + paths[via], out=paths)
     return paths[origins]
+
+
+def mean_hops(first: np.ndarray, second: np.ndarray, n_items: int, origins: np.ndarray) -> float:
+    """The mean number of edges on the shortest chain from an origin to an item, over chains of up to MOST_HOPS.
+
+    Up to eight origins are searched from at once: each item has a bit for each origin that has reached it.
+    """
+    reached = np.zeros(n_items, np.uint8)
+    reached[origins] = 2 ** np.arange(len(origins))
+    ends, other_ends = np.concatenate([first, second]), np.concatenate([second, first])
+    counts, latest = [len(origins)], reached
+    while counts[-1] and len(counts) <= MOST_HOPS:
+        neighbours = np.zeros_like(reached)
+        leaving = np.flatnonzero(latest[ends])
+        np.bitwise_or.at(neighbours, other_ends[leaving], latest[ends[leaving]])
+        latest = neighbours & ~reached
+        reached = reached | latest
+        counts.append(int(np.unpackbits(latest).sum()))
+    return float(np.average(np.arange(len(counts)), weights=counts))
 
 
 def distinct_edges(first: np.ndarray, second: np.ndarray, weights: np.ndarray, n_items: int) -> tuple[np.ndarray, ...]:

@@ -1,4 +1,4 @@
-"""Two ways to get each comparison's near and far distance, and the choice between them."""
+"""Three ways to get each comparison's near and far distance, and the choice between them."""
 
 from typing import NamedTuple
 
@@ -21,11 +21,19 @@ class PairTable(NamedTuple):
     far: Array
 
     def distances(self, space: Space, loss: Loss, z: Array, weights: None = None) -> tuple[Array, Array]:
-        table = loss.transform(space.squared(z, AllPairs())).ravel()
-        # A write in place makes XLA store the table. Otherwise it works a cell out again at every look-up.
-        table = table.at[self.near[0]].add(0)
-        near, far = (table.at[cells].get(mode="promise_in_bounds", wrap_negative_indices=False) for cells in self)
-        return near, far
+        return _looked_up(loss.transform(space.squared(z, AllPairs())).ravel(), self.near, self.far)
+
+
+class PairList(NamedTuple):
+    """Take the distance of each pair that occurs, once, then look two up for each comparison."""
+
+    first: Array
+    second: Array
+    near: Array  # places in that list
+    far: Array
+
+    def distances(self, space: Space, loss: Loss, z: Array, weights: None = None) -> tuple[Array, Array]:
+        return _looked_up(loss.transform(space.squared(z, ListedPairs(self.first, self.second))), self.near, self.far)
 
 
 class Rows(NamedTuple):
@@ -41,10 +49,13 @@ class Rows(NamedTuple):
         return near, far
 
 
+Engine = PairTable | PairList | Rows
+
+
 class Block(NamedTuple):
     """Some comparisons as compiled code takes them."""
 
-    engine: PairTable | Rows
+    engine: Engine
     answers: Answers | None  # only for a loss that scores whole answers
     member: Array | None = None  # who made each comparison, only where people may differ
 
@@ -52,3 +63,10 @@ class Block(NamedTuple):
 def prefers_table(n_items: int, n_comparisons: int, width: int) -> bool:
     """A cell of the table costs about as much as one coordinate of a gathered comparison."""
     return n_items <= MOST_ITEMS_IN_TABLE and n_items**2 <= n_comparisons * width
+
+
+def _looked_up(distances: Array, *places: Array) -> tuple[Array, Array]:
+    # A write in place makes XLA store the distances. Otherwise it works one out again at every look-up.
+    stored = distances.at[places[0][0]].add(0)
+    near, far = (stored.at[each].get(mode="promise_in_bounds", wrap_negative_indices=False) for each in places)
+    return near, far

@@ -9,13 +9,15 @@ import pandas as pd
 
 from qoe_cli.arrays import Array
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting.engines import Block, PairTable, Rows, prefers_table
+from qoe_cli.fitting.engines import Block, Engine, PairList, PairTable, Rows, prefers_table
 from qoe_cli.losses.answers import Answers
 
 ROWS_AT_ONCE = 16_384
 SMALLEST_BUCKET = 256
 # A small study's splits all get this many slots, or half as many, so that they share their programs.
 SMALL_SLOTS = 2560
+# A list of the distinct pairs pays if it is at most this share of all pairs. It is padded to a few sizes.
+MOST_DISTINCT_PAIRS, PAIR_LIST_SIZES = 0.5, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,14 +81,27 @@ def arrange(
     source = np.zeros(shape, np.int32)
     source.flat[slot] = np.arange(len(data))
     pairs = data.pairs.take(source, axis=0)
-    engine: PairTable | Rows
+    engine: Engine
     if table:
         engine = PairTable(*_cells(pairs, data.n_items))
     else:
         engine = Rows(*(np.concatenate([pairs[..., end], pairs[..., end + 2]], axis=1) for end in (0, 1)))
+        if shape[0] == 1 and not needs.own_distances:
+            engine = _each_pair_once(engine, data.n_items)
     answers = None if needs.answers is None else _packed(needs.answers, slot, shape)
     member = data.member.take(source).astype(np.int32) if needs.members else None
     return Comparisons(jax.device_put(Block(engine, answers, member)), slot, shape)
+
+
+def _each_pair_once(rows: Rows, n_items: int) -> PairList | Rows:
+    """For a single block. A choice among many options, or a ranking, has each pair in several comparisons."""
+    place, distinct = pd.factorize(rows.first[0].astype(np.int64) * n_items + rows.second[0])
+    if len(distinct) > MOST_DISTINCT_PAIRS * len(place):
+        return rows
+    step = len(place) // PAIR_LIST_SIZES
+    padded = np.resize(distinct, (1, -(-len(distinct) // step) * step))
+    parts = *np.divmod(padded, n_items), *place.reshape(2, 1, -1)
+    return PairList(*(part.astype(np.int32) for part in parts))
 
 
 def _slots_by_answer(

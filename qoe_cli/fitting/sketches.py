@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qoe_cli.data.graph import distinct_edges, path_lengths
+from qoe_cli.data.graph import distinct_edges, mean_hops, path_lengths
 from qoe_cli.data.judgments import Judgments
 
 LANDMARKS = 64
@@ -39,13 +39,8 @@ def asks_about_neighbours(data: Judgments) -> bool:
     rng = np.random.default_rng(0)
     first, second = data.pairs[:: _stride(data)].reshape(-1, 2).T
     origins = rng.permutation(data.n_items)[:ORIGINS]
-
-    def mean_hops(second: np.ndarray) -> float:
-        one, other, counts = distinct_edges(first, second, np.ones(len(first)), data.n_items)
-        hops = path_lengths(one, other, np.ones_like(counts), data.n_items, origins)
-        return float(hops[np.isfinite(hops)].mean())
-
-    return mean_hops(second) > LOCAL_DETOUR * mean_hops(rng.permutation(second))
+    as_asked, at_random = (mean_hops(first, each, data.n_items, origins) for each in (second, rng.permutation(second)))
+    return as_asked > LOCAL_DETOUR * at_random
 
 
 def _stride(data: Judgments) -> int:

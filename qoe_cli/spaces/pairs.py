@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from qoe_cli.arrays import Array, namespace
+from qoe_cli.arrays import Array, gram_matrix, namespace
 
 
 class AllPairs:
@@ -13,7 +13,7 @@ class AllPairs:
 
     def gap(self, x: Array) -> Array:
         """The squared Euclidean distance."""
-        gram = x @ x.T
+        gram = gram_matrix(x)
         # Lengths from the same product round the same way, so that gap(x, x) is exactly 0.
         lengths = namespace(x).diagonal(gram)
         return lengths[:, None] + lengths[None, :] - 2 * gram
