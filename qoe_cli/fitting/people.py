@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qoe_cli.data.splits import Training
+from qoe_cli.fitting.runtime.parallel import in_parallel
 from qoe_cli.fitting.search import NUDGE, Fit, Search, Stage, until_converged
 from qoe_cli.fitting.trainer import Trainer, Weighted
 from qoe_cli.fitting.validation import Validation, Verdict
@@ -44,7 +45,8 @@ def fit_people(pooled: Fit, training: Training, wanted: Participants, seed: int)
     searches = [
         Search(trainer, [], best._replace(verdict=validation.judge(trainer, best.descent) if validation else Verdict()))
     ]
-    searches += [_search(trainer, model, best, held_out, validation) for model in _models(wanted, trainer)]
+    models = _models(wanted, trainer)
+    searches += in_parallel(lambda model: _search(trainer, model, best, held_out, validation), models, len(data))
     supported = searches[0]
     for richer in searches[1:]:
         if validation and _is_better(richer, supported, validation):
