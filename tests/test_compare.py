@@ -95,6 +95,7 @@ def test_the_true_features_predict_as_well_as_the_map_and_the_report_says_the_sa
     assert "held-out judgments are left out" in done.err and rho(done.out) > 0.95
 
 
+@pytest.mark.exhaustive
 def test_five_hundred_random_columns_do_not_look_significant():
     rng, alarms = np.random.default_rng(0), []
     for _ in range(20):

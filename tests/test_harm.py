@@ -103,6 +103,7 @@ def test_a_rerun_leaves_no_stale_table_and_no_half_written_file():
     assert not stale.exists() and len(pl.read_parquet("results/runs")) == 1
 
 
+@pytest.mark.exhaustive
 def test_a_truncated_compiled_program_heals():
     def compiled_afresh():
         process = start(f"run {SMALL}", "import os; os.environ['QOE_CACHE'] = 'cache'")

@@ -120,6 +120,7 @@ def test_people_who_were_not_trained_on_get_the_average():
     "keys",
     [{"space": "quatR", "participants": "weights"}, {"space": "hyperbolic", "participants": "lapse", "loss": "soe"}],
 )
+@pytest.mark.exhaustive
 def test_other_spaces_and_losses(keys):
     found = qoe_cli.fit(ANSWERS, regularizer__strength=0.1, **keys)
     assert found.row["test_error"] < 0.22 and list(

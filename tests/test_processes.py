@@ -80,6 +80,7 @@ def test_two_sweeps_share_one_folder():
     assert sorted(rows().seed) == list(range(9))
 
 
+@pytest.mark.exhaustive
 def test_no_room_to_write_gets_a_message_and_leaves_no_half_file():
     qoe(f"run {SMALL}")
     before = sorted(Path("results").rglob("*.*"))
@@ -102,12 +103,14 @@ def test_launchers_give_the_rows_of_a_plain_sweep(launcher):
     pd.testing.assert_frame_equal(essentials("far away, é"), essentials("plain"), atol=1e-3)
 
 
+@pytest.mark.exhaustive
 def test_a_job_is_checked_and_stored_where_it_should_be():
     process = start(f"run {SMALL} hydra/launcher=submitit_local hydra.job.chdir=true")
     assert "Stored in results/runs" in process.communicate()[0] and len(rows()) == 1
     assert [path.name for path in Path().iterdir()] == ["results"]
 
 
+@pytest.mark.exhaustive
 def test_slurm_gets_short_arrays_of_small_tasks_and_a_lost_job_gets_advice(monkeypatch):
     """A stand-in for sbatch runs the first array's tasks in turn, and refuses the second."""
     Path("bin").mkdir()
