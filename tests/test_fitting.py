@@ -125,7 +125,7 @@ def test_a_diverged_fit_is_stored_as_failed_and_the_sweep_goes_on():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads its peak memory from /proc")
-@pytest.mark.parametrize("words", ["", pytest.param("regularizer=lore", marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("words", ["", "regularizer=lore"])
 @pytest.mark.exhaustive
 def test_many_items_build_nothing_of_their_size_squared(words):
     # A table of 70,000 squared would take 20 GB, or 5 GB at a byte a cell.
