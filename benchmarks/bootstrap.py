@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import qoe_cli
 from benchmarks import planted
@@ -27,10 +28,12 @@ SCALES = {"990 quadruplets, σ = 0.18": (0.18, 3, 4), "165 triads, σ = 0.1": (0
 SCALE_SEEDS = range(40)
 
 
-def study_coverage(name: str, seed: int, **keys: Any) -> float:
+def study(name: str, seed: int, **keys: Any) -> dict[str, float]:
     sizes, options = STUDIES[name]
     points, answers = planted.plane_study(*sizes, seed, **options)
-    return planted.coverage(qoe_cli.fit(answers, split__ratio=0, seed=seed, **keys), points)
+    run = qoe_cli.fit(answers, split__ratio=0, seed=seed, **keys)
+    warns = any("tight clusters" in warning for warning in run.row["warnings"])
+    return {"covered": planted.coverage(run, points), "warns_of_clusters": float(warns)}
 
 
 def scale_coverage(name: str, seed: int) -> float:
@@ -48,12 +51,12 @@ def seconds(words: str) -> float:
 def main() -> None:
     warnings.simplefilter("ignore")
     rows = [
-        {"case": name, "covered": np.mean([study_coverage(name, seed, experiment="study") for seed in SEEDS])}
+        {"case": name, **pd.DataFrame([study(name, seed, experiment="study") for seed in SEEDS]).mean()}
         for name in STUDIES
     ]
     rows += [{"case": name, "covered": np.mean([scale_coverage(name, s) for s in SCALE_SEEDS])} for name in SCALES]
     first = next(iter(STUDIES))
-    bent = np.mean([study_coverage(first, seed, dim=2, bootstrap=200) for seed in SEEDS])
+    bent = np.mean([study(first, seed, dim=2, bootstrap=200)["covered"] for seed in SEEDS])
     publish("bootstrap_coverage", rows, f"With the default t-STE, the first case covers {bent:.2f}.")
 
     costs = []

@@ -112,6 +112,14 @@ def test_intervals_cover_few_participants_and_tight_clusters(options):
     )
 
 
+@pytest.mark.parametrize(("spread", "seed", "dim"), [(0.02, 100, 1), (0.02, 101, 2), (0, 100, 2)])
+def test_tight_clusters_are_warned_of_even_where_a_line_fits_them(spread, seed, dim):
+    _, answers = planted.plane_study(20, 2000, 0.25, seed, clusters=spread)
+    row = qoe_cli.fit(answers, experiment="study", bootstrap=0, split__ratio=0, seed=seed).row
+    assert row["dim"] == dim
+    assert any("tight clusters" in each and "more dimensions" in each for each in row["warnings"]) == (spread > 0)
+
+
 @pytest.mark.parametrize("n_shown", [3, 4])
 def test_analyze_gives_a_difference_scaling_file_its_scale(n_shown):
     truth, answers = planted.scaling_study(0.15, seed=0, n_shown=n_shown)

@@ -19,7 +19,8 @@ FEWEST_REPLICATES = 20
 FEWEST_FOR_STEADY_INTERVALS = 6  # participants
 FEWEST_CONTRADICTIONS = 10
 NOTABLE_GAIN = 0.01
-TIGHT = 0.2  # of the root mean square distance
+# Shares of the root mean square distance. On a line many pairs are near anyway, and only the smaller shows clusters.
+TIGHT_DISTANCES = (0.05, 0.2)
 EXCESS_OF_TIGHT_PAIRS, POINTS_IN_CLOUD = 0.06, 200
 
 
@@ -85,7 +86,7 @@ def about_groups(data: Judgments, row: Row) -> list[str]:
     ]
 
 
-def about_intervals(outcome: Outcome, space: Space, z: np.ndarray, train_error: float, n_votes: int) -> list[str]:
+def about_intervals(outcome: Outcome, train_error: float, n_votes: int) -> list[str]:
     if not outcome.resamples:
         return []
     doubts, (descents, unit, n_units) = [], outcome.resamples
@@ -98,20 +99,32 @@ def about_intervals(outcome: Outcome, space: Space, z: np.ndarray, train_error: 
             "The fit contradicts almost no answer, so many other maps would fit as well and resampling cannot "
             "find them. The intervals may be too narrow. Harder questions would help."
         )
-    if not (space.needs_levels or space.is_similarity) and _has_tight_clusters(space, z):
-        doubts.append(
-            "The items form tight clusters. Few answers bear on the distances between clusters, so those intervals "
-            "may miss the truth more often than 1 time in 10."
-        )
     return doubts
+
+
+def about_clusters(outcome: Outcome, space: Space, z: np.ndarray) -> list[str]:
+    risks = []
+    if outcome.resamples:
+        risks.append("their intervals may miss the truth more often than 1 time in 10")
+    if outcome.evidence:
+        risks.append("the items may have more dimensions than the map")
+    if not risks or not outcome.fit or space.needs_levels or space.is_similarity or not _has_tight_clusters(space, z):
+        return []
+    return [
+        "The items form tight clusters. The answers fix little more than the order of the distances between "
+        f"clusters, so {', and '.join(risks)}."
+    ]
 
 
 def _has_tight_clusters(space: Space, z: np.ndarray) -> bool:
     """Whether far more pairs nearly coincide than in a Gaussian cloud of the same shape."""
     cloud = stream(0, "cloud").normal(size=(POINTS_IN_CLOUD, z.shape[1])) * z.std(axis=0)
     ours, usual = (space.between(each, *item_pairs(len(each))) for each in (z, cloud))
-    shares = [np.mean(squares < TIGHT**2 * squares.mean()) for squares in (ours, usual)]
-    return bool(shares[0] > shares[1] + EXCESS_OF_TIGHT_PAIRS)
+
+    def share_within(distance: float, squares: np.ndarray) -> float:
+        return float(np.mean(squares < distance**2 * squares.mean()))
+
+    return any(share_within(each, ours) > share_within(each, usual) + EXCESS_OF_TIGHT_PAIRS for each in TIGHT_DISTANCES)
 
 
 def _about_the_strength(fit: Fit) -> list[str]:

@@ -102,9 +102,8 @@ def _run_on_one_split(settings: Settings, source: Source, watch: Watch) -> Run:
     row["warnings"] += doubts.about_items(tables["items"], outcome)
     row["warnings"] += doubts.about_the_model(settings, source.data, z, outcome)
     row["warnings"] += doubts.about_groups(source.data, row)
-    row["warnings"] += doubts.about_intervals(
-        outcome, settings.method.space, z, row["train_error"], parts.training.data.n_votes
-    )
+    row["warnings"] += doubts.about_intervals(outcome, row["train_error"], parts.training.data.n_votes)
+    row["warnings"] += doubts.about_clusters(outcome, settings.method.space, z)
     if source.data.images:
         tables["thumbnails"] = source.thumbnails
     return Run(row | {"status": "ok", "finished_at": datetime.now(UTC)}, tables, settings.config_dir, inputs)
