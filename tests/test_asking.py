@@ -79,10 +79,41 @@ def test_an_answered_round_is_read_with_no_option_and_gives_the_next(task, read_
     assert found.row["test_error"] < 0.15 and found.tables["participants"].catch_accuracy.min() > 0.8
     second = asked("-n 50")
     assert list(second.columns.drop(["split", "asked_after"])) == list(first.columns)
-    assert set(second.participant) == {
-        "ann",
-        "bo",
-    }
+    assert set(second.participant) == {"ann", "bo"}
+
+
+def saved_rounds(names, resave):
+    """Two answered rounds in a folder, of which the second has been through a spreadsheet."""
+    Path("rounds").mkdir()
+    pd.DataFrame({"name": names}).to_csv("items.csv", index=False)
+    for number in (1, 2):
+        frame = asked(f"--items items.csv -n 200 --participants 01,02 --catch 0.05 --seed {number}")
+        frame.assign(answer="left").to_csv(f"rounds/{number}.csv", index=False)
+    clean = read("rounds")
+    resave(frame.assign(answer="left")).to_csv("rounds/2.csv", sep=";", encoding="utf-8-sig", index=False)
+    return clean
+
+
+def without_zeros(frame):
+    return frame.replace("^0+", "", regex=True)
+
+
+def test_a_round_that_a_spreadsheet_saved_reads_the_same():
+    clean = saved_rounds(NAMES, lambda frame: frame.replace({"true": "TRUE", "false": "FALSE", "'=1+1": "=1+1"}))
+    assert read("rounds").digest == clean.digest
+    assert "leading zeros" not in qoe("check rounds --no-fit").err
+
+
+def test_ids_that_lost_their_leading_zeros_in_one_round_are_warned_of():
+    saved_rounds([f"{number:02}" for number in range(8, 28)], without_zeros)
+    items, people = (line for line in qoe("check rounds --no-fit").err.splitlines() if "leading zeros" in line)
+    assert "Some items" in items and "08 / 8, 09 / 9." in items
+    assert "Some participants" in people and "01 / 1, 02 / 2." in people
+
+
+def test_rounds_that_share_no_id_for_lost_zeros_are_refused_with_that_cause():
+    saved_rounds([f"{number:03}" for number in range(1, 21)], without_zeros)
+    assert "leading zeros, which a spreadsheet drops when it saves a file: 001 / 1" in refusal("check rounds --no-fit")
 
 
 def test_a_folder_of_rounds_is_one_study_that_is_scored_on_the_random_questions():

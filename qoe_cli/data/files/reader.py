@@ -211,7 +211,8 @@ def _case_variants(sheet: Sheet, rows: np.ndarray, names: list[str]) -> list[str
     examples = listing(" / ".join(names[index] for index in group) for group in groups)
     only_case = all(len({names[index].casefold() for index in group}) == 1 for group in groups)
     how = "case" if only_case else "case, letter form or a final period"
+    differ = "differs" if len(rarer) == 1 else "differ"
     return [
-        f"{counted(len(rarer), 'name')} differ from others only by {how}, first in {sheet.where(first)}: {examples}. "
+        f"{counted(len(rarer), 'name')} {differ} from others only by {how}, first in {sheet.where(first)}: {examples}. "
         "They are kept as separate items."
     ]
