@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -37,6 +38,14 @@ def loosely(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
+def spelled_alike(names: list[str], shared: Callable[[str], str]) -> list[list[int]]:
+    """The places of the names in each group of two or more for which `shared` gives the same text."""
+    spellings = defaultdict(list)
+    for index, name in enumerate(names):
+        spellings[shared(name)].append(index)
+    return [group for group in spellings.values() if len(group) > 1]
+
+
 def too_few(data: Judgments) -> bool:
     """Fewer votes than the N log₂ N that it takes just to sort the items along one line."""
     return data.n_votes < np.count_nonzero(~data.is_fixed) * np.log2(data.n_items)
@@ -63,14 +72,13 @@ def warnings(data: Judgments) -> list[str]:
 
 def _lost_zeros(names: list[str], kind: str) -> list[str]:
     """A spreadsheet saves 007 as 7. The two are not merged, since a study may mean them as different names."""
-    spellings = defaultdict(list)
-    for name in filter(str.isdecimal, names):
-        spellings[name.lstrip("0")].append(name)
-    alike = [" / ".join(group) for group in spellings.values() if len(group) > 1]
-    if not alike:
+    numbers = [name for name in names if name.isdecimal()]
+    groups = spelled_alike(numbers, lambda number: number.lstrip("0"))
+    if not groups:
         return []
+    examples = listing(" / ".join(numbers[index] for index in group) for group in groups)
     return [
-        f"Some {kind} differ only by leading zeros, which a spreadsheet drops when it saves a file: {listing(alike)}. "
+        f"Some {kind} differ only by leading zeros, which a spreadsheet drops when it saves a file: {examples}. "
         f"They are kept as separate {kind}. If they are the same, spell them alike in every file."
     ]
 

@@ -1,7 +1,6 @@
 """Files, or a table in memory, to judgments."""
 
 import re
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data import tasks
-from qoe_cli.data.checks import loosely
+from qoe_cli.data.checks import loosely, spelled_alike
 from qoe_cli.data.files import extras
 from qoe_cli.data.files.conduct import conduct
 from qoe_cli.data.files.containers import contents
@@ -199,10 +198,7 @@ def _used(sheet: Sheet, questions: Questions) -> list[int]:
 
 
 def _case_variants(sheet: Sheet, rows: np.ndarray, names: list[str]) -> list[str]:
-    spellings = defaultdict(list)
-    for index, name in enumerate(names):
-        spellings[loosely(name)].append(index)
-    groups = [group for group in spellings.values() if len(group) > 1]
+    groups = spelled_alike(names, loosely)
     if not groups:
         return []
     uses = np.bincount(rows[rows != EMPTY])
