@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from qoe_cli import moved  # noqa: F401  Importing it keeps the import paths of earlier releases working.
 from qoe_cli.errors import InputError
 from qoe_cli.version import __version__
 

@@ -7,9 +7,6 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from qoe_cli import limits
 from qoe_cli.errors import InputError, suggestion
-from qoe_cli.moved import names_moved_from
-
-__getattr__ = names_moved_from(__name__)
 
 T = TypeVar("T")
 

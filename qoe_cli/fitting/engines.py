@@ -5,11 +5,8 @@ from typing import NamedTuple
 from qoe_cli.arrays import Array, namespace
 from qoe_cli.losses.answers import Answers
 from qoe_cli.losses.base import Loss
-from qoe_cli.moved import names_moved_from
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs, ListedPairs
-
-__getattr__ = names_moved_from(__name__)
 
 MOST_ITEMS_IN_TABLE = 5000
 

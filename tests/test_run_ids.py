@@ -1,4 +1,4 @@
-"""What release 0.1.0 (commit 28267dc) offered still works. stored/release-0.1.0.json holds what it gave."""
+"""A command keeps its run_id, so stored sweeps resume. stored/release-0.1.0.json has the ids of format 1."""
 
 import io
 import json
@@ -10,28 +10,9 @@ import pytest
 from helpers import ROOT, SAMPLES, SMALL, qoe, refusal, rows, run
 
 import qoe_cli
-from qoe_cli.moved import MOVED
 from qoe_cli.results import store
 
 RELEASED = json.loads((ROOT / "tests" / "stored" / "release-0.1.0.json").read_bytes())
-IMPORTS = """
-from qoe_cli import InputError, Run, __version__, fit, load
-from qoe_cli import config, experiment, limits, options, settings, source, store
-from qoe_cli.arrays import Array, namespace, root, signed_log1p, signed_root, softplus
-from qoe_cli.config import expand, parse
-from qoe_cli.experiment import Outcome, require_feasible, run
-from qoe_cli.fitting.engines import PairTable, whole
-from qoe_cli.fitting.optimizers import AdamOptions
-from qoe_cli.keys import COMPONENTS, chosen, command
-from qoe_cli.losses.base import Loss
-from qoe_cli.metrics import predict
-from qoe_cli.options import Auto, Count, Positive, choices, component
-from qoe_cli.regularizers.schatten import Schatten
-from qoe_cli.run import Run as StoredRun
-from qoe_cli.schema import SCHEMA
-from qoe_cli.spaces.base import Space
-from qoe_cli.spaces.pairs import AllPairs, Pairs
-"""
 
 
 @pytest.mark.parametrize("line", RELEASED["commands"])
@@ -45,15 +26,6 @@ def test_a_released_call_keeps_its_id():
     frame = pd.read_csv(SAMPLES / "plain_names.csv")
     assert qoe_cli.fit(frame, dim=8, split__ratio=0.2).id == RELEASED["fit"]["frame"]
     assert qoe_cli.fit(frame.to_numpy(), layout="anchor_near_far", loss="soe").id == RELEASED["fit"]["array"]
-
-
-def test_released_imports_work():
-    names = {}
-    exec(IMPORTS + "\n".join(f"import qoe_cli.{module}" for module in MOVED), names)
-    assert names["StoredRun"] is qoe_cli.Run
-    assert names["settings"].from_config(*names["expand"](names["parse"](["dim=3"]))).plan.dim == 3
-    with pytest.raises(ImportError):
-        exec("from qoe_cli.run import nothing")
 
 
 def test_old_and_new_rows_share_a_folder():
