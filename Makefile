@@ -6,7 +6,7 @@ export CBLEARN_PYTHON ?= .venv-cblearn/bin/python
 PRESETS = lore mlds spose study
 EXPERIMENTS = $(filter-out $(PRESETS),$(sort $(basename $(notdir $(wildcard conf/experiment/*.yaml)))))
 LORE_EXPERIMENTS = $(filter lore_%,$(EXPERIMENTS))
-BENCHMARKS = accuracy ask bootstrap choice dimension gpu many people rival scale small sparse
+BENCHMARKS = accuracy analyze ask bootstrap choice dimension gpu people rival scale small sparse
 
 .PHONY: help setup run test lint bench reproduce tables $(EXPERIMENTS) $(BENCHMARKS:%=bench-%)
 
@@ -28,13 +28,12 @@ lint: setup ## ruff on all code, and mypy on the source
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: bench-small bench-rival ## time qoe beside cblearn 0.4.0: whole commands on a small study, and fits
+bench: bench-analyze bench-small bench-rival ## time qoe analyze on four studies, and qoe run beside cblearn 0.4.0
 
 bench-small bench-rival: $(CBLEARN_PYTHON)
-bench-small bench-scale bench-sparse: .venv-release
 
 $(BENCHMARKS:%=bench-%): bench-%: setup
-	$(BIN)/python -m benchmarks.$*
+	$(BIN)/python -m benchmarks.$* $(if $(TINY),--tiny)
 
 reproduce: $(EXPERIMENTS) ## refit every experiment of the two papers, then redraw
 	$(BIN)/python -m paper.draw
@@ -56,11 +55,6 @@ $(VENV)/installed: pyproject.toml constraints.txt
 $(VENV)/installed-semantic: $(VENV)/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[semantic]'
 	touch $@
-
-# Release 0.1.0 runs from its source, with the packages of .venv. Its report also needs plotly.
-.venv-release: | setup
-	mkdir $@ && git archive 28267dc qoe_cli conf | tar -x -C $@ \
-		&& $(BIN)/pip install -q --no-deps --target $@ plotly==7.3.0 || (rm -r $@; false)
 
 # cblearn holds NumPy below 2, so it cannot share qoe's environment. LORE, FORTE and OENN need torch.
 .venv-cblearn/bin/python:

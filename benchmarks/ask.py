@@ -14,15 +14,16 @@ from benchmarks import harness, planted
 from qoe_cli.data import source
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import sample
-from qoe_cli.pipeline import execute
-from qoe_cli.questions import forecast, rounds
+from qoe_cli.metrics import predict
+from qoe_cli.questions import rounds
 from qoe_cli.questions.balanced import balanced
 from qoe_cli.questions.forms import TRIPLET
 from qoe_cli.questions.informative import CANDIDATES, Candidates, most_informative
 from qoe_cli.questions.uncertainty import covariance_of
-from qoe_cli.results.metrics import predict
 from qoe_cli.results.run import Run
 from qoe_cli.spaces.base import rotated_onto
+from qoe_cli.workflow import simulation
+from qoe_cli.workflow.run import make_run
 
 SEEDS = range(5)
 ROUNDS = 6  # of which the first is random
@@ -31,7 +32,7 @@ MODEL = "loss=choice loss.tail=0 split.ratio=0"
 
 
 def fitted(data: Judgments, dim: int, seed: int) -> Run:
-    return execute.run(harness.job(f"{MODEL} dim={dim} seed={seed}"), source.Source(data, data.digest))
+    return make_run(harness.job(f"{MODEL} dim={dim} seed={seed}"), source.Source(data, data.digest))
 
 
 def error(run: Run, test: Judgments) -> float:
@@ -40,16 +41,16 @@ def error(run: Run, test: Judgments) -> float:
 
 def planted_errors(noise: float, size: int, seed: int) -> list[float]:
     """The error of the chosen study, and then of each random one."""
-    world, rng = forecast.planted(TRIPLET, 60, 3, noise, seed), np.random.default_rng(seed)
+    world, rng = simulation.planted(TRIPLET, 60, 3, noise, seed), np.random.default_rng(seed)
     test, rows = world.random_study(100_000, rng), balanced(TRIPLET, 60, size, rng)
-    felt, n_random = world.answers(rows, rng), round(rounds.TEST_SHARE * size)
+    perceived, n_random = world.answers(rows, rng), round(rounds.TEST_SHARE * size)
     starts = [size * number for number in range(ROUNDS)]
     for _ in range(ROUNDS - 1):
-        data = world.in_rounds(rows, felt, starts)
+        data = world.in_rounds(rows, perceived, starts)
         chosen = rounds.chosen_questions(TRIPLET, fitted(data, 3, seed), data, size - n_random, rng)
         more = np.concatenate([chosen, balanced(TRIPLET, 60, n_random, rng)])
-        rows, felt = np.concatenate([rows, more]), np.concatenate([felt, world.answers(more, rng)])
-    studies = [world.in_rounds(rows, felt, starts)]
+        rows, perceived = np.concatenate([rows, more]), np.concatenate([perceived, world.answers(more, rng)])
+    studies = [world.in_rounds(rows, perceived, starts)]
     studies += [world.random_study(round(len(rows) * n), rng) for n in MULTIPLES]
     return [error(fitted(study, 3, seed), test) for study in studies]
 
@@ -107,8 +108,8 @@ def new_item_misses(seed: int, n_old: int = 50, n_new: int = 10) -> np.ndarray:
 def forecast_of_materials(seed: int) -> dict[str, float]:
     sides, study = harness.parts(harness.job(f"dataset=materials seed={seed}")), harness.job(f"{MODEL} dim=auto")
     pilot, large = (sample(sides.training.data, size, seed) for size in (3000, 16_000))
-    run, later = (execute.run(study, source.Source(data, data.digest)) for data in (pilot, large))
-    found = forecast.simulate(forecast.from_pilot(TRIPLET, TRIPLET, run, pilot, seed), [16_000], seed)
+    run, later = (make_run(study, source.Source(data, data.digest)) for data in (pilot, large))
+    found = simulation.simulate(simulation.from_pilot(TRIPLET, TRIPLET, run, pilot, seed), [16_000], seed)
     return {"seed": seed, "forecast": found.test_error.iloc[0], "real": error(later, sides.test)}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks import planted
 from benchmarks.harness import fitted, job, parts, publish, sweep
 from qoe_cli.data.sets.synthetic import Synthetic
-from qoe_cli.fitting.runtime.parallel import in_parallel
+from qoe_cli.fitting.runtime.parallel import side_by_side
 
 SEEDS = range(10)
 REPEATS = 5
@@ -39,7 +39,7 @@ def main() -> None:
         case = f"{data} dataset.flip={flip} dim={rank} split.ratio=0"
         errors = {
             loss: np.mean(
-                in_parallel(planted_error, [f"{case} loss={loss} seed={s} dataset.seed={s}" for s in SEEDS], 1)
+                side_by_side(planted_error, [f"{case} loss={loss} seed={s} dataset.seed={s}" for s in SEEDS], 1)
             )
             for loss in ("choice", "logistic", "tste")
         }
@@ -53,7 +53,7 @@ def main() -> None:
     rotations = sweep(f"dataset=food space=quatR dim=4 loss=choice repeats={REPEATS}").test_error.mean()
     gaps = {
         f"{name} at D={dim}": np.mean(
-            in_parallel(
+            side_by_side(
                 calibration_error, [f"dataset={name} dim={dim} loss=choice seed={s}" for s in range(REPEATS)], 1
             )
         )

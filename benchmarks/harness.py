@@ -1,5 +1,6 @@
 """What the benchmarks share: timed processes, cblearn on qoe's own splits, and where results go."""
 
+import compileall
 import os
 import platform
 import subprocess
@@ -20,19 +21,19 @@ from qoe_cli.data import source
 from qoe_cli.data.splits import Split, split
 from qoe_cli.fitting.runtime.devices import share_the_machine
 from qoe_cli.fitting.runtime.parallel import usable_cores
-from qoe_cli.pipeline import execute
-from qoe_cli.pipeline.sweep import check, run_all
+from qoe_cli.metrics import Predictions, predict
 from qoe_cli.report.formats import markdown
 from qoe_cli.results import store
-from qoe_cli.results.metrics import Predictions, predict
 from qoe_cli.results.run import Run
 from qoe_cli.spaces.euclidean import Euclidean
-from qoe_cli.support.paths import data_folder
+from qoe_cli.support.paths import PACKAGE, data_folder
+from qoe_cli.workflow.run import make_run
+from qoe_cli.workflow.sweep import check, run_all
 
 share_the_machine()  # As the command does.
+# pip does this for an installed package, such as cblearn.
+compileall.compile_dir(PACKAGE, quiet=1)
 
-# The source of release 0.1.0, which make unpacks.
-RELEASE = Path(os.environ.get("QOE_RELEASE", ".venv-release"))
 RESULTS = Path("results/benchmarks")
 # It runs the command, and then reports its own peak memory. What the system reports of a child process
 # includes the size of the parent that started it.
@@ -77,7 +78,7 @@ def parts(chosen: settings.Settings) -> Split:
 def fitted(words: str) -> Run:
     """One run, in this process."""
     chosen = job(words)
-    return execute.run(chosen, read(chosen))
+    return make_run(chosen, read(chosen))
 
 
 def sweep(words: str) -> pd.DataFrame:
@@ -87,28 +88,27 @@ def sweep(words: str) -> pd.DataFrame:
         return pd.DataFrame(run_all(planned, check(planned, warn=lambda warning: None)))
 
 
-def timed(python: str, module: str, *arguments: object, limit: float | None = None, folder: Path | None = None) -> Cost:
+def timed(python: str, module: str, *arguments: object, limit: float | None = None) -> Cost:
     started = time.perf_counter()
     done = subprocess.run(
         [python, "-c", WITH_PEAK, module, *map(str, arguments)],
         capture_output=True,
         text=True,
         timeout=limit,
-        cwd=folder,
     )
     if done.returncode:
         raise RuntimeError(done.stderr)
     return Cost(time.perf_counter() - started, int(done.stderr.split()[-1]) / 1000)
 
 
-def timed_run(words: str, out: str, folder: Path | None = None) -> Cost:
-    return timed(sys.executable, "qoe_cli", "run", *words.split(), f"out={out}", folder=folder)
+def timed_run(words: str, out: str) -> Cost:
+    return timed(sys.executable, "qoe_cli", "run", *words.split(), f"out={out}")
 
 
-def command(words: str, folder: Path | None = None) -> tuple[dict[str, Any], Cost]:
-    """One `qoe run` in a process of its own, and its last row. In the folder RELEASE, it is that release's."""
+def command(words: str) -> tuple[dict[str, Any], Cost]:
+    """One `qoe run` in a process of its own, and its last row."""
     with tempfile.TemporaryDirectory() as out:
-        cost = timed_run(words, out, folder)
+        cost = timed_run(words, out)
         return store.read_rows(Path(out))[-1], cost
 
 

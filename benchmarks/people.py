@@ -9,7 +9,7 @@ import pandas as pd
 import qoe_cli
 from benchmarks import planted
 from benchmarks.harness import command, fitted, publish, sweep
-from qoe_cli.fitting.runtime.parallel import in_parallel
+from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.results.run import Run
 
 KEYS: dict[str, Any] = {"dim": 3, "loss": "choice", "loss__tail": 0}
@@ -67,11 +67,11 @@ def main() -> None:
         {
             "shift": shift,
             "seeds": count,
-            **pd.DataFrame(in_parallel(planted_groups, [(s, shift) for s in range(count)], 1)).mean(),
+            **pd.DataFrame(side_by_side(planted_groups, [(s, shift) for s in range(count)], 1)).mean(),
         }
         for shift, count in [(0.4, 30), (0.0, 100)]
     ]
-    cost = np.mean(in_parallel(cost_without_differences, range(10), 1))
+    cost = np.mean(side_by_side(cost_without_differences, range(10), 1))
     publish("people_planted", rows, f"Where nobody differs, weights change the test error by {cost:+.4f}.")
 
     costs = []

@@ -15,8 +15,8 @@ COLUMNS = ["anchor", "near", "far"]
 def answered(points: np.ndarray, questions: np.ndarray, noise: float, rng: np.random.Generator) -> pd.DataFrame:
     """Rows of (anchor, a, b), answered with Gaussian noise in standard deviations of the distances asked about."""
     distances = np.linalg.norm(points[questions[:, 1:]] - points[questions[:, :1]], axis=-1)
-    felt = distances[:, 0] - distances[:, 1] + noise * distances.std() * rng.normal(size=len(questions))
-    return pd.DataFrame(np.where(felt[:, None] < 0, questions, questions[:, [0, 2, 1]]), columns=COLUMNS)
+    perceived = distances[:, 0] - distances[:, 1] + noise * distances.std() * rng.normal(size=len(questions))
+    return pd.DataFrame(np.where(perceived[:, None] < 0, questions, questions[:, [0, 2, 1]]), columns=COLUMNS)
 
 
 def random_questions(n_items: int, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 import qoe_cli
 from benchmarks import planted
-from benchmarks.harness import RELEASE, command, fitted, job, parts, publish, timed_run
+from benchmarks.harness import fitted, job, parts, publish, timed_run
 from qoe_cli.results.axes import reproducibility
 
 ITEMS, AXES, TRIALS = 1854, 40, 1_500_000
@@ -19,7 +19,6 @@ def main() -> None:
         answers.to_parquet(path := Path(folder, "answers.parquet"))
         data = f"dataset=file dataset.path={path}"
         cost, run = timed_run(f"{data} experiment=spose", folder), qoe_cli.load(folder)
-        released, _ = command(f"{data} dim=49", RELEASE)
         # The first comparison of an answer has the two similar items, and last the odd one.
         shown = np.array(run.items, int)[parts(job(data)).test.pairs[::2][:, [3, 0, 1]]]
     similarity = planted.similarity_of_the_others(axes, shown)
@@ -30,7 +29,6 @@ def main() -> None:
         "axes": run.row["rank"],
         "recovered": int((reproducibility(axes[np.array(run.items, int)], run.z) > 0.8).sum()),
         "fit_s": run.row["fit_seconds"],
-        "times_euclidean_of_0.1.0": run.row["fit_seconds"] / released["fit_seconds"],
         "megabytes": cost.megabytes,
     }
     things = fitted("dataset=things experiment=spose split.ratio=0.1").row

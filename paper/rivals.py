@@ -7,9 +7,9 @@ from pathlib import Path
 
 from benchmarks.harness import cblearn
 from qoe_cli.config import settings
+from qoe_cli.metrics import spectrum
 from qoe_cli.report.records import Row
 from qoe_cli.results import store
-from qoe_cli.results.metrics import spectrum
 from qoe_cli.results.run import Run
 from qoe_cli.results.schema import SCHEMA
 

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from qoe_cli import process  # noqa: F401  It notes the time before any other module is read.
 from qoe_cli.errors import InputError
 from qoe_cli.version import __version__
 

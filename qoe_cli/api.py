@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from qoe_cli.config.registry import config_folder
 from qoe_cli.errors import InputError
+from qoe_cli.registry import config_folder
 from qoe_cli.results import store
 from qoe_cli.results.run import Run
 from qoe_cli.support.paths import user_path
@@ -39,7 +39,7 @@ def fit(
     from qoe_cli.data.files.grid import from_frame
     from qoe_cli.data.files.memory import as_frame, has_names
     from qoe_cli.data.files.reader import from_grids
-    from qoe_cli.pipeline import execute
+    from qoe_cli.workflow.run import make_run, require_feasible
 
     typed = {key.replace("__", "."): _plain(value) for key, value in keys.items()}
     for key in typed.keys() & {"dataset", "dataset.path", "repeats", "resume"}:
@@ -61,13 +61,11 @@ def fit(
     data = from_grids({"judgments": from_frame(frame, has_names(frame))}, reading)
     data = without_participants(data, reading.exclude, reading.min_catch)
     read = source.sampled(source.checked(data, chosen.fixed), reading.sample, chosen.plan.seed)
-    execute.require_feasible(chosen, read)
+    require_feasible(chosen, read)
     if out is not None:
         store.require_writable(user_path(out))
 
-    run = execute.run(chosen, read)
-    if out is not None:
-        store.save(run, user_path(out))
+    run = make_run(chosen, read, None if out is None else user_path(out))
     if run.row["status"] != "ok":
         raise ArithmeticError(run.row["message"])
     for warning in run.row["notices"] + run.row["warnings"]:

@@ -12,7 +12,7 @@ import pandas as pd
 import qoe_cli
 from qoe_cli.cli.main import main
 from qoe_cli.config import compose, overrides, settings
-from qoe_cli.config.registry import choices, component
+from qoe_cli.registry import choices, component
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"
@@ -88,15 +88,17 @@ def answer_round(source, points, target, noise=0.2):
     """Add the column `answer` to a file of qoe ask, as people would who see the items at these points."""
     frame, rng = pd.read_csv(source, dtype=str, keep_default_na=False), np.random.default_rng(0)
 
-    def felt(one, other):
+    def perceived(one, other):
         return np.linalg.norm(points[one.lstrip("'")] - points[other.lstrip("'")]) + noise * rng.normal()
 
     def answer(row):
         if "odd_one_out" in row:
-            return [row.a, row.b, row.c][np.argmin([felt(row.b, row.c), felt(row.a, row.c), felt(row.a, row.b)])]
+            return [row.a, row.b, row.c][
+                np.argmin([perceived(row.b, row.c), perceived(row.a, row.c), perceived(row.a, row.b)])
+            ]
         if "d" in row:
-            return 1 if felt(row.a, row.b) < felt(row.c, row.d) else 2
-        options = sorted(row.filter(regex="^(left|right|shown)"), key=lambda option: felt(row.anchor, option))
+            return 1 if perceived(row.a, row.b) < perceived(row.c, row.d) else 2
+        options = sorted(row.filter(regex="^(left|right|shown)"), key=lambda option: perceived(row.anchor, option))
         return "|".join(options[: int(row.get("choose", 1))])
 
     frame.assign(answer=frame.apply(answer, axis=1)).to_csv(target, index=False)

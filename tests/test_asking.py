@@ -10,11 +10,12 @@ from helpers import SMALL, answer_round, qoe, read, refusal, run
 
 import qoe_cli
 from benchmarks import ask, planted
-from qoe_cli.config.registry import component
 from qoe_cli.data.splits import SplitOptions, split
-from qoe_cli.questions import balanced, forecast, forms, uncertainty
+from qoe_cli.questions import balanced, forms, uncertainty
 from qoe_cli.questions.informative import Candidates, most_informative
 from qoe_cli.questions.rounds import model_of
+from qoe_cli.registry import component
+from qoe_cli.workflow import simulation
 
 NAMES = ["=1+1", "豆腐", "a, b", *(f"item {number}" for number in range(17))]
 POINTS = dict(zip(NAMES, np.random.default_rng(0).normal(size=(20, 2)), strict=True))
@@ -162,7 +163,7 @@ def test_every_space_chooses_close_calls(words):
 @pytest.mark.parametrize("most_in_full", [2000, 0])
 def test_a_batch_goes_to_the_uncertain_item_and_then_spreads(most_in_full, monkeypatch):
     monkeypatch.setattr(uncertainty, "MOST_COORDINATES_IN_FULL", most_in_full)
-    world, rng = forecast.planted(forms.TRIPLET, 20, 2, 0.5, 0), np.random.default_rng(0)
+    world, rng = simulation.planted(forms.TRIPLET, 20, 2, 0.5, 0), np.random.default_rng(0)
     data = world.random_study(2000, rng)
     model = model_of(ask.fitted(data, 2, 0), data)
     covariance = uncertainty.covariance_of(model, data.take((data.pairs != 7).all(axis=1)), rng)

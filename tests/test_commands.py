@@ -9,8 +9,8 @@ from helpers import SMALL, qoe, refusal, rows, run
 from qoe_cli.cli import run as run_command
 from qoe_cli.cli.main import main
 from qoe_cli.config import compose, overrides, settings
-from qoe_cli.config.flat import COMPONENTS
-from qoe_cli.config.registry import choices
+from qoe_cli.keys import COMPONENTS
+from qoe_cli.registry import choices
 
 
 @pytest.mark.parametrize(

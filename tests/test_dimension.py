@@ -3,7 +3,7 @@ import pytest
 from helpers import MAIN_SPACES, SAMPLES, SMALL, qoe, rows, run
 
 import qoe_cli
-from qoe_cli.config.registry import component
+from qoe_cli.registry import component
 
 PLANTED = "dataset.n_items=50 dataset.n_trials=5880 dataset.noise=0.1"
 COINS = f"{SMALL} dataset.flip=0.5"

@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 
 import qoe_cli
 from qoe_cli.arrays import namespace
-from qoe_cli.config.registry import choices, component
 from qoe_cli.losses.ste import Ste
+from qoe_cli.registry import choices, component
 from qoe_cli.results import store
 from qoe_cli.support.randomness import stream
 
@@ -40,7 +40,7 @@ def mean_loss(z, transform):
     return np.logaddexp(0, squares[i, j] - squares[k, m]).mean()
 
 
-def slopes(z, transform=lambda squares: squares):
+def gradients(z, transform=lambda squares: squares):
     nudges = 1e-6 * np.eye(z.size).reshape(-1, *z.shape)
     rises = [mean_loss(z + nudge, transform) - mean_loss(z - nudge, transform) for nudge in nudges]
     return np.reshape(rises, z.shape) / 2e-6
@@ -61,20 +61,20 @@ def test_the_pages_commands_run():
 def test_a_loss_ends_where_its_formula_is_flat():
     z = run(f"{OWN} loss=cauchy loss.width=2 regularizer.strength=3").z
     penalty = 2 * 3 * z / len(DATA)
-    by_width = {width: slopes(z, lambda squares, w=width: np.log1p(squares / w**2)) + penalty for width in (1, 2)}
+    by_width = {width: gradients(z, lambda squares, w=width: np.log1p(squares / w**2)) + penalty for width in (1, 2)}
     assert np.linalg.norm(by_width[2]) < 0.02 * np.linalg.norm(penalty) < 0.2 * np.linalg.norm(by_width[1])
 
 
 def test_a_spaces_constraint_holds_and_binds():
     z = run(f"{OWN} space=box space.side=0.5 loss=ste regularizer=none").z
     at_wall = np.abs(z) == 0.25
-    assert np.abs(z).max() == 0.25 and at_wall.mean() > 0.3 and (slopes(z) * z)[at_wall].max() < 1e-5
+    assert np.abs(z).max() == 0.25 and at_wall.mean() > 0.3 and (gradients(z) * z)[at_wall].max() < 1e-5
     assert "has a constraint" in refusal(f"run {OWN} space=box optimizer=lbfgs")
 
 
 def test_a_regularizer_meets_the_conditions_of_its_minimum():
     found = run(f"{OWN} loss=ste regularizer=lasso regularizer.strength=0.003")
-    z, gradient = found.z, slopes(found.z)
+    z, gradient = found.z, gradients(found.z)
     assert 0.2 < (z == 0).mean() < 0.95 and found.row["regularizer"] == "lasso"
     np.testing.assert_allclose(gradient[z != 0], -0.003 * np.sign(z[z != 0]), atol=6e-4)
     assert np.abs(gradient[z == 0]).max() < 0.0036
@@ -84,7 +84,7 @@ def test_a_solver_takes_exactly_its_steps():
     found = run(f"{OWN} loss=ste regularizer=none optimizer=descent optimizer.steps=3")
     z = component("space", "euclidean").start(stream(0, "start", 0), 20, 8)
     for _ in range(3):
-        z = z - 5 * slopes(z)
+        z = z - 5 * gradients(z)
     np.testing.assert_allclose(cdist(found.z, found.z), cdist(z, z), atol=1e-4)
     assert (found.row["steps"], found.row["optimizer"]) == (3, "descent")
 

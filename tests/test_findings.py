@@ -15,7 +15,7 @@ from PIL import Image
 from scipy.spatial.distance import pdist, squareform
 
 import qoe_cli
-from qoe_cli.config.registry import component
+from qoe_cli.registry import component
 from qoe_cli.report import figures, projection
 from qoe_cli.report.names import add_names
 

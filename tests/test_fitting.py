@@ -8,13 +8,13 @@ from helpers import LOSSES, SMALL, SPACES, qoe, rows, run, settings_of, start
 from scipy.spatial.distance import pdist
 
 import qoe_cli
-from qoe_cli.config.registry import choices
 from qoe_cli.data import source
 from qoe_cli.data.splits import split
 from qoe_cli.errors import InputError
 from qoe_cli.fitting.runtime.devices import find_device
-from qoe_cli.pipeline import execute
-from qoe_cli.results.metrics import predict
+from qoe_cli.metrics import predict
+from qoe_cli.registry import choices
+from qoe_cli.workflow.run import make_run
 
 # The L2 beside l1 is meant for many trials. On so few, it would outweigh them in a bounded space.
 LIGHT_L2 = "regularizer.l2=0.1"
@@ -92,7 +92,7 @@ def test_test_data_chooses_nothing(words):
     is_test = np.isin(data.trial, split(data, chosen.split, 0).test.trial)
     reversed_test = data.take(np.arange(len(data)))
     reversed_test.pairs[is_test] = data.swapped().pairs[is_test]
-    honest, turned = (execute.run(chosen, source.checked(each)) for each in (data, reversed_test))
+    honest, turned = (make_run(chosen, source.checked(each)) for each in (data, reversed_test))
     np.testing.assert_array_equal(honest.z, turned.z)
     assert turned.row["test_error"] == pytest.approx(1 - honest.row["test_error"])
 

@@ -6,10 +6,10 @@ import pytest
 from helpers import LOSSES, SPACES
 from scipy.stats import norm
 
-from qoe_cli.config.registry import component
 from qoe_cli.data import tasks
 from qoe_cli.fitting import engines, packing
 from qoe_cli.fitting.objective import Chunk, Objective
+from qoe_cli.registry import component
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.spaces.pairs import AllPairs
 
@@ -25,19 +25,20 @@ FORMULAS = {
     "choice": lambda n, f: -np.log(0.97 / (1 + np.exp(n - f)) + 0.015),
     "logistic": lambda n, f: np.logaddexp(0, 1 + n - f),
 }
+TABLE, ROWS = packing.Layout(table=True), packing.Layout(table=False)
 # Few items, so that comparisons repeat and the table has some to merge.
 DATA = component("dataset", "synthetic", n_items=9, n_trials=300, noise=0.5).load()
 
 
 def gradient(space, loss, z, comparisons, data=DATA):
-    weights, params = comparisons.weights(data.votes), {"z": z} | loss.parameters()
+    weights, params = comparisons.totals(data.votes / data.n_votes), {"z": z} | loss.parameters()
     chunks, free = Chunk(comparisons.blocks, weights, weights), jax.tree.map(np.ones_like, params)
-    score, slopes = jax.jit(Objective(space, loss, L2(), 0.0, chunks, free, 0).gradient)(params)
-    return score, slopes["z"]
+    score, gradients = jax.jit(Objective(space, loss, L2(), 0.0, chunks, free, 0).gradient)(params)
+    return score, gradients["z"]
 
 
 def rows_in_chunks():
-    return packing.arrange(DATA, np.arange(len(DATA)), (3, 128), table=False)
+    return packing.arrange(DATA, np.arange(len(DATA)), (3, 128), ROWS)
 
 
 @every_loss
@@ -59,9 +60,9 @@ def test_gradients_are_finite_at_coincident_points(space):
             loss.compare(loss.transform(squares), loss.transform(squares.T)[::-1]).sum() for loss in LOSSES.values()
         )
 
-    slopes = jax.jit(jax.grad(total))
+    gradients = jax.jit(jax.grad(total))
     for place in (0.0, 0.7, 40.0):
-        assert np.isfinite(slopes(np.full((4, space.width(space.fixed_dim or 8)), place))).all()
+        assert np.isfinite(gradients(np.full((4, space.width(space.fixed_dim or 8)), place))).all()
 
 
 @pytest.mark.parametrize("name", FORMULAS)
@@ -72,19 +73,19 @@ def test_fast_path_matches_the_formula_and_its_finite_differences(name):
         i, j, k, m = DATA.pairs.T
         return FORMULAS[name](np.linalg.norm(z[i] - z[j], axis=1), np.linalg.norm(z[k] - z[m], axis=1)).mean()
 
-    comparisons = packing.whole(DATA, 8)
-    assert isinstance(comparisons.blocks.engine, engines.PairTable)
-    score, slopes = gradient(SPACES["euclidean"], LOSSES[name], z, comparisons)
+    comparisons = packing.pack(DATA, TABLE)
+    assert isinstance(comparisons.blocks.engine, engines.Table)
+    score, gradients = gradient(SPACES["euclidean"], LOSSES[name], z, comparisons)
     assert score.objective == pytest.approx(reference(z), rel=1e-5)
     slope = (reference(z + 1e-6 * direction) - reference(z - 1e-6 * direction)) / 2e-6
-    assert np.vdot(slopes, direction) == pytest.approx(slope, rel=1e-3, abs=1e-5)
+    assert np.vdot(gradients, direction) == pytest.approx(slope, rel=1e-3, abs=1e-5)
 
 
 @pytest.mark.parametrize(("name", "loss"), list(zip(SPACES, [*LOSSES] * 3, strict=False)))
 def test_table_and_rows_give_the_same_loss_and_gradient(name, loss):
     space = SPACES[name]
     z = np.random.default_rng(0).normal(size=(DATA.n_items, space.width(space.fixed_dim or 8)))
-    table, rows = (gradient(space, LOSSES[loss], z, each) for each in (packing.whole(DATA, 8), rows_in_chunks()))
+    table, rows = (gradient(space, LOSSES[loss], z, each) for each in (packing.pack(DATA, TABLE), rows_in_chunks()))
     np.testing.assert_allclose(table[0], rows[0], rtol=1e-4)
     np.testing.assert_allclose(table[1], rows[1], rtol=1e-3, atol=1e-4)
 
@@ -98,8 +99,8 @@ def test_a_list_of_distinct_pairs_gives_the_loss_and_gradient_of_rows(name):
     near, far = ((anchor + 1 + options[:, each]) % 300 for each in np.triu_indices(5, 1))
     rows = np.stack(np.broadcast_arrays(anchor, near, far), axis=-1).reshape(-1, 3)
     data = tasks.judgments(list(map(str, range(300))), tasks.triplets(rows))
-    listed, gathered = packing.whole(data, 8), packing.arrange(data, np.arange(3000), (2, 1500), table=False)
-    assert isinstance(listed.blocks.engine, engines.PairList) and isinstance(gathered.blocks.engine, engines.Rows)
+    listed, gathered = packing.pack(data, ROWS), packing.arrange(data, np.arange(3000), (2, 1500), ROWS)
+    assert isinstance(listed.blocks.engine, engines.Table) and isinstance(gathered.blocks.engine, engines.Rows)
     z = rng.normal(size=(300, SPACES[name].width(SPACES[name].fixed_dim or 8)))
     ours, theirs = (gradient(SPACES[name], LOSSES["tste"], z, each, data) for each in (listed, gathered))
     np.testing.assert_allclose(ours[0], theirs[0], rtol=1e-4)
@@ -107,5 +108,5 @@ def test_a_list_of_distinct_pairs_gives_the_loss_and_gradient_of_rows(name):
 
 
 def test_engine_is_chosen_from_the_sizes():
-    assert engines.prefers_table(100, 133_000, 16)
-    assert not engines.prefers_table(50_000, 5_000_000, 16)
+    assert engines.prefers_table(100**2, 133_000, 16)
+    assert not engines.prefers_table(50_000**2, 5_000_000, 16)

@@ -12,7 +12,7 @@ import pytest
 from helpers import SMALL, qoe, rows, start
 
 import qoe_cli
-from qoe_cli.fitting.runtime.parallel import in_parallel
+from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.results import store
 
 SWEEP = f"run {SMALL} dataset.noise=0,0.2 repeats=2"
@@ -119,7 +119,7 @@ def test_slurm_gets_short_arrays_of_small_tasks_and_a_lost_job_gets_advice(monke
     for program in Path("bin").iterdir():
         program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
-    short_arrays = "import qoe_cli.pipeline.launch as launch; launch.LONGEST_ARRAY = 2"
+    short_arrays = "import qoe_cli.config.launcher as launcher; launcher.LONGEST_ARRAY = 2"
     process = start(f"run {SMALL} 'seed=range(300)' hydra/launcher=submitit_slurm", short_arrays)
     error = process.communicate()[1]
     assert process.returncode == 2 and "add resume=true" in error and "Traceback" not in error
@@ -129,7 +129,7 @@ def test_slurm_gets_short_arrays_of_small_tasks_and_a_lost_job_gets_advice(monke
 
 def test_only_the_node_that_runs_a_job_needs_a_card(monkeypatch):
     launched = []
-    monkeypatch.setattr("qoe_cli.pipeline.launch.launch", lambda jobs, words: launched.extend(jobs) or 1 / 0)
+    monkeypatch.setattr("qoe_cli.workflow.launch.launch", lambda jobs, *_: launched.extend(jobs) or 1 / 0)
     with pytest.raises(ZeroDivisionError):
         qoe(f"run {SMALL} device=gpu hydra/launcher=submitit_slurm")
     assert [job.plan.device for job in launched] == ["gpu"]
@@ -137,4 +137,4 @@ def test_only_the_node_that_runs_a_job_needs_a_card(monkeypatch):
 
 def test_threads_keep_to_the_cores_that_were_granted(monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda process: {3}, raising=False)
-    assert set(in_parallel(lambda _: threading.current_thread(), range(4), 1)) == {threading.current_thread()}
+    assert set(side_by_side(lambda _: threading.current_thread(), range(4), 1)) == {threading.current_thread()}

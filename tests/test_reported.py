@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 from helpers import SAMPLES, named, qoe, read, refusal, run, triplets_as_named
 
-from qoe_cli.config import compose, overrides, registry
+from qoe_cli import registry
+from qoe_cli.config import compose, overrides
 from qoe_cli.errors import InputError
 
 FOLDER = SAMPLES / "reported"

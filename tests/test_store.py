@@ -8,9 +8,9 @@ from helpers import ROOT, SAMPLES, SMALL, qoe, read, refusal, rows, run
 
 import qoe_cli
 from qoe_cli.data.splits import SplitOptions, split
+from qoe_cli.metrics import predict
 from qoe_cli.participants.base import People
 from qoe_cli.results import store
-from qoe_cli.results.metrics import predict
 from qoe_cli.results.schema import SCHEMA, SCHEMA_VERSION
 
 PROMISED = """run_id status message warnings finished_at experiment dataset space space_distance loss regularizer

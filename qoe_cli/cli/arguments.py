@@ -1,9 +1,10 @@
 """Arguments that several commands take."""
 
 import argparse
+from typing import TYPE_CHECKING
 
-from qoe_cli.config.flat import Config
-from qoe_cli.errors import InputError
+if TYPE_CHECKING:
+    from qoe_cli.config.overrides import Sweep
 
 
 def add_config_dir(parser: argparse.ArgumentParser) -> None:
@@ -16,16 +17,10 @@ def add_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
 
 
-def config_of_file(arguments: argparse.Namespace, defaults: Config | None = None) -> Config:
-    """The one config that FILE and the typed keys make."""
-    from qoe_cli.config import compose, overrides
+def typed_keys(arguments: argparse.Namespace) -> "Sweep":
+    from qoe_cli.config import overrides
 
-    typed = {key: [value] for key, value in (defaults or {}).items()}
-    typed |= overrides.parse(arguments.overrides, arguments.config_dir)
-    configs = compose.expand(typed | {"dataset": ["file"], "dataset.path": [arguments.file]}, arguments.config_dir)
-    if len(configs) > 1:
-        raise InputError("This command reads a file one way, so it takes no comma lists. Use qoe run for a sweep.")
-    return configs[0]
+    return overrides.parse(arguments.overrides, arguments.config_dir)
 
 
 def add_task(parser: argparse.ArgumentParser) -> None:

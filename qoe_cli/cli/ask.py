@@ -10,7 +10,6 @@ With --items alone, no run is read. Add a column called answer to the file, and 
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qoe_cli import limits
 from qoe_cli.cli import stored
@@ -18,13 +17,6 @@ from qoe_cli.cli.arguments import add_task, natural, positive, share
 from qoe_cli.cli.writing import refuse_inputs, write
 from qoe_cli.errors import InputError, counted, listing
 from qoe_cli.support.paths import user_path
-
-if TYPE_CHECKING:
-    import numpy as np
-
-    from qoe_cli.data.files.items import Item
-    from qoe_cli.questions.rounds import Round
-    from qoe_cli.results.run import Run
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,6 +37,7 @@ def main(arguments: argparse.Namespace) -> None:
     from qoe_cli.questions import rounds
     from qoe_cli.report.formats import csv_pieces
     from qoe_cli.support.randomness import stream
+    from qoe_cli.workflow.ask import first_round, next_round
 
     stored.ending(arguments.to, ["csv"])
     is_first = bool(arguments.items) and not (arguments.out or arguments.run)
@@ -63,7 +56,10 @@ def main(arguments: argparse.Namespace) -> None:
     rng = stream(arguments.seed, f"ask {run.id if run else ''}")
     known = run.tables["participants"].participant.unique().tolist() if run and "participants" in run.tables else []
     names = _participants(arguments.participants, known, arguments.n)
-    asked = _next(arguments, run, listed, counts.main, rng) if run else _first(arguments, listed, counts.main, rng)
+    if run:
+        asked = next_round(run, arguments.out, listed, arguments.task, counts.main, rng, stored.warn)
+    else:
+        asked = first_round(listed, arguments.task, counts.main, rng)
     write({arguments.to: csv_pieces(rounds.table(asked, counts, names, rng))}, arguments.out, keeps_own=True)
 
     kinds = {
@@ -84,42 +80,6 @@ def main(arguments: argparse.Namespace) -> None:
         stored.warn(f"The run already has {listing(again)}. If these are other people, give them other names.")
     if arguments.n > (possible := asked.form.count(len(asked.items))):
         stored.warn(f"There are only {possible:,} distinct questions, so some are asked again.")
-
-
-def _first(arguments: argparse.Namespace, listed: "list[Item]", count: int, rng: "np.random.Generator") -> "Round":
-    from qoe_cli.questions import forms, rounds
-
-    form = forms.named(arguments.task or "triplet")
-    return rounds.first_round(form, _by_level(listed) if form.ranks else [item.name for item in listed], count, rng)
-
-
-def _next(
-    arguments: argparse.Namespace, run: "Run", listed: "list[Item]", count: int, rng: "np.random.Generator"
-) -> "Round":
-    from qoe_cli.data.files.items import Item
-    from qoe_cli.pipeline.reread import judgments_of
-    from qoe_cli.questions import forms, rounds
-
-    data = judgments_of(run, arguments.out)
-    form = forms.named(arguments.task) if arguments.task else forms.form_of(data)
-    if run.space.needs_levels and not form.ranks:
-        raise InputError("A scale needs --task mlds-triads or --task mlds-quadruplets.")
-    known = set(run.items)
-    if listed and known.isdisjoint(item.name for item in listed) and not known.isdisjoint(each.id for each in listed):
-        raise InputError(f"Run {run.id} knows these items by their ids. Analyse it again with dataset.item_file.")
-    everything = [Item(name, level=level) for name, level in zip(run.items, data.levels or run.items, strict=True)]
-    everything += [item for item in listed if item.name not in known]
-    if not rounds.has_map(run):
-        stored.warn("Without a map no question is more informative than another, so this round is random.")
-    items = _by_level(everything) if form.ranks else [item.name for item in everything]
-    return rounds.next_round(form, run, data, items, count, rng)
-
-
-def _by_level(items: "list[Item]") -> list[str]:
-    from qoe_cli.data.design import as_levels
-
-    names = [item.name for item in items]
-    return [names[item] for item in as_levels([item.level or item.id or item.name for item in items], names).argsort()]
 
 
 def _participants(typed: str | None, known: list[str], n_rows: int) -> list[str]:

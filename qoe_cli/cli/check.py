@@ -10,7 +10,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from qoe_cli.cli.arguments import add_config_dir, add_file, config_of_file
+from qoe_cli.cli.arguments import add_config_dir, add_file, typed_keys
 
 if TYPE_CHECKING:
     from qoe_cli.data.judgments import Judgments
@@ -25,18 +25,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from qoe_cli.config import registry
+    from qoe_cli.config import compose
     from qoe_cli.data import checks, source
+    from qoe_cli.registry import chosen
 
     source.forget()
-    read = source.read(
-        registry.chosen(config_of_file(arguments), "dataset", arguments.config_dir), seed=0, own_split=False
-    )
+    config = compose.of_file(arguments.file, typed_keys(arguments), arguments.config_dir)
+    read = source.read(chosen(config, "dataset", arguments.config_dir), seed=0, own_split=False)
     print(*read.description, *checks.unused_in_words(read.data), sep="\n", flush=True)
     _warn(read.warnings)
     if not arguments.no_fit:
-        from qoe_cli.inference.probe import probe
+        from qoe_cli.fitting.runtime.devices import share_the_machine
+        from qoe_cli.workflow.probe import probe
 
+        share_the_machine()
         finding, warnings, _ = probe(read.data)
         print(finding, flush=True)
         _warn(warnings)
@@ -51,7 +53,7 @@ def _tell_of_people(data: "Judgments", no_fit: bool) -> None:
 
     table = conduct_table(data)
     if not no_fit and not too_few(data) and len(table) > 1:
-        from qoe_cli.inference.probe import probe_people
+        from qoe_cli.workflow.probe import probe_people
 
         table = table.join(probe_people(data))
         _warn(words.who_stands_out(table[table.verdict.isin(["chance", "reversed"])]))

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from qoe_cli import process
 from qoe_cli.errors import InputError
 from qoe_cli.version import __version__
 
@@ -27,6 +28,10 @@ COMMANDS = {
     "report": "write a run as one HTML page",
 }
 INTERRUPTED = 130
+HOW_TO_GO_ON = {
+    "analyze": " If the resampling had begun, the map is stored, and the same command goes on from there.",
+    "run": " Finished runs are stored. Add resume=true to the same command to go on.",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -34,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser("qoe", f"Ordinal embedding: where items lie, from similarity judgments.\n\ncommands:{listed}")
     parser.add_argument("--version", action="version", version=f"qoe {__version__}")
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see qoe COMMAND --help")
+    process.is_command = arguments is None
     words = list(sys.argv[1:] if arguments is None else arguments)
     name = parser.parse_args(words[:1] or ["--help"]).command
 
@@ -61,8 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("qoe: There is not enough memory for this. Try fewer judgments or dimensions.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        advice = " Finished runs are stored. Add resume=true to the same command to go on." if name == "run" else ""
-        print(f"\nqoe: Interrupted.{advice}", file=sys.stderr, flush=True)
+        print(f"\nqoe: Interrupted.{HOW_TO_GO_ON.get(name, '')}", file=sys.stderr, flush=True)
         # An ordinary exit would wait for the fits on other threads.
         os._exit(INTERRUPTED)
 
@@ -73,7 +78,7 @@ def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Names
         advice = ". A key has no dashes, as in bootstrap=200" if hasattr(arguments, "overrides") else ""
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
     if getattr(arguments, "config_dir", None) is not None:
-        from qoe_cli.config.registry import config_folder
+        from qoe_cli.registry import config_folder
 
         arguments.config_dir = config_folder(arguments.config_dir)
     return arguments

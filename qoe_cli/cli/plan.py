@@ -11,7 +11,6 @@ Noise is in standard deviations of the distances: at 0.25 the true map misses ab
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from qoe_cli import limits
 from qoe_cli.cli import stored
@@ -19,12 +18,6 @@ from qoe_cli.cli.arguments import add_task, natural, positive
 from qoe_cli.cli.writing import refuse_inputs, write
 from qoe_cli.errors import InputError
 from qoe_cli.support.paths import user_path
-
-if TYPE_CHECKING:
-    from qoe_cli.questions.forecast import World
-
-ANSWERS_PER_ITEM = (10, 20, 40, 80, 160)
-TIMES_THE_PILOT = (1, 2, 4, 8)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,12 +33,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    import pandas as pd
     from tqdm import tqdm
 
     from qoe_cli.fitting.runtime.devices import share_the_machine
-    from qoe_cli.questions import forecast
     from qoe_cli.report import figures, forecasts, formats
+    from qoe_cli.workflow import plan
 
     kind = stored.ending(arguments.to, figures.FORMATS)
     guesses = arguments.items, arguments.dim, arguments.noise
@@ -55,65 +47,23 @@ def main(arguments: argparse.Namespace) -> None:
     limits.enforce(arguments.repeats, limits.RESTARTS, "simulated studies")
     refuse_inputs([arguments.to], arguments.out)
     share_the_machine()
-    worlds, budgets = _guessed(arguments) if is_guess else _piloted(arguments)
-
-    with tqdm(total=2 * len(worlds) * len(budgets), unit="fit", leave=False, disable=None) as bar:
-        studies = [forecast.simulate(world, budgets, arguments.seed + n, bar.update) for n, world in enumerate(worlds)]
-    found = pd.concat(studies)
-    print(formats.markdown(forecasts.table(found, worlds[0].dim)), end="")
-    with figures.style():
-        write({arguments.to: figures.rendered(forecasts.figure(found, worlds[0].dim), kind)}, arguments.out)
-
-
-def _guessed(arguments: argparse.Namespace) -> "tuple[list[World], list[int]]":
-    from qoe_cli.questions import forecast, forms
-
-    form = forms.named(arguments.task or "triplet")
-    n_items, dim, noise = arguments.items, arguments.dim or (1 if form.ranks else None), arguments.noise
-    if n_items is None or dim is None or noise is None:
-        raise InputError("Without a pilot run, give all of --items, --dim and --noise.")
-    if not 0 <= noise <= forecast.NOISE_RANGE[1]:
-        raise InputError(f"--noise {noise}: expected a number from 0 to {forecast.NOISE_RANGE[1]:g}.")
-    if n_items <= max(dim, form.size) or (form.ranks and dim > 1):
-        raise InputError(f"There must be more than {max(dim, form.size)} items, and a scale has one dimension.")
-    limits.enforce(dim, limits.PLANNED_DIM, "dimensions in a plan")
-    budgets = _budgets(arguments, n_items, [each * n_items for each in ANSWERS_PER_ITEM])
     seeds = range(arguments.seed, arguments.seed + arguments.repeats)
-    return [forecast.planted(form, n_items, dim, noise, seed) for seed in seeds], budgets
-
-
-def _piloted(arguments: argparse.Namespace) -> "tuple[list[World], list[int]]":
-    from qoe_cli.pipeline.reread import judgments_of
-    from qoe_cli.questions import forecast, forms, rounds
-
-    run = stored.run(arguments)
-    if whole := run.config.get("fixed_run"):
-        raise InputError(f"Run {run.id} only placed new items. To plan from the map that it kept, add --run {whole}.")
-    if not rounds.has_map(run):
-        raise InputError("A pilot needs a map, and this run found none. Plan from --items, --dim and --noise instead.")
-    limits.enforce(run.row["dim"], limits.PLANNED_DIM, "dimensions in a plan")
-    data = judgments_of(run, arguments.out)
-    budgets = _budgets(arguments, data.n_items, [each * data.n_answers for each in TIMES_THE_PILOT])
-    pilot_form = forms.form_of(data)
-    form = forms.named(arguments.task) if arguments.task else pilot_form
-    if run.space.needs_levels and not form.ranks:
-        raise InputError("A scale needs --task mlds-triads or --task mlds-quadruplets.")
-    world = forecast.from_pilot(form, pilot_form, run, data, arguments.seed)
-    print(
-        f"The pilot's map is taken as the truth, with dimension {world.dim} and noise {world.noise:.2f}. "
-        "A larger study may find weak axes that the pilot missed.",
-        file=sys.stderr,
-    )
-    return [world] * arguments.repeats, budgets
-
-
-def _budgets(arguments: argparse.Namespace, n_items: int, usual: list[int]) -> list[int]:
-    limits.enforce(n_items, limits.ITEMS_IN_MATRIX, "items in a plan")
-    budgets = arguments.budgets or usual
-    limits.enforce(budgets[-1], limits.PLANNED_ANSWERS, "answers in a plan (see --budgets)")
-    if budgets[0] < n_items:
-        raise InputError(f"--budgets {budgets[0]}: a study needs at least as many answers as its {n_items} items.")
-    return budgets
+    if is_guess:
+        design = plan.from_guess(*guesses, arguments.task, arguments.budgets, seeds)
+    else:
+        design = plan.from_pilot(stored.run(arguments), arguments.out, arguments.task, arguments.budgets, seeds)
+    world = design.worlds[arguments.seed]
+    if not is_guess:
+        print(
+            f"The pilot's map is taken as the truth, with dimension {world.dim} and noise {world.noise:.2f}. "
+            "A larger study may find weak axes that the pilot missed.",
+            file=sys.stderr,
+        )
+    with tqdm(total=2 * len(seeds) * len(design.budgets), unit="fit", leave=False, disable=None) as bar:
+        found = plan.forecast(design, bar.update)
+    print(formats.markdown(forecasts.table(found, world.dim)), end="")
+    with figures.style():
+        write({arguments.to: figures.rendered(forecasts.figure(found, world.dim), kind)}, arguments.out)
 
 
 def _counts(text: str) -> list[int]:

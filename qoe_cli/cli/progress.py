@@ -2,32 +2,40 @@
 
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+
+from qoe_cli.support.progress import Stage, watching
+
+SECONDS_BEFORE_SHOWING = 2
+SECONDS_BETWEEN_UPDATES, SECONDS_BETWEEN_UPDATES_IN_A_LOG = 0.2, 5
 
 
 class Progress:
-    """One bar for a whole sweep. A single run shows it only if it turns out to be long."""
+    """The stage that is under way, and for a sweep a bar of its runs. A short single run shows nothing."""
 
     def __init__(self, total: int) -> None:
-        self.total, self.steps = total, 0
+        self.total = total
         self.said: set[str] = set()
         self.lock = threading.RLock()
 
-    def start(self) -> Any:
+    @contextmanager
+    def shown(self) -> Iterator[None]:
         from tqdm import tqdm
 
-        single = {"delay": 3, "bar_format": "Fitting [{elapsed}{postfix}]", "leave": False} if self.total == 1 else {}
-        pace = 0.2 if sys.stderr.isatty() else 5
+        single = {"delay": SECONDS_BEFORE_SHOWING, "bar_format": "{desc}", "leave": False} if self.total == 1 else {}
+        pace = SECONDS_BETWEEN_UPDATES if sys.stderr.isatty() else SECONDS_BETWEEN_UPDATES_IN_A_LOG
         self.bar = tqdm(total=self.total, unit="run", mininterval=pace, miniters=0, smoothing=0, **single)
-        return self.bar
-
-    def watch(self, curve: Any) -> None:
-        with self.lock:
-            self.steps += len(curve)
-            _, validation_loss, validation_error = curve[-1]
-            held_out = f", validation error {validation_error:.4f}" if validation_loss > 0 else ""
-            self.bar.set_postfix_str(f"step {self.steps:,}{held_out}", refresh=False)
-            self.bar.update(0)
+        has_ended = threading.Event()
+        with self.bar, watching() as stages:
+            ticker = threading.Thread(target=self._tick, args=[stages, has_ended], daemon=True)
+            ticker.start()
+            try:
+                yield
+            finally:
+                has_ended.set()
+                ticker.join()
 
     def done(self, row: dict[str, Any]) -> None:
         with self.lock:
@@ -48,6 +56,14 @@ class Progress:
 
     def warn(self, warning: str) -> None:
         self._say(f"Warning: {warning}")
+
+    def _tick(self, stages: list[Stage], has_ended: threading.Event) -> None:
+        while not has_ended.wait(SECONDS_BETWEEN_UPDATES):
+            for oldest in stages[:1]:
+                with self.lock:
+                    show = self.bar.set_description_str if self.total == 1 else self.bar.set_postfix_str
+                    show(str(oldest), refresh=False)
+                    self.bar.update(0)
 
     def _say(self, line: str) -> None:
         from tqdm import tqdm

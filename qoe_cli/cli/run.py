@@ -19,8 +19,8 @@ from typing import Any
 
 from qoe_cli.cli.arguments import add_config_dir
 from qoe_cli.cli.progress import Progress
-from qoe_cli.config.flat import COMPONENTS
-from qoe_cli.config.registry import choices
+from qoe_cli.keys import COMPONENTS, spelled
+from qoe_cli.registry import choices
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,17 +32,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
-    from qoe_cli.config import compose, flat, overrides
+    from qoe_cli.config import compose, overrides
 
     words, launching = overrides.apart_from_hydra(arguments.overrides)
     configs = compose.expand(overrides.parse(words, arguments.config_dir), arguments.config_dir)
     if arguments.cfg:
-        print("\n\n".join("\n".join(f"{key}={flat.spelled(job[key])}" for key in job) for job in configs))
+        print("\n\n".join("\n".join(f"{key}={spelled(job[key])}" for key in job) for job in configs))
         return 0
 
     from qoe_cli.config import settings
     from qoe_cli.fitting.runtime.devices import share_the_machine
-    from qoe_cli.pipeline import sweep
+    from qoe_cli.workflow import sweep
 
     share_the_machine()
     jobs = [settings.from_config(each, arguments.config_dir) for each in configs]
@@ -50,14 +50,14 @@ def main(arguments: argparse.Namespace) -> int:
     progress = Progress(total)
     largest = sweep.check(jobs, progress.warn, runs_here=not launching)
     if launching:
-        from qoe_cli.pipeline.launch import launch
+        from qoe_cli.workflow.launch import launch
 
-        rows = launch(jobs, launching)
+        rows = launch(jobs, launching, progress.warn)
         for row in rows:
             progress.tell(row)
     else:
-        with progress.start():
-            rows = sweep.run_all(jobs, largest, progress.done, progress.watch)
+        with progress.shown():
+            rows = sweep.run_all(jobs, largest, progress.done)
     print(_summary(rows, Path(jobs[0].plan.out)))
     return int(any(row["status"] != "ok" for row in rows))
 

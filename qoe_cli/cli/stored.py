@@ -45,6 +45,8 @@ def run(arguments: argparse.Namespace) -> "Run":
     )
     if loaded.row["has_structure"] is False:
         warn("This run found no structure, so its positions mean nothing.")
+    for sentence in loaded.interruption:
+        warn(sentence)
     return loaded
 
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from qoe_cli.config.flat import INPUT_PATHS
 from qoe_cli.errors import InputError
+from qoe_cli.keys import INPUT_PATHS
 from qoe_cli.support.atomic import replacing
 from qoe_cli.support.paths import cache_folder, printable, user_path
 

@@ -11,19 +11,17 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from qoe_cli import limits
-from qoe_cli.config import registry
-from qoe_cli.config.flat import ADDED_KEYS, COMPONENTS, GROUPS, LOGISTICS, TARGET, Config, flatten, spelled
+from qoe_cli import limits, registry
+from qoe_cli.config.hydra_internals import ConfigLoaderImpl, create_config_search_path
 from qoe_cli.config.inherited import with_inherited_keys
 from qoe_cli.config.overrides import Sweep, parse
 from qoe_cli.errors import InputError, suggestion
+from qoe_cli.keys import ADDED_KEYS, COMPONENTS, GROUPS, LOGISTICS, TARGET, Config, flatten, spelled
 from qoe_cli.support.paths import CONF
 
 # Not "config", which a user's folder may well have for a program of their own.
@@ -52,6 +50,14 @@ def expand(typed: Sweep, config_dir: Path | None = None) -> list[Config]:
     for key in (key for sweep in sweeps for key in sweep if key not in known):
         raise _unknown_key(key, known, jobs[0])
     return list({repr(job): job for job in jobs}.values())
+
+
+def of_file(file: str, typed: Sweep, config_dir: Path | None = None) -> Config:
+    """The one config of a command that reads one file of judgments."""
+    config, *others = expand(typed | {"dataset": ["file"], "dataset.path": [file]}, config_dir)
+    if others:
+        raise InputError("This command reads a file one way, so it takes no comma lists. Use qoe run for a sweep.")
+    return config
 
 
 def command(config: Config, config_dir: Path | None = None) -> str:

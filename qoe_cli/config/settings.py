@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from qoe_cli import limits
-from qoe_cli.config.flat import COMPONENTS, LOGISTICS, PATHS, Config, section, without_unused_additions
 from qoe_cli.config.inherited import fixed_map
-from qoe_cli.config.registry import chosen
 from qoe_cli.data.design import levels_of
 from qoe_cli.data.fixed import FixedMap
 from qoe_cli.data.judgments import Judgments
@@ -17,8 +15,10 @@ from qoe_cli.data.sets.base import Dataset
 from qoe_cli.data.source import Source, read
 from qoe_cli.data.splits import SplitOptions
 from qoe_cli.errors import InputError
-from qoe_cli.fitting.trainer import Method
+from qoe_cli.fitting.problem import Method
+from qoe_cli.keys import COMPONENTS, LOGISTICS, PATHS, Config, section, without_unused_additions
 from qoe_cli.options import Auto, Dim, Seed, build, whole
+from qoe_cli.registry import chosen
 
 
 @dataclass(frozen=True)

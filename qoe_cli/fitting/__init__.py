@@ -1,1 +1,1 @@
-"""The engine: objective, solvers and searches. Nothing here is given test data."""
+"""Minimising an objective, for many fits at once. Nothing here chooses a model: that is the job of `selection`."""

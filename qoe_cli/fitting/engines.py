@@ -1,36 +1,45 @@
-"""Three ways to get each comparison's near and far distance, and the choice between them."""
+"""The ways to get each comparison's near and far distance. docs/speed.md says when each is used."""
 
 from typing import NamedTuple
 
-from qoe_cli.arrays import Array, namespace
+import jax.numpy as jnp
+
+from qoe_cli.arrays import Array
+from qoe_cli.fitting.lookup import Lists, look_up
 from qoe_cli.losses.answers import Answers
 from qoe_cli.losses.base import Loss
 from qoe_cli.spaces.base import Space
-from qoe_cli.spaces.pairs import AllPairs, ListedPairs
+from qoe_cli.spaces.pairs import AllPairs, ListedPairs, Pairs, PairsPerPerson
 
-MOST_ITEMS_IN_TABLE = 5000
-
-
-class PairTable(NamedTuple):
-    """Take all N² distances with a matrix product, then look two up for each comparison."""
-
-    near: Array  # places in the flattened table
-    far: Array
-
-    def distances(self, space: Space, loss: Loss, z: Array, weights: None = None) -> tuple[Array, Array]:
-        return _looked_up(loss.transform(space.squared(z, AllPairs())).ravel(), self.near, self.far)
+MOST_CELLS = 25_000_000
+# Up to this many cells cost less than the rest of a step.
+FEW_CELLS = 1024
 
 
-class PairList(NamedTuple):
-    """Take the distance of each pair that occurs, once, then look two up for each comparison."""
+class Table(NamedTuple):
+    """Take each distance once, then look two up for each comparison.
 
-    first: Array
-    second: Array
-    near: Array  # places in that list
-    far: Array
+    The table has all N² pairs or the listed ones, and under people's own weights a row of the listed for each person.
+    """
 
-    def distances(self, space: Space, loss: Loss, z: Array, weights: None = None) -> tuple[Array, Array]:
-        return _looked_up(loss.transform(space.squared(z, ListedPairs(self.first, self.second))), self.near, self.far)
+    near: Array | Lists  # places in the flattened table
+    far: Array | Lists
+    first: Array | None = None  # the items of the listed pairs
+    second: Array | None = None
+
+    def distances(self, space: Space, loss: Loss, z: Array, weights: Array, member: Array) -> tuple[Array, Array]:
+        """After the loss's transform. `weights` is None, or has a row for each person."""
+        pairs: Pairs = AllPairs()
+        if self.first is not None:
+            ends = self.first, self.second
+            pairs = ListedPairs(*ends) if weights is None else PairsPerPerson(*ends, weights)
+        squares = space.squared(z, pairs).ravel()
+        index = self.near.index if isinstance(self.near, Lists) else self.near
+        transforms_table = len(squares) <= 2 * len(index)
+        # A write in place makes XLA store the table. Otherwise it works a cell out again at every look-up.
+        table = (loss.transform(squares) if transforms_table else squares).at[index[0]].add(0, unique_indices=True)
+        near, far = look_up(table, self.near), look_up(table, self.far)
+        return (near, far) if transforms_table else (loss.transform(near), loss.transform(far))
 
 
 class Rows(NamedTuple):
@@ -39,31 +48,20 @@ class Rows(NamedTuple):
     first: Array  # the near pairs' first items, then the far pairs'
     second: Array
 
-    def distances(self, space: Space, loss: Loss, z: Array, weights: Array = None) -> tuple[Array, Array]:
-        """`weights` has a row for each comparison."""
-        both = None if weights is None else namespace(weights).concatenate([weights, weights])
-        near, far = loss.transform(space.squared(z, ListedPairs(self.first, self.second, both))).reshape(2, -1)
+    def distances(self, space: Space, loss: Loss, z: Array, weights: Array, member: Array) -> tuple[Array, Array]:
+        own = None if weights is None else jnp.concatenate([look_up(weights, member)] * 2)
+        near, far = loss.transform(space.squared(z, ListedPairs(self.first, self.second, own))).reshape(2, -1)
         return near, far
-
-
-Engine = PairTable | PairList | Rows
 
 
 class Block(NamedTuple):
     """Some comparisons as compiled code takes them."""
 
-    engine: Engine
+    engine: Table | Rows
     answers: Answers | None  # only for a loss that scores whole answers
-    member: Array | None = None  # who made each comparison, only where people may differ
+    member: Array | Lists | None = None  # who made each comparison, only where people may differ
 
 
-def prefers_table(n_items: int, n_comparisons: int, width: int) -> bool:
+def prefers_table(n_cells: int, n_comparisons: int, width: int) -> bool:
     """A cell of the table costs about as much as one coordinate of a gathered comparison."""
-    return n_items <= MOST_ITEMS_IN_TABLE and n_items**2 <= n_comparisons * width
-
-
-def _looked_up(distances: Array, *places: Array) -> tuple[Array, Array]:
-    # A write in place makes XLA store the distances. Otherwise it works one out again at every look-up.
-    stored = distances.at[places[0][0]].add(0)
-    near, far = (stored.at[each].get(mode="promise_in_bounds", wrap_negative_indices=False) for each in places)
-    return near, far
+    return n_cells <= min(MOST_CELLS, max(FEW_CELLS, n_comparisons * width))

@@ -1,16 +1,21 @@
 """What a solver minimises: the mean loss of the training votes, plus the regularizer."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
 
 from qoe_cli.arrays import Array, Params
 from qoe_cli.fitting.engines import Block
+from qoe_cli.fitting.lookup import look_up
 from qoe_cli.losses.base import Loss
 from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
+
+T = TypeVar("T")
 
 
 class Score(NamedTuple):
@@ -22,7 +27,7 @@ class Score(NamedTuple):
 
     @classmethod
     def filled(cls, value: float) -> "Score":
-        return cls(*jnp.full(len(cls._fields), value, jnp.float32))
+        return cls(*[jnp.float32(value)] * len(cls._fields))
 
 
 class Chunk(NamedTuple):
@@ -49,18 +54,13 @@ class Objective(NamedTuple):
 
     def score(self, params: Params) -> Score:
         """The loss and every smooth penalty. A penalty that needs proximal steps is the solver's to add."""
-        parts = jax.lax.map(lambda chunk: self._chunk_score(params, chunk), self.chunks)
-        total = jax.tree.map(jnp.sum, parts)
+        total = self._sum_over_chunks(lambda chunk: self._chunk_score(params, chunk), Score.filled(0))
         return total._replace(objective=total.objective + self._smooth_penalty(params))
 
     def gradient(self, params: Params) -> tuple[Score, Params]:
         """`score` and its gradient, which is 0 for fixed parameters. It is summed by chunk to save memory."""
-
-        def add(total: tuple[Score, Params], chunk: Chunk) -> tuple[tuple[Score, Params], None]:
-            return jax.tree.map(jnp.add, total, self._chunk_gradient(params, chunk)), None
-
-        penalty, slopes = jax.value_and_grad(self._smooth_penalty)(params)
-        (score, gradient), _ = jax.lax.scan(add, (Score.filled(0), slopes), self.chunks)
+        penalty, of_penalty = jax.value_and_grad(self._smooth_penalty)(params)
+        score, gradient = self._sum_over_chunks(partial(self._chunk_gradient, params), (Score.filled(0), of_penalty))
         return score._replace(objective=score.objective + penalty), jax.tree.map(jnp.multiply, gradient, self.free)
 
     @property
@@ -78,6 +78,14 @@ class Objective(NamedTuple):
         projected = moved | {"z": self.space.project(moved["z"])}
         return {name: jnp.where(self.free[name] > 0, projected[name], before[name]) for name in moved}
 
+    def _sum_over_chunks(self, function: Callable[[Chunk], T], start: T) -> T:
+        def add(total: T, chunk: Chunk) -> tuple[T, None]:
+            return jax.tree.map(jnp.add, total, function(chunk)), None
+
+        if self.n_batches == 1:
+            return add(start, jax.tree.map(lambda part: jnp.squeeze(part, 0), self.chunks))[0]
+        return jax.lax.scan(add, start, self.chunks)[0]
+
     def _smooth_penalty(self, params: Params) -> Array:
         of_people = jnp.float32(self.per_vote * self.participants.penalty(params, self.presence))
         return (
@@ -87,9 +95,9 @@ class Objective(NamedTuple):
     def _chunk_score(self, params: Params, chunk: Chunk) -> Score:
         loss, people = self.loss.fitted(params), self.participants.people(params, self.presence)
         engine, answers, member = chunk.block
-        weights: Array = None if people.weights is None else people.weights[member]
-        near, far = engine.distances(self.space, loss, params["z"], weights)
-        losses = loss.of_comparisons(near, far, answers, people.lapse, member)
+        near, far = engine.distances(self.space, loss, params["z"], people.weights, member)
+        lapse = None if people.lapse is None else look_up(people.lapse, member if answers is None else answers.member)
+        losses = loss.of_comparisons(near, far, answers, lapse)
         errors = jnp.heaviside(near - far, 0.5)
         return Score(
             objective=jnp.vdot(chunk.training, losses),

@@ -9,15 +9,28 @@ import pandas as pd
 
 from qoe_cli.arrays import Array
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting.engines import Block, Engine, PairList, PairTable, Rows, prefers_table
-from qoe_cli.losses.answers import Answers
+from qoe_cli.fitting.engines import Block, Rows, Table, prefers_table
+from qoe_cli.fitting.lookup import with_lists
+from qoe_cli.losses.answers import Answers, answers_of
+from qoe_cli.support.randomness import stream
 
-ROWS_AT_ONCE = 16_384
+ROWS_AT_ONCE = 32_768
 SMALLEST_BUCKET = 256
 # A small study's splits all get this many slots, or half as many, so that they share their programs.
 SMALL_SLOTS = 2560
 # A list of the distinct pairs pays if it is at most this share of all pairs. It is padded to a few sizes.
 MOST_DISTINCT_PAIRS, PAIR_LIST_SIZES = 0.5, 16
+
+
+class Layout(NamedTuple):
+    """How a model and its solver need the comparisons to be packed."""
+
+    table: bool  # whether to look all distances up in a table
+    answers: bool = False  # whether the loss must know which comparisons make one answer
+    members: bool = False  # whether it must know who made each
+    own_distances: bool = False  # whether the distances depend on that
+    batches: tuple[int, int] | None = None  # for mini-batches: their size, and the seed that deals them
+    many_fits: bool = False  # whether a batch of fits will share them
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,80 +41,93 @@ class Comparisons:
     slot: np.ndarray  # where each comparison of the data went, counting through the blocks
     shape: tuple[int, int]  # the number of blocks, and the slots in each
 
-    def weights(self, votes: np.ndarray) -> Array:
-        """Each slot's share of the votes. Padding gets 0."""
-        totals = np.bincount(self.slot, votes, minlength=self.shape[0] * self.shape[1])
-        return jax.device_put((totals / max(totals.sum(), 1)).astype(np.float32).reshape(self.shape))
+    def totals(self, values: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+        """The sum of each slot's comparisons' values. Padding gets 0."""
+        totals = np.bincount(self.slot, values, minlength=self.shape[0] * self.shape[1])
+        return totals.astype(dtype).reshape(self.shape)
 
 
-class Needs(NamedTuple):
-    """What a model must know of each comparison besides its items."""
-
-    answers: Answers | None = None  # which comparisons make one answer
-    members: bool = False  # who made it
-    own_distances: bool = False  # whether the distances depend on that, so that no one table can hold them
-
-
-NOTHING_MORE = Needs()
+def wants_table(data: Judgments, width: int, own_distances: bool, batch_size: int | None) -> bool:
+    n_comparisons = min(len(data), batch_size or len(data))
+    if not own_distances:
+        return prefers_table(data.n_items**2, n_comparisons, width)
+    n_pairs = min(data.n_items * (data.n_items - 1) // 2, 2 * len(data))
+    # Gathered rows cost twice as much where each has its own weights.
+    return prefers_table(data.n_members * n_pairs, n_comparisons, 2 * width)
 
 
-def whole(data: Judgments, width: int, needs: Needs = NOTHING_MORE) -> Comparisons:
-    """For full gradients."""
-    in_order = np.arange(len(data))
-    if needs.own_distances or not prefers_table(data.n_items, len(data), width):
-        size = min(_table_slots(len(data)), max(ROWS_AT_ONCE, _bucket(data.n_items)))
-        if needs.answers is not None:
-            return arrange(data, *_slots_by_answer(needs.answers, size, None), table=False, needs=needs)
-        return arrange(data, in_order, (-(-len(data) // size), size), table=False, needs=needs)
-    if needs.answers is not None or needs.members:
-        return arrange(data, in_order, (1, _table_slots(len(data))), table=True, needs=needs)
-    # Repeated comparisons merge into one slot, which carries all their votes.
-    near, far = _cells(data.pairs, data.n_items)
-    slot, distinct = pd.factorize(near.astype(np.int64) * data.n_items**2 + far)
-    return arrange(data, slot, (1, _table_slots(len(distinct))), table=True)
-
-
-def batches(
-    data: Judgments, width: int, size: int, rng: np.random.Generator, needs: Needs = NOTHING_MORE
-) -> Comparisons:
-    """For mini-batches. Comparisons are dealt at random, like cards, so that no batch is left nearly empty."""
-    size = min(size, _bucket(len(data)))
-    table = prefers_table(data.n_items, size, width) and not needs.own_distances
-    if needs.answers is not None:
-        return arrange(data, *_slots_by_answer(needs.answers, size, rng), table=table, needs=needs)
-    count = -(-len(data) // size)
-    place, batch = np.divmod(rng.permutation(len(data)), count)
-    return arrange(data, (batch * size + place).astype(np.int32), (count, size), table, needs)
+def pack(data: Judgments, layout: Layout) -> Comparisons:
+    answers, in_order = answers_of(data) if layout.answers else None, np.arange(len(data))
+    if layout.batches:
+        size, rng = min(layout.batches[0], _bucket(len(data))), stream(layout.batches[1], "batches")
+        slots = _dealt(len(data), size, rng) if answers is None else _slots_by_answer(answers, size, rng)
+    elif not layout.table:
+        # Blocks of one size, so that the last is not mostly padding.
+        size = _table_slots(-(-len(data) // -(-len(data) // max(ROWS_AT_ONCE, data.n_items))))
+        slots = (in_order, (-(-len(data) // size), size)) if answers is None else _slots_by_answer(answers, size, None)
+    elif layout.answers or layout.members or layout.many_fits:
+        slots = in_order, (1, _table_slots(len(data)))
+    else:
+        # Repeated comparisons merge into one slot, which carries all their votes.
+        near, far = _cells(data.pairs, data.n_items)
+        slot, distinct = pd.factorize(near * data.n_items**2 + far)
+        slots = slot, (1, _table_slots(len(distinct)))
+    return arrange(data, *slots, layout, answers)
 
 
 def arrange(
-    data: Judgments, slot: np.ndarray, shape: tuple[int, int], table: bool, needs: Needs = NOTHING_MORE
+    data: Judgments, slot: np.ndarray, shape: tuple[int, int], layout: Layout, answers: Answers | None = None
 ) -> Comparisons:
     # Padding repeats a real comparison, so that its loss is finite wherever the others' is.
     source = np.zeros(shape, np.int32)
     source.flat[slot] = np.arange(len(data))
-    pairs = data.pairs.take(source, axis=0)
-    engine: Engine
-    if table:
-        engine = PairTable(*_cells(pairs, data.n_items))
-    else:
-        engine = Rows(*(np.concatenate([pairs[..., end], pairs[..., end + 2]], axis=1) for end in (0, 1)))
-        if shape[0] == 1 and not needs.own_distances:
-            engine = _each_pair_once(engine, data.n_items)
-    answers = None if needs.answers is None else _packed(needs.answers, slot, shape)
-    member = data.member.take(source).astype(np.int32) if needs.members else None
-    return Comparisons(jax.device_put(Block(engine, answers, member)), slot, shape)
+    member = data.member.take(source).astype(np.int32) if layout.members else None
+    engine, n_cells = _engine(data.pairs.take(source, axis=0), member, data, layout)
+    block = Block(engine, None if answers is None else _packed(answers, slot, shape), member)
+    if layout.many_fits and shape[0] == 1:
+        block = _with_lists(block, n_cells, data.n_members)
+    return Comparisons(jax.device_put(block), slot, shape)
 
 
-def _each_pair_once(rows: Rows, n_items: int) -> PairList | Rows:
-    """For a single block. A choice among many options, or a ranking, has each pair in several comparisons."""
-    place, distinct = pd.factorize(rows.first[0].astype(np.int64) * n_items + rows.second[0])
-    if len(distinct) > MOST_DISTINCT_PAIRS * len(place):
-        return rows
-    step = len(place) // PAIR_LIST_SIZES
-    padded = np.resize(distinct, (1, -(-len(distinct) // step) * step))
-    parts = *np.divmod(padded, n_items), *place.reshape(2, 1, -1)
-    return PairList(*(part.astype(np.int32) for part in parts))
+def _engine(pairs: np.ndarray, member: Array, data: Judgments, layout: Layout) -> tuple[Table | Rows, int]:
+    """And the number of cells in its table."""
+    if layout.table and not layout.own_distances:
+        return Table(*(each.astype(np.int32) for each in _cells(pairs, data.n_items))), data.n_items**2
+    if layout.table or (len(pairs) == 1 and not layout.own_distances):
+        place, distinct = pd.factorize(np.ravel(_cells(pairs, data.n_items)), sort=True)
+        near, far = place.reshape(2, *pairs.shape[:2]).astype(np.int32)
+        if layout.table:
+            near, far = (member * len(distinct) + each for each in (near, far))
+            return Table(near, far, *_ends(distinct, data.n_items, len(pairs))), data.n_members * len(distinct)
+        # A choice among many options, or a ranking, has each pair in several comparisons.
+        if len(distinct) <= MOST_DISTINCT_PAIRS * len(place):
+            step = len(place) // PAIR_LIST_SIZES
+            padded = np.resize(distinct, -(-len(distinct) // step) * step)
+            return Table(near, far, *_ends(padded, data.n_items, 1)), len(padded)
+    return Rows(*(np.concatenate([pairs[..., end], pairs[..., end + 2]], axis=1) for end in (0, 1))), 0
+
+
+def _ends(cells: np.ndarray, n_items: int, n_blocks: int) -> list[np.ndarray]:
+    return [np.tile(end.astype(np.int32), (n_blocks, 1)) for end in np.divmod(cells, n_items)]
+
+
+def _with_lists(block: Block, n_cells: int, n_members: int) -> Block:
+    def listed(index: Array, n_places: int) -> Array:
+        return jax.tree.map(lambda part: part[None], with_lists(index[0], n_places))
+
+    engine, answers, member = block
+    if isinstance(engine, Table):
+        engine = engine._replace(near=listed(engine.near, n_cells), far=listed(engine.far, n_cells))
+    if member is not None and answers is not None:
+        answers = answers._replace(member=listed(answers.member, n_members))
+    return Block(engine, answers, None if member is None else listed(member, n_members))
+
+
+def _dealt(n_comparisons: int, size: int, rng: np.random.Generator) -> tuple[np.ndarray, tuple[int, int]]:
+    """Comparisons are dealt at random, like cards, so that no batch is left nearly empty."""
+    count = -(-n_comparisons // size)
+    place, batch = np.divmod(rng.permutation(n_comparisons), count)
+    return (batch * size + place).astype(np.int32), (count, size)
 
 
 def _slots_by_answer(
@@ -155,7 +181,12 @@ def _packed(answers: Answers, slot: np.ndarray, shape: tuple[int, int]) -> Answe
 
 
 def _cells(pairs: np.ndarray, n_items: int) -> tuple[np.ndarray, np.ndarray]:
-    return pairs[..., 0] * n_items + pairs[..., 1], pairs[..., 2] * n_items + pairs[..., 3]
+    """The places of the near and the far pair in the table of all pairs. Either order of a pair has one place."""
+    near, far = (
+        np.minimum(first, second).astype(np.int64) * n_items + np.maximum(first, second)
+        for first, second in ((pairs[..., 0], pairs[..., 1]), (pairs[..., 2], pairs[..., 3]))
+    )
+    return near, far
 
 
 def _table_slots(size: int) -> int:

@@ -1,1 +1,1 @@
-"""What is learned from many fits of the same judgments, such as the dimension and the error bars."""
+"""What further fits say of a chosen model: its intervals, its observers' scales, and whether it found structure."""

@@ -1,33 +1,42 @@
 """For space=scale: a scale of its own for each observer and each group."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from qoe_cli.fitting.runtime.parallel import in_parallel
-from qoe_cli.fitting.search import Fit, until_converged
+from qoe_cli.fitting.observations import Observations, PackedStudy
+from qoe_cli.fitting.problem import Fit
+from qoe_cli.fitting.solve import solved
+from qoe_cli.inference.intervals import FittedModel
+from qoe_cli.selection.stopping import until_converged
 from qoe_cli.spaces.scale import Scale
+from qoe_cli.support import progress
 
 
-def own_scales(fit: Fit) -> pd.DataFrame | None:
+def own_scales(model: FittedModel) -> pd.DataFrame | None:
     """One row for each item of each scale. A whole group's scale has no participant."""
-    trainer, space = fit.chosen.trainer, fit.chosen.trainer.space
-    data = trainer.data
+    space, data = model.problem.space, model.problem.data
     if not isinstance(space, Scale) or (len(data.subjects) < 2 and len(data.groups) < 2):
         return None
     members = data.members() if data.subjects else pd.DataFrame(columns=["participant", "group"])
-    parts = [(*names, data.member == number) for number, *names in members.itertuples()]
+    parts = [(participant, group, data.member == number) for number, participant, group in members.itertuples()]
     parts += [(None, name, data.group == number) for number, name in enumerate(data.groups)]
+    parts = [part for part in parts if part[2].any()]
+    # Trial numbers that start again in each condition make one trial of rows from several groups.
+    problem = replace(model.problem, observations=Observations(data, PackedStudy(data, keeps_trials_whole=False)))
+    stopping = until_converged(problem)
+    fits = [Fit(model.params, problem.observations.weigh(rows), model.strength, stopping) for *_, rows in parts]
+    with progress.stage("Observers", "scale", len(fits)) as advance:
+        solutions = solved(problem, fits, advance)
 
-    def scale_of(part: tuple[str | None, str | None, np.ndarray]) -> pd.DataFrame:
-        participant, group, rows = part
-        weighted = trainer.weigh(data.votes * rows)
-        z = trainer.descend(weighted, fit.final.descent.params, fit.final.strength, until_converged(trainer)).z
+    def table(participant: str | None, group: str | None, rows: np.ndarray, z: np.ndarray) -> pd.DataFrame:
         was_shown = np.isin(np.arange(data.n_items), data.pairs[rows])
         has_ends = was_shown[space.position.argmin()] and was_shown[space.position.argmax()]
-        noise = trainer.loss.gaussian_noise
+        noise = problem.loss.gaussian_noise
         sigma = noise / abs(space.span(z)) if noise and has_ends else np.nan
         names = {"participant": participant, "group": group, "item": data.items}
         values = np.where(was_shown & has_ends, space.points(z)["x0"], np.nan)
         return pd.DataFrame(names, dtype="str").assign(scale=values, sigma=sigma)
 
-    return pd.concat(in_parallel(scale_of, [part for part in parts if part[2].any()], len(data)), ignore_index=True)
+    return pd.concat([table(*part, each.z) for part, each in zip(parts, solutions, strict=True)], ignore_index=True)

@@ -4,12 +4,12 @@ import numpy as np
 
 from qoe_cli.data.design import question_keys
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting.loop import unwatched
-from qoe_cli.inference.dimension import find_dimension
+from qoe_cli.fitting.observations import Observations
 from qoe_cli.losses.base import Loss
-from qoe_cli.results.metrics import Predictions
-from qoe_cli.results.uncertainty import beats_chance
+from qoe_cli.metrics import Predictions
+from qoe_cli.selection.dimension import find_dimension
 from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.uncertainty import beats_chance
 
 FEWEST_TO_TELL = 10  # distinct questions
 # With fewer, even a map that is right three times in four often fails to beat chance.
@@ -34,7 +34,7 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
     if is_new.mean() >= 1 - MANY_SEEN or not beats_chance(errors, votes):
         return False if len(keys) >= FEWEST_TO_DENY else None
     # The fit may only have memorised its questions. Folds of whole questions show whether they can be predicted.
-    evidence = find_dimension(trained_on, Euclidean(), DIM_OF_SECOND_OPINION, seed, unwatched)
+    evidence = find_dimension(Observations(trained_on), Euclidean(), DIM_OF_SECOND_OPINION, seed)
     if evidence.dim or evidence.high == 0 or is_new.sum() >= FEWEST_TO_DENY:
         return evidence.dim > 0
     return None

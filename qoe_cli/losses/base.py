@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from qoe_cli.arrays import Array, Params, namespace, softplus
-from qoe_cli.losses.answers import Answers
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.losses.answers import Answers, answers_of
 from qoe_cli.spaces.base import Space
 
 LOG_HALF = math.log(0.5)
@@ -73,20 +74,26 @@ class Loss(ABC):
         """This loss without a fitted lapse rate of its own, for a model that gives each person theirs."""
         return self
 
-    def of_comparisons(
-        self, near: Array, far: Array, answers: Answers | None, lapse: Array | None = None, member: Array = None
-    ) -> Array:
+    def with_lapse(self, near: Array, far: Array, lapse: Array) -> Array:
+        """`compare`, where each comparison is a guess with its probability `lapse`."""
+        return with_guesses(self.compare(near, far), lapse, LOG_HALF)
+
+    def of_comparisons(self, near: Array, far: Array, answers: Answers | None, lapse: Array | None = None) -> Array:
         """The loss of each comparison. Those of one answer share its loss, so that all weights are per comparison.
 
-        `lapse` has each person's rate of guessing, and `member` says who made each comparison.
+        `lapse` has the rate of guessing of whoever gave each of `answers`, or without those, each comparison.
         """
         if answers is None:
-            losses = self.compare(near, far)
-            return losses if lapse is None else with_guesses(losses, lapse[member], LOG_HALF)
+            return self.compare(near, far) if lapse is None else self.with_lapse(near, far, lapse)
         losses = self.of_answers(near, far, answers)
         if lapse is not None:
-            losses = with_guesses(losses, lapse[answers.member], answers.log_chance)
+            losses = with_guesses(losses, lapse, answers.log_chance)
         return answers.shared_out(losses, len(near))
+
+
+def answers_for(loss: Loss, data: Judgments) -> Answers | None:
+    """None where the loss can take each comparison by itself."""
+    return answers_of(data) if loss.scores_whole_answers and not data.is_one_comparison_per_answer else None
 
 
 def with_guesses(losses: Array, lapse: Array, log_chance: Array) -> Array:

@@ -42,10 +42,15 @@ class Choice(Loss):
         return self.scale * (signed_root(squared) if self.takes_root else squared)
 
     def compare(self, near: Array, far: Array) -> Array:
+        return self.with_lapse(near, far, 0.0)
+
+    def with_lapse(self, near: Array, far: Array, lapse: Array) -> Array:
+        """Two rates of guessing make one, so a comparison costs one exponential and one logarithm."""
         xp = namespace(near)
-        lapse: Array = self.lapse
+        shared: Array = self.lapse
+        either = shared + (1 - shared) * lapse
         odds_against = xp.exp(xp.minimum(near - far, LARGEST_MARGIN))
-        return -xp.log((1 - lapse) / (1 + odds_against) + lapse / 2)
+        return -xp.log((1 - either) / (1 + odds_against) + either / 2)
 
     def of_answers(self, near: Array, far: Array, answers: Answers) -> Array:
         xp = namespace(near)
@@ -70,7 +75,7 @@ class Choice(Loss):
             scale = 1.0 if self.scale == "auto" else self.scale
             tail = 0.0 if self.tail == "auto" else self.tail
             return [replace(self, scale=scale, tail=tail, has_tail=tail > 0, takes_root=False)]
-        is_bounded = space.wraps_round or space.has_constraint
+        is_bounded = space.is_periodic or space.has_constraint
         tails = [0.0, 1 / max(dim - 1, 1)] if self.tail == "auto" else [self.tail]
         found: list[Loss] = []
         for tail in tails:

@@ -7,7 +7,8 @@ from qoe_cli.arrays import Array, Params, namespace
 from qoe_cli.options import Auto, Positive
 from qoe_cli.participants.base import Participants, People
 
-# The prior on the typical person's log odds of guessing. Were it free to fall without end, no one could leave it.
+# The prior on the typical person's log odds of guessing. It keeps the typical rate away from 0, where each
+# person's gradient would vanish.
 TYPICAL_LOG_ODDS, TYPICAL_SPREAD = -3.0, 1.5
 # float32 would round a rate nearer to 1 up to it, where its logarithm has no slope.
 LARGEST_LAPSE = 0.9999

@@ -60,9 +60,9 @@ class Form:
         rows[:, second] = rows[:, first]
         return rows
 
-    def answered(self, rows: np.ndarray, felt: np.ndarray) -> tasks.Implied:
-        """The comparisons that follow if each option's distance is felt to be `felt`."""
-        order = felt.argsort(axis=1)
+    def answered(self, rows: np.ndarray, perceived: np.ndarray) -> tasks.Implied:
+        """The comparisons that follow if each option's distance is perceived to be `perceived`."""
+        order = perceived.argsort(axis=1)
         shown = np.take_along_axis(rows, np.array(self.sides)[order].reshape(len(rows), -1), axis=1)
         if self.has_anchor:
             chosen = np.full(len(rows), self.n_chosen)
@@ -111,3 +111,11 @@ def form_of(data: Judgments) -> Form:
     if data.task not in ("triplet", "odd_one_out"):
         raise InputError(f"qoe writes no {data.task.replace('_', '-')} questions. Choose another task with --task.")
     return named(data.task)
+
+
+def for_run(task: str | None, data: Judgments, is_scale: bool) -> Form:
+    """The task that was named, or else that of a run's judgments."""
+    form = named(task) if task else form_of(data)
+    if is_scale and not form.ranks:
+        raise InputError("A scale needs --task mlds-triads or --task mlds-quadruplets.")
+    return form

@@ -20,13 +20,16 @@ class Candidates:
     def __init__(self, form: Form, rows: np.ndarray, model: Model) -> None:
         self.rows = rows
         ends = rows[:, np.array(form.pairs)]
-        felt, slopes = model.felt(ends[..., 0].ravel(), ends[..., 1].ravel())
-        felt, self.slopes = felt.reshape(len(rows), -1), slopes.reshape(len(rows), -1, slopes.shape[2])
+        perceived, gradients = model.perceived(ends[..., 0].ravel(), ends[..., 1].ravel())
+        perceived, self.gradients = (
+            perceived.reshape(len(rows), -1),
+            gradients.reshape(len(rows), -1, gradients.shape[2]),
+        )
         first, second = np.array(list(combinations(range(len(form.pairs)), 2))).T
-        self.margins = felt[:, first] - felt[:, second]
+        self.margins = perceived[:, first] - perceived[:, second]
 
         # A comparison matters as far as either option is likely to be picked. For one pick this is exact.
-        odds = np.exp(felt.min(axis=1, keepdims=True) - felt)
+        odds = np.exp(perceived.min(axis=1, keepdims=True) - perceived)
         chances = form.n_chosen * odds / odds.sum(axis=1, keepdims=True)
         self.relevance = np.minimum(chances[:, first] + chances[:, second], 1) ** 2
 
@@ -42,18 +45,18 @@ class Candidates:
 
     def ask(self, one: int, covariance: Covariance) -> None:
         """Shrink the covariance as the answer is expected to, by Woodbury's identity."""
-        [slopes], _, [weights] = self._expected(np.array([one]), covariance)
-        weighted = slopes * np.sqrt(weights)[:, None]
+        [gradients], _, [weights] = self._expected(np.array([one]), covariance)
+        weighted = gradients * np.sqrt(weights)[:, None]
         inner = np.eye(len(weights)) + weighted @ covariance.within(self.rows[[one]])[0] @ weighted.T
         covariance.shrink(self.rows[one], np.linalg.solve(np.linalg.cholesky(inner), weighted).T)
 
     def _expected(self, which: np.ndarray, covariance: Covariance) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each comparison: the slopes of its margin, the variance of that margin, and its Fisher information."""
-        slopes = (self.routes @ self.slopes[which]).reshape(len(which), self.margins.shape[1], -1)
-        variances = ((slopes @ covariance.within(self.rows[which])) * slopes).sum(axis=2).clip(0)
+        """For each comparison: the gradients of its margin, the variance of that margin, and its Fisher information."""
+        gradients = (self.routes @ self.gradients[which]).reshape(len(which), self.margins.shape[1], -1)
+        variances = ((gradients @ covariance.within(self.rows[which])) * gradients).sum(axis=2).clip(0)
         # An uncertain margin makes the answer less predictable (MacKay, Neural Computation 1992).
         softened = self.margins[which] / np.sqrt(1 + np.pi * variances / 8)
-        return slopes, variances, self.relevance[which] * decision_variance(softened)
+        return gradients, variances, self.relevance[which] * decision_variance(softened)
 
 
 def candidate_rows(form: Form, n_items: int, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -68,7 +71,7 @@ def most_informative(candidates: Candidates, covariance: Covariance, count: int)
     No candidate is picked twice until all have been.
     """
     n_rows = len(candidates.rows)
-    size = max(candidates.routes.shape[0], candidates.slopes[0].size) * candidates.slopes[0].size
+    size = max(candidates.routes.shape[0], candidates.gradients[0].size) * candidates.gradients[0].size
     chunks = np.array_split(np.arange(n_rows), min(n_rows, n_rows * size // NUMBERS_AT_ONCE + 1))
     picks: list[int] = []
     while len(picks) < count:

@@ -13,8 +13,8 @@ STEP = 1e-6  # of the finite differences
 # A Gaussian of standard deviation 1 is closest to a logistic curve with this slope.
 LOGIT_PER_PROBIT = 1.6
 MOST_COORDINATES_IN_FULL = 2000
-# Past this many slopes, a sample of the comparisons stands for them all.
-MOST_SLOPES = 10_000_000
+# Past this many gradients, a sample of the comparisons stands for them all.
+MOST_GRADIENTS = 10_000_000
 PRECISION_OF_FIXED_ITEMS = 1e6  # times that of the prior
 
 
@@ -27,19 +27,19 @@ class Model:
     z: np.ndarray
     levels: np.ndarray | None = None  # for space=scale
 
-    def felt(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each pair's distance in log odds, and its slopes: pairs x the two items x the columns of Z."""
+    def perceived(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's distance in log odds, and its gradients: pairs x the two items x the columns of Z."""
         n_items, width = self.z.shape
         # A copy of the map stands below it, so that one item of a pair can move while the other stays.
         space = self.space if self.levels is None else self.space.with_levels(np.tile(self.levels, 2))
         unit = LOGIT_PER_PROBIT / self.loss.gaussian_noise if self.loss.gaussian_noise else 1.0
         values = self.loss.transform(self.space.between(self.z, first, second))
-        slopes = np.empty((len(first), 2, width), np.float32)
+        gradients = np.empty((len(first), 2, width), np.float32)
         for column in range(width):
             both = np.vstack([self.z, self.z + STEP * (np.arange(width) == column)])
             for end, pairs in enumerate([(first + n_items, second), (first, second + n_items)]):
-                slopes[:, end, column] = (self.loss.transform(space.between(both, *pairs)) - values) / STEP
-        return unit * values, unit * slopes
+                gradients[:, end, column] = (self.loss.transform(space.between(both, *pairs)) - values) / STEP
+        return unit * values, unit * gradients
 
 
 class Covariance(Protocol):
@@ -100,12 +100,12 @@ def covariance_of(model: Model, data: Judgments, rng: np.random.Generator) -> Co
     from scipy.sparse import bsr_array
 
     n_items, width = model.z.shape
-    share = min(1, MOST_SLOPES / (4 * width * len(data)))
+    share = min(1, MOST_GRADIENTS / (4 * width * len(data)))
     data = data.take(rng.random(len(data)) < share)
-    (near, near_slopes), (far, far_slopes) = (model.felt(*data.pairs[:, end : end + 2].T) for end in (0, 2))
+    (near, near_gradients), (far, far_gradients) = (model.perceived(*data.pairs[:, end : end + 2].T) for end in (0, 2))
     weights = data.votes * decision_variance(far - near) / share
-    slopes = np.hstack([-near_slopes, far_slopes]) * np.sqrt(weights)[:, None, None]
-    rows = (slopes.reshape(-1, 1, width), data.pairs.ravel().copy(), 4 * np.arange(len(data) + 1))
+    gradients = np.hstack([-near_gradients, far_gradients]) * np.sqrt(weights)[:, None, None]
+    rows = (gradients.reshape(-1, 1, width), data.pairs.ravel().copy(), 4 * np.arange(len(data) + 1))
     information = bsr_array(rows, shape=(len(data), n_items * width)).tocsr()
     information.sum_duplicates()  # An anchor is in both pairs.
 

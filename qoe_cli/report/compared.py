@@ -11,7 +11,7 @@ from qoe_cli.report.formats import Grid
 from qoe_cli.report.projection import axes_of
 from qoe_cli.report.words import FEWEST_REPEATED, SIGNIFICANT
 from qoe_cli.results.comparison import Agreement, agreement, directions
-from qoe_cli.results.features import Outside, from_table
+from qoe_cli.results.features import Reference, from_table
 from qoe_cli.results.run import Run
 
 MOST_ARROWS = 10
@@ -78,9 +78,9 @@ class Compared:
         ]
 
 
-def compare(run: Run, outside: Outside, errors: pd.DataFrame) -> Compared:
+def compare(run: Run, reference: Reference, errors: pd.DataFrame) -> Compared:
     of_map = partial(run.space.between, run.z)
-    return Compared(outside.how, agreement(of_map, outside), errors, directions(axes_of(run), outside.columns))
+    return Compared(reference.how, agreement(of_map, reference), errors, directions(axes_of(run), reference.columns))
 
 
 def with_item_file(run: Run) -> Compared | None:

@@ -16,7 +16,7 @@ from qoe_cli.report.names import LONGEST_IN_LEGEND, shortened
 from qoe_cli.report.projection import Plane
 from qoe_cli.report.words import data_name
 from qoe_cli.results.run import Run
-from qoe_cli.results.uncertainty import LEVEL
+from qoe_cli.uncertainty import LEVEL
 
 FEW_ITEMS, MANY_ITEMS = 40, 1000
 IMAGE_COVER = 0.22  # the share of the figure that all images would fill side by side

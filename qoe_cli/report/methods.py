@@ -1,9 +1,9 @@
 """A run's methods paragraph, to start a paper's from."""
 
-from qoe_cli.config.flat import TARGET
-from qoe_cli.config.registry import component
+from qoe_cli.keys import TARGET
+from qoe_cli.registry import component
 from qoe_cli.results.run import Run
-from qoe_cli.results.uncertainty import LEVEL
+from qoe_cli.uncertainty import LEVEL
 
 HOU, ANAND = "Hou et al., IJCAI 2022", "Anand et al., ICLR 2026"
 MAATEN = "van der Maaten and Weinberger, MLSP 2012"

@@ -50,7 +50,7 @@ def render(run: Run) -> str:
         title=words.data_name(row),
         headline=summary.headline(row),
         findings=summary.findings(run),
-        concerns=summary.concerns(run) + row["warnings"],
+        concerns=run.interruption + summary.concerns(run) + row["warnings"],
         scene=scene,
         images=dict(zip(run.items, explorer.images(run), strict=True)),
         scale=run.scale().reset_index().to_dict("records") if is_scale else [],

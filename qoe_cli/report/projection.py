@@ -7,8 +7,8 @@ import numpy as np
 
 from qoe_cli.errors import InputError
 from qoe_cli.results.run import Run
-from qoe_cli.results.uncertainty import half_width, region_radius
 from qoe_cli.spaces.base import principal_axes
+from qoe_cli.uncertainty import half_width, region_radius
 
 OUTLINE_POINTS = 33
 SAME_AXIS = 0.99  # the cosine above which a principal axis is a stored one

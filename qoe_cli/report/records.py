@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from qoe_cli.config.flat import COMPONENTS, LOGISTICS, spelled
 from qoe_cli.errors import InputError, suggestion
+from qoe_cli.keys import COMPONENTS, LOGISTICS, spelled
 from qoe_cli.results.releases import config_of, is_current
 from qoe_cli.results.schema import Row
 

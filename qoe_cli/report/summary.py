@@ -7,7 +7,7 @@ from qoe_cli.errors import counted, listing
 from qoe_cli.report import words
 from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
-from qoe_cli.results.uncertainty import LEVEL
+from qoe_cli.uncertainty import LEVEL
 
 NOTABLE_LAPSE = 0.02
 NORMAL_QUANTILE = 1.645  # for an interval at LEVEL

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qoe_cli.results.features import Outside
-from qoe_cli.results.metrics import Predictions, correlation, item_pairs
-from qoe_cli.results.uncertainty import LEVEL
+from qoe_cli.metrics import Predictions, correlation, item_pairs
+from qoe_cli.results.features import Reference
 from qoe_cli.support.randomness import stream
+from qoe_cli.uncertainty import LEVEL
 
 PERMUTATIONS, FEWEST_PERMUTATIONS, RESAMPLES = 999, 199, 1000
 # The test and the interval take a sample of the items past this many, which makes both a little cautious.
@@ -32,12 +32,12 @@ class Agreement(NamedTuple):
     n_items: int
 
 
-def agreement(of_map: Distances, outside: Outside) -> Agreement | None:
+def agreement(of_map: Distances, reference: Reference) -> Agreement | None:
     """None if either side has all its distances equal. The test is Mantel's (Cancer Research, 1967)."""
-    known, rng = np.flatnonzero(outside.is_known), stream(0, "comparison")
-    rho = correlation(*_ranks(known, of_map, outside.between))
+    known, rng = np.flatnonzero(reference.is_known), stream(0, "comparison")
+    rho = correlation(*_ranks(known, of_map, reference.between))
     some = rng.permutation(known)[:MOST_ITEMS_RESAMPLED]
-    ranks = _ranks(some, of_map, outside.between)
+    ranks = _ranks(some, of_map, reference.between)
     if rho is None or (of_sample := correlation(*ranks)) is None:
         return None
     ours, theirs = (_square(each - each.mean(), len(some)) for each in ranks)
@@ -90,16 +90,16 @@ def directions(points: np.ndarray, columns: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("r2", ascending=False, ignore_index=True)
 
 
-def held_out_errors(outside: Outside, of_map: Predictions) -> pd.DataFrame:
+def held_out_errors(reference: Reference, of_map: Predictions) -> pd.DataFrame:
     """A row for the features and one for the map, on the same comparisons: those whose items are all known.
 
     Nothing is fitted to the features, so their number gives them no advantage.
     """
-    rows = outside.is_known[of_map.data.pairs].all(axis=1)
+    rows = reference.is_known[of_map.data.pairs].all(axis=1)
     data = of_map.data.take(rows)
     if not len(data):
         return pd.DataFrame({"predictor": [], "error": []}).astype({"predictor": "str"})
-    distances = (outside.between(*data.pairs[:, end : end + 2].T) for end in (0, 2))
+    distances = (reference.between(*data.pairs[:, end : end + 2].T) for end in (0, 2))
     sides = {"features": Predictions(data, *distances), "map": Predictions(data, of_map.near[rows], of_map.far[rows])}
     counts = {"votes": data.n_votes, "n_repeated": int(data.votes[np.add(*data.tallies()) > 1].sum())}
     scores = [{"predictor": name, "error": side.error()} | counts | side.agreement() for name, side in sides.items()]

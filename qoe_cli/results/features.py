@@ -18,7 +18,7 @@ DISTANCES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Outside:
+class Reference:
     """Another view of the same items, by their numbers in the run."""
 
     is_known: np.ndarray  # for each item, whether this view has it
@@ -27,7 +27,7 @@ class Outside:
     columns: pd.DataFrame  # a number for each item and feature, or NaN
 
 
-def from_table(table: pd.DataFrame, distance: str | None = None) -> Outside:
+def from_table(table: pd.DataFrame, distance: str | None = None) -> Reference:
     """Numbered columns, such as x0, x1, ..., are taken as one embedding. Other features have units of their own."""
     numbers = table.select_dtypes("number")
     is_embedding = numbers.shape == table.shape and len({re.sub(r"\d+$", "", title) for title in table}) == 1
@@ -48,7 +48,7 @@ def from_table(table: pd.DataFrame, distance: str | None = None) -> Outside:
     unit = points.var(axis=0).sum() or 1
     # Of two categories, one says all that the other does.
     columns = pd.concat([block.iloc[:, -1:] if block.shape[1] == 2 else block for block in blocks], axis=1)
-    return Outside(
+    return Reference(
         table.notna().any(axis=1).to_numpy(),
         lambda first, second: (Euclidean().between(points, first, second) / unit).round(10),
         DISTANCES[distance],
@@ -56,9 +56,9 @@ def from_table(table: pd.DataFrame, distance: str | None = None) -> Outside:
     )
 
 
-def from_matrix(matrix: pd.DataFrame) -> Outside:
+def from_matrix(matrix: pd.DataFrame) -> Reference:
     values, is_known = matrix.to_numpy(), matrix.notna().any(axis=1).to_numpy()
-    return Outside(is_known, lambda first, second: values[first, second], "the matrix's values", pd.DataFrame())
+    return Reference(is_known, lambda first, second: values[first, second], "the matrix's values", pd.DataFrame())
 
 
 def _as_columns(feature: pd.Series) -> pd.DataFrame:

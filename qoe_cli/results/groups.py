@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.arrays import root
-from qoe_cli.results.metrics import item_pairs
-from qoe_cli.results.uncertainty import LEVEL
+from qoe_cli.metrics import item_pairs
 from qoe_cli.spaces.base import Space
 from qoe_cli.support.randomness import stream
+from qoe_cli.uncertainty import LEVEL
 
 PERMUTATIONS = 9999
 MOST_PAIRS_LISTED = 2000

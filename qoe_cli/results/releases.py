@@ -2,7 +2,7 @@
 
 import json
 
-from qoe_cli.config.flat import ADDED_KEYS, Config
+from qoe_cli.keys import ADDED_KEYS, Config
 from qoe_cli.results.schema import SCHEMA, Row
 from qoe_cli.version import __version__
 
@@ -28,6 +28,6 @@ def config_of(row: Row) -> Config:
 def is_current(row: Row) -> bool:
     """Whether it can stand beside a run of this release: in a mean, or in place of a refit."""
     if row["qoe_version"] == "0.1.0":
-        # Its fits minimise the same objectives. Its search for the dimension has been corrected since.
+        # Its fits minimise the same objectives, but its search for the dimension was another.
         return not row["dim_auto"]
-    return row["qoe_version"] == __version__
+    return row["qoe_version"] in ("0.2.0", __version__)

@@ -13,21 +13,28 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli import limits
-from qoe_cli.config.flat import Config
-from qoe_cli.config.registry import NeedsConfigDirError, stored_component
 from qoe_cli.errors import InputError, listing
+from qoe_cli.keys import Config
 from qoe_cli.losses.base import Loss
 from qoe_cli.participants.base import People
+from qoe_cli.registry import NeedsConfigDirError, stored_component
 from qoe_cli.results.groups import Groups, groups_of
 from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
-from qoe_cli.results.uncertainty import half_width
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
 from qoe_cli.spaces.tabulated import Tabulated
+from qoe_cli.uncertainty import half_width
 
 if TYPE_CHECKING:
     from qoe_cli.data.fixed import FixedMap
+
+# The table that a run has only between its map and the end of its resampling.
+CHECKPOINT = "checkpoints"
+UNFINISHED = (
+    "This run has no intervals yet, since its resampling did not finish. To go on, repeat qoe analyze as it was "
+    "typed, or qoe run with resume=true."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,6 +92,11 @@ class Run:
     def keeps_axes(self) -> bool:
         """Whether the columns of Z mean something as they are, so that a picture must not turn them."""
         return self.row["participants"] == "weights" or self.space.is_similarity or bool(self.config.get("fixed_run"))
+
+    @property
+    def interruption(self) -> list[str]:
+        """A sentence that says so, if the run has its map and not yet its intervals."""
+        return [UNFINISHED] if CHECKPOINT in self.tables else []
 
     def as_fixed_map(self, only_fixed_items: bool = False) -> "FixedMap":
         """For placing new items: all of this run's, or those that it kept in place itself."""
@@ -271,7 +283,7 @@ class Run:
 
     def _replicate_table(self) -> pd.DataFrame:
         if "replicates" not in self.tables:
-            raise InputError("This run has no bootstrap replicates. Fit it with bootstrap=200.")
+            raise InputError(*self.interruption or ["This run has no bootstrap replicates. Fit it with bootstrap=200."])
         return self.tables["replicates"]
 
     def _matrix_size(self) -> int:

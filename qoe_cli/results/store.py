@@ -17,8 +17,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from qoe_cli.errors import InputError, listing
-from qoe_cli.results.releases import migrated
-from qoe_cli.results.run import Run
+from qoe_cli.results.releases import is_current, migrated
+from qoe_cli.results.run import CHECKPOINT, Run
 from qoe_cli.results.schema import COLUMNS_OF_VERSION, SCHEMA, SCHEMA_VERSION, Row
 from qoe_cli.support.atomic import replacing
 from qoe_cli.support.paths import printable
@@ -40,6 +40,7 @@ KINDS = (
     "tested_embeddings",
     "features",
     "feature_errors",
+    CHECKPOINT,
 )
 # A half-written file of this age belongs to a process that was killed.
 ABANDONED_SECONDS = 3600
@@ -89,6 +90,23 @@ def stored_row(out: Path, run_id: str) -> Row | None:
 def is_whole(out: Path, row: Row) -> bool:
     """Whether every table of this run is there and can be read."""
     return not _tables(out, row)[1]
+
+
+def is_unfinished(row: Row) -> bool:
+    """Whether it has its map, and was interrupted before it had its intervals."""
+    return CHECKPOINT in json.loads(row["checksums"] or "{}")
+
+
+def finished_row(out: Path, run_id: str) -> Row | None:
+    """The row of this run, if it is stored whole and neither failed nor was interrupted."""
+    row = stored_row(out, run_id)
+    return row if row and row["status"] == "ok" and not is_unfinished(row) and is_whole(out, row) else None
+
+
+def resumable_row(out: Path, run_id: str) -> Row | None:
+    """The same, provided that this version of qoe would make the run no differently."""
+    row = finished_row(out, run_id)
+    return row if row and is_current(row) else None
 
 
 def read_rows(out: Path, run_id: str | None = None, warn: Warn = warnings.warn) -> list[Row]:

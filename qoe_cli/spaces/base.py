@@ -18,7 +18,7 @@ class Space(ABC):
 
     dim_step: ClassVar[int] = 1  # `dim` must be a multiple of this
     fixed_dim: ClassVar[int | None] = None  # for a space that has only one size
-    wraps_round: ClassVar[bool] = False  # whether a large enough Z comes back to the same point
+    is_periodic: ClassVar[bool] = False  # whether a large enough Z comes back to the same point
     is_flat_when_small: ClassVar[bool] = False  # whether only a large map feels the curvature, which has no bound
     is_convex: ClassVar[bool] = False  # whether distances are linear in Z, so that a fit has one minimum
     is_similarity: ClassVar[bool] = False  # whether `squared` is minus a similarity, over axes that are not negative
@@ -45,7 +45,7 @@ class Space(ABC):
     def with_levels(self, levels: np.ndarray) -> "Space":
         return self
 
-    def doubts(self, z: np.ndarray) -> list[str]:
+    def diagnostics(self, z: np.ndarray) -> list[str]:
         """Warnings about a fitted Z that only this space can give."""
         return []
 

@@ -38,7 +38,7 @@ class Hyperbolic(Space):
     def align(self, z: np.ndarray, reference: np.ndarray) -> np.ndarray:
         return rotated_onto(z, reference)
 
-    def doubts(self, z: np.ndarray) -> list[str]:
+    def diagnostics(self, z: np.ndarray) -> list[str]:
         norm = np.linalg.norm(z, axis=1).max()
         if norm <= LARGEST_NORM:
             return []

@@ -1,4 +1,4 @@
-"""Which pairs of items a distance is taken over. A space writes its formula once, for both kinds."""
+"""Which pairs of items a distance is taken over. A space writes its formula once, for all kinds."""
 
 from typing import NamedTuple
 
@@ -42,10 +42,21 @@ class ListedPairs(NamedTuple):
     def _summed(self, terms: Array) -> Array:
         if self.weights is None:
             return terms.sum(axis=-1)
-        # An axis may have several columns, as a quaternion has.
-        n_axes = self.weights.shape[1]
-        by_axis = terms.reshape(len(terms), n_axes, terms.shape[1] // n_axes).sum(axis=-1)
-        return (by_axis * self.weights**2).sum(axis=-1)
+        return (_by_axis(terms, self.weights.shape[1]) * self.weights**2).sum(axis=-1)
+
+
+class PairsPerPerson(ListedPairs):
+    """The listed pairs under each person's weights, as a people x pairs table from one matrix product."""
+
+    weights: Array  # people x axes
+
+    def _summed(self, terms: Array) -> Array:
+        return self.weights**2 @ _by_axis(terms, self.weights.shape[1]).T
+
+
+def _by_axis(terms: Array, n_axes: int) -> Array:
+    """An axis may have several columns, as a quaternion has."""
+    return terms.reshape(len(terms), n_axes, terms.shape[1] // n_axes).sum(axis=-1)
 
 
 Pairs = AllPairs | ListedPairs

@@ -21,7 +21,7 @@ class QuaternionSpace(Space):
     distance: Literal["chordal", "printed", "released", "flat"]
 
     dim_step: ClassVar[int] = 4
-    wraps_round: ClassVar[bool] = True
+    is_periodic: ClassVar[bool] = True
     matrix_size: ClassVar[int]
 
     @abstractmethod

@@ -49,7 +49,7 @@ class Scale(Space):
         """The scale from 0 at the lowest level to 1 at the highest."""
         return {"x0": self.canonical(z)[:, 0] / (self.span(z) or 1)}
 
-    def doubts(self, z: np.ndarray) -> list[str]:
+    def diagnostics(self, z: np.ndarray) -> list[str]:
         if abs(self.span(z)) < np.ptp(z) / 2:
             return [
                 "The scale does not rise with the level, so its ends make a poor unit. Check that the ids or levels "

@@ -50,6 +50,6 @@ def simulate(points: np.ndarray, n_trials: int, noise: float, flip: float, seed:
 
     # One axis at a time, so that memory does not grow with the rank.
     distances = np.sqrt(sum((axis[options] - axis[anchor, None]) ** 2 for axis in points.T))
-    felt = distances[:, 0] - distances[:, 1] + noise * distances.std() * rng.normal(size=n_trials)
-    picks_second = (felt > 0) ^ (rng.random(n_trials) < flip)
+    perceived = distances[:, 0] - distances[:, 1] + noise * distances.std() * rng.normal(size=n_trials)
+    picks_second = (perceived > 0) ^ (rng.random(n_trials) < flip)
     return np.column_stack([anchor, np.where(picks_second[:, None], options[:, ::-1], options)])

@@ -92,11 +92,8 @@ def _program(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
             return jax.jit(partial(function)).lower(*arguments)
 
     leaves, structure = jax.tree.flatten(arguments)
-    description = f"{function.__qualname__} {structure} {[str(jax.typeof(leaf)) for leaf in leaves]}"
-    if FOREIGN in description:
-        # qoe cannot tell when a user's own class has changed, except by tracing it again.
-        description += lowered().as_text()
-    return programs.load_or_compile(description, lowered, arguments)
+    signature = f"{function.__module__}.{function.__name__} {structure} {[str(jax.typeof(leaf)) for leaf in leaves]}"
+    return programs.load_or_compile(signature, FOREIGN not in signature, lowered, arguments)
 
 
 def _flatten(component: Any) -> tuple[list[Any], StaticPart]:

@@ -7,15 +7,23 @@ import jax
 
 from qoe_cli.errors import InputError
 
+# Comparisons times fits. A core does this much in a few seconds, which is about what a card needs to compile.
+LEAST_WORK_FOR_A_CARD = 20_000_000
+
 
 def current_device() -> Any:
-    """This thread's, which `jax.default_device` sets."""
-    return jax.config.jax_default_device  # type: ignore[attr-defined]
+    """This thread's, which `jax.default_device` sets, or else the CPU."""
+    return _callers_device() or jax.devices("cpu")[0]
 
 
-def find_device(choice: str) -> Any:
+def find_device(choice: str, work: float = 0) -> Any:
+    """`auto` is the caller's `jax.default_device`, or else a card if there is one and `work` is worth it."""
+    if choice == "auto":
+        return _callers_device() or jax.devices(None if work >= LEAST_WORK_FOR_A_CARD else "cpu")[0]
+    if (device := _callers_device()) and device.platform == choice:
+        return device
     try:
-        return jax.devices(None if choice == "auto" else choice)[0]
+        return jax.devices(choice)[0]
     except RuntimeError as error:
         raise InputError(
             f"device={choice}: JAX finds no {choice.upper()} here. Use device=cpu, or for an NVIDIA card "
@@ -29,3 +37,9 @@ def share_the_machine() -> None:
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     # And it takes 75% of a card's memory at once, which leaves none for a second worker.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+def _callers_device() -> Any:
+    device = jax.config.jax_default_device  # type: ignore[attr-defined]
+    # JAX also takes the name of a platform there.
+    return jax.devices(device)[0] if isinstance(device, str) else device

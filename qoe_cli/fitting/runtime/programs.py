@@ -1,27 +1,34 @@
-"""Compiled programs on disk. JAX's own cache is a global setting, and would take in a user's functions too."""
+"""Compiled programs on disk.
+
+JAX's own cache finds a program only after tracing it again, which takes a fifth of a small study's later runs and
+makes them slower than a cblearn script. It is also a global setting, which `qoe_cli.fit` must not make.
+
+A program's key is its traced text, so it cannot be stale. qoe's own command skips the tracing where every class in
+the program is qoe's. Its key then covers all that could be traced: all of qoe's source, and every installed package.
+"""
 
 import hashlib
 import os
 import pickle
 import platform
+import sys
+import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 
+from qoe_cli import process
 from qoe_cli.fitting.runtime.devices import current_device
 from qoe_cli.support.atomic import replacing
 from qoe_cli.support.paths import PACKAGE, cache_folder
 
-# The source that compiled code is traced from.
-TRACED = ("arrays.py", "fitting/**/*.py", "inference/*.py", "losses/*.py", "regularizers/*.py", "spaces/*.py")
-# Options of JAX that change what a function is traced to.
-TRACING_OPTIONS = ("jax_default_prng_impl", "jax_threefry_partitionable", "jax_numpy_rank_promotion")
 # On little data, compiling takes far longer than fitting. By the most numbers in a program's arguments, these
 # are the options of XLA that give up some speed of the code for a shorter wait.
 QUICK_TO_COMPILE: dict[int, dict[str, Any]] = {
@@ -30,11 +37,12 @@ QUICK_TO_COMPILE: dict[int, dict[str, Any]] = {
 }
 
 
-def load_or_compile(description: str, lowered: Callable[[], Any], arguments: tuple[Any, ...]) -> Any:
+def load_or_compile(signature: str, is_own: bool, lowered: Callable[[], Any], arguments: tuple[Any, ...]) -> Any:
     """The cache only saves time, so an entry that cannot be read is made again, and need not be writable."""
-    device = current_device() or jax.devices()[0]
-    options = [jax.config.values[name] for name in TRACING_OPTIONS]
-    key = repr([description, _environment(), options, str(device), device.device_kind])
+    device = current_device()
+    source = _source_digest() if is_own and process.is_command else None
+    settings = sorted((name, repr(value)) for name, value in jax.config.values.items())
+    key = repr([signature, source or lowered().as_text(), settings, _environment(), str(device), device.device_kind])
     path = cache_folder() / "programs" / hashlib.sha256(key.encode()).hexdigest()[:32]
 
     with suppress(OSError, zlib.error, jax.errors.JaxRuntimeError):
@@ -58,16 +66,28 @@ def load_or_compile(description: str, lowered: Callable[[], Any], arguments: tup
 def _compile(lowered: Any, arguments: tuple[Any, ...]) -> Any:
     size = sum(np.size(leaf) for leaf in jax.tree.leaves(arguments))
     options = next((options for most, options in QUICK_TO_COMPILE.items() if size <= most), {})
-    try:
-        return lowered.compile(options)
-    except jax.errors.JaxRuntimeError:
-        # XLA refuses an option that it does not know, and its versions differ in their options.
-        return lowered.compile()
+    while True:
+        try:
+            return lowered.compile(options)
+        except jax.errors.JaxRuntimeError as error:
+            # XLA's versions differ in their options. It names one that it does not know, and the others stay.
+            known = {name: value for name, value in options.items() if name not in str(error)}
+            if known == options:
+                raise
+            options = known
+
+
+@cache
+def _source_digest() -> str | None:
+    """None if a file has changed since this process began, so that the code which is running may be another."""
+    files = sorted(PACKAGE.rglob("*.py"))
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
+    return None if any(process.started <= path.stat().st_mtime <= time.time() for path in files) else digest
 
 
 @cache
 def _environment() -> list[Any]:
     """All else that machine code depends on. A cluster's nodes may share a home folder, but not a processor."""
-    source = hashlib.sha256(b"".join(path.read_bytes() for each in TRACED for path in sorted(PACKAGE.glob(each))))
+    packages = [sorted(each.name for each in Path(folder).glob("*.*-info")) for folder in sys.path]
     processor = [platform.node(), platform.machine(), np.show_config(mode="dicts").get("SIMD Extensions")]
-    return [source.hexdigest(), jax.__version__, platform.python_version(), os.environ.get("XLA_FLAGS"), processor]
+    return [list(filter(None, packages)), platform.python_version(), os.environ.get("XLA_FLAGS"), processor]

@@ -6,7 +6,7 @@ from typing import ClassVar
 from qoe_cli.fitting.engines import prefers_table
 from qoe_cli.fitting.objective import Objective
 from qoe_cli.fitting.solvers.adam import ANNEALED_EPOCHS, Adam, Annealed
-from qoe_cli.fitting.solvers.base import NEVER, Problem, Solver, State, Stopping
+from qoe_cli.fitting.solvers.base import NEVER, ProblemShape, Solver, State, Stopping
 from qoe_cli.fitting.solvers.lbfgs import Lbfgs
 from qoe_cli.fitting.solvers.projected import ProjectedAdam
 from qoe_cli.fitting.solvers.proximal import Accelerated, Plain
@@ -23,7 +23,7 @@ class Automatic(Solver):
     keeps_constraints: ClassVar[bool] = True
     takes_proximal_steps: ClassVar[bool] = True
 
-    def chosen_for(self, problem: Problem) -> Solver:
+    def chosen_for(self, problem: ProblemShape) -> Solver:
         if problem.regularizer.takes_plain_steps:
             return Plain(refit=self.refit)
         if problem.space.is_similarity and problem.regularizer.is_smooth:
@@ -32,7 +32,7 @@ class Automatic(Solver):
             # The loss is a mean, so its curvature in one item's coordinates falls as 1/N.
             return Accelerated(curvature=1 / problem.n_items, refit=self.refit)
         is_small = problem.n_comparisons <= MOST_COMPARISONS_FOR_FULL_GRADIENTS
-        if is_small or prefers_table(problem.n_items, problem.n_comparisons, problem.width):
+        if is_small or prefers_table(problem.n_items**2, problem.n_comparisons, problem.width):
             return Lbfgs(refit=self.refit)
         if problem.regularizer.strength == "auto" and problem.n_comparisons >= FEWEST_BATCHES_TO_ANNEAL * BATCH:
             return Annealed(

@@ -31,7 +31,7 @@ class Stopping(NamedTuple):
     tolerance: float = 0.0
 
 
-class Problem(NamedTuple):
+class ProblemShape(NamedTuple):
     """What `optimizer=auto` may know when it chooses a solver."""
 
     space: Space
@@ -78,6 +78,10 @@ class Solver(ABC):
         """How many axes are left, if this solver removes axes exactly."""
         return None
 
-    def chosen_for(self, problem: Problem) -> "Solver":
+    def for_resamples(self) -> "Solver":
+        """The solver for fits that start near their minimum, and must reach it."""
+        return self
+
+    def chosen_for(self, problem: ProblemShape) -> "Solver":
         """The solver that does the work."""
         return self

@@ -4,7 +4,7 @@ A step is exactly one evaluation, accepted or not. The objective is then compile
 score comes with it; optax.lbfgs compiles it twice and passes on nothing but the value.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 import jax
@@ -21,6 +21,8 @@ SUFFICIENT_DECREASE = 1e-4  # Armijo's constant, as Nocedal and Wright advise in
 BACKTRACKING_RANGE = (0.1, 0.5)  # how much of a rejected step is tried next
 LEAST_CURVATURE = 1e-12
 FIRST_STEP = 0.1  # the root mean square change of a parameter, before any curvature is known
+# A parameter's own scale counts once its recent changes exceed about this share of the mean square change.
+LEAST_OWN_CHANGE = 0.03
 WINDOW, TOLERANCE = 5, 1e-3
 
 
@@ -40,6 +42,8 @@ class Lbfgs(Solver):
 
     max_steps: Count = field(default=500, compare=False)
     patience: Count = field(default=20, compare=False)
+    # 1 for a first guess at the inverse Hessian that is diagonal. As a number, it needs no program of its own.
+    scales_by_parameter: float = 0.0
 
     name: ClassVar[str] = "lbfgs"
     ignores_zero_columns: ClassVar[bool] = True
@@ -59,7 +63,9 @@ class Lbfgs(Solver):
 
         def accept() -> State:
             n_free = sum(mask.sum() for mask in objective.free.values())
-            return State(unflatten(tried), score, _remember(memory, tried, ravel_pytree(gradient)[0], n_free))
+            by_parameter = None if objective.participants.is_pooled else self.scales_by_parameter > 0
+            remembered = _remember(memory, tried, ravel_pytree(gradient)[0], n_free, by_parameter)
+            return State(unflatten(tried), score, remembered)
 
         def backtrack() -> State:
             to_parabola_minimum = jnp.nan_to_num(-slope / (2 * (rise - slope)))
@@ -68,11 +74,15 @@ class Lbfgs(Solver):
 
         return jax.lax.cond(rise <= SUFFICIENT_DECREASE * slope, accept, backtrack)
 
+    def for_resamples(self) -> Solver:
+        """Each person's lapse rate and weights have a curvature of their own, and take most steps to settle."""
+        return replace(self, scales_by_parameter=1.0)
+
     def stopping(self, to_convergence: bool) -> Stopping:
         return Stopping(self.max_steps, NEVER if to_convergence else self.patience, WINDOW, TOLERANCE)
 
 
-def _remember(memory: Memory, position: Array, gradient: Array, n_free: Array) -> Memory:
+def _remember(memory: Memory, position: Array, gradient: Array, n_free: Array, by_parameter: Array | None) -> Memory:
     """Add the step just taken to the history, and work out the next."""
     step, change = memory.direction, gradient - memory.gradient
     curvature = jnp.vdot(step, change)
@@ -83,11 +93,22 @@ def _remember(memory: Memory, position: Array, gradient: Array, n_free: Array) -
     scale = jnp.where(is_convex, curvature / jnp.vdot(change, change), longer)
     steps = jnp.where(is_convex, jnp.concatenate([step[None], memory.steps[:-1]]), 0)
     changes = jnp.where(is_convex, jnp.concatenate([change[None], memory.gradient_changes[:-1]]), 0)
-    direction = -_inverse_hessian_times(gradient, steps, changes, scale)
+    first_guess = scale
+    if by_parameter is not None:
+        diagonal = jnp.sqrt(_mean_squares(steps, n_free) / _mean_squares(changes, n_free))
+        first_guess = jnp.where(
+            is_convex & by_parameter, diagonal * curvature / jnp.vdot(change, diagonal * change), scale
+        )
+    direction = -_inverse_hessian_times(gradient, steps, changes, first_guess)
     # A very long step would wrap rotations round, into a poor local minimum.
     longest = FIRST_STEP + _root_mean_square(position, n_free) / 2
     direction *= jnp.minimum(1, longest / _root_mean_square(direction, n_free))
     return Memory(gradient, direction, steps, changes, scale)
+
+
+def _mean_squares(history: Array, n_free: Array) -> Array:
+    squares = (history**2).mean(axis=0)
+    return squares + LEAST_OWN_CHANGE * squares.sum() / n_free + 1e-30
 
 
 def _root_mean_square(x: Array, count: Array) -> Array:
@@ -95,7 +116,7 @@ def _root_mean_square(x: Array, count: Array) -> Array:
 
 
 def _inverse_hessian_times(vector: Array, steps: Array, changes: Array, scale: Array) -> Array:
-    """The two-loop recursion."""
+    """The two-loop recursion. `scale` is the first guess at the inverse Hessian: one number, or its diagonal."""
     curvatures = (steps * changes).sum(axis=1)
     inverses = jnp.where(curvatures > 0, 1 / curvatures, 0)
 

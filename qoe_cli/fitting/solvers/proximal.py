@@ -85,7 +85,7 @@ class Accelerated(Plain):
 def _proximal_step(objective: Objective, params: Params, gradient: Params, memory: Memory) -> tuple[State, Array]:
     """The new state, and the penalty that its score leaves out."""
     regularizer, penalty = objective.regularizer, jnp.float32(0)
-    moved = jax.tree.map(lambda value, slope: value - slope / memory.curvature, params, gradient)
+    moved = jax.tree.map(lambda value, gradient: value - gradient / memory.curvature, params, gradient)
     if not regularizer.is_smooth:
         z = objective.space.project(moved["z"])
         moved["z"], penalty, sizes = regularizer.shrink(z, objective.strength, 1 / memory.curvature, memory.axis_sizes)

@@ -1,0 +1,187 @@
+"""The one way to fit: `solve` takes many fits of one problem, and runs them as suits the device."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from qoe_cli.arrays import Params
+from qoe_cli.fitting import batch, single
+from qoe_cli.fitting.engines import Table
+from qoe_cli.fitting.loop import STATUSES, LoopState, Minimisation
+from qoe_cli.fitting.objective import Objective
+from qoe_cli.fitting.packing import Layout, wants_table
+from qoe_cli.fitting.problem import DivergedError, Fit, Problem, Solution
+from qoe_cli.fitting.runtime import parallel
+from qoe_cli.fitting.runtime.compiled import traceable
+from qoe_cli.fitting.solvers.base import NEVER
+
+# Beside a table, further columns of Z cost next to nothing. A narrower Z gets zeros up to this width, which stay
+# fixed, so that all its dimensions share one program.
+SHARED_WIDTH = 16
+# The penalty on the fixed items may be most of the objective, and never falls.
+TOLERANCE_BESIDE_FIXED_ITEMS = 1e-6
+
+
+def solve(problem: Problem, fits: Sequence[Fit], done: Callable[[int], None] = lambda count: None) -> list[Solution]:
+    """Minimise the problem's objective once for each fit.
+
+    On a CPU the fits run on threads. On a GPU they run as one batch, together with the fits of the same shape that
+    other threads of the sweep have asked for. Beyond rounding, a solution depends on its own fit alone.
+
+    Args:
+        problem: the judgments, the model and the solver.
+        fits: the start, weights, strength, stopping rule and mask of each. All starts have the same shapes.
+        done: called with the number of fits that have just finished.
+
+    Returns:
+        A solution for each fit, in order. A fit that diverges has that as its status, and stops no other.
+    """
+    if not fits:
+        return []
+    layout = _layout(problem, fits[0].start["z"].shape[1])
+    if layout.many_fits:
+        return parallel.together(_solve_in_batches, _Request(problem, fits, layout, done))
+
+    def solve_one(fit: Fit) -> Solution:
+        task = _minimisation(problem, fit, layout)
+        chunks = problem.observations.study.for_one_fit(layout, fit.weights)
+        outcome = single.minimise(task._replace(objective=task.objective._replace(chunks=chunks)))
+        done(1)
+        return _solution(problem, fit, task, *outcome)
+
+    return parallel.side_by_side(solve_one, fits, len(problem.data))
+
+
+def solved(problem: Problem, fits: Sequence[Fit], done: Callable[[int], None] = lambda count: None) -> list[Solution]:
+    """`solve`, for a caller that needs every solution. It raises DivergedError if one diverged."""
+    solutions = solve(problem, fits, done)
+    for solution in solutions:
+        if solution.status == "diverged":
+            advice = problem.solver.advice_if_diverged
+            raise DivergedError(f"The fit diverged at step {len(solution.curve)}. Try {advice}.")
+    return solutions
+
+
+class _Request(NamedTuple):
+    problem: Problem
+    fits: Sequence[Fit]
+    layout: Layout
+    done: Callable[[int], None]
+
+
+class _Queued(NamedTuple):
+    """One fit of a request, on its way through a batch."""
+
+    request: _Request
+    fit: Fit
+    entry: batch.Queue
+    solutions: list[Solution]  # of its request, which its own will join
+
+
+def _solve_in_batches(requests: list[_Request]) -> list[list[Solution]]:
+    """Fits share a batch if they have the same comparisons and differ only in numbers."""
+    groups: dict[Any, list[_Queued]] = {}
+    solutions: list[list[Solution]] = [[] for _ in requests]
+    for request, own in zip(requests, solutions, strict=True):
+        problem, fits, layout, _ = request
+        entries = [batch.Queue(_minimisation(problem, fit, layout), *fit.weights.per_vote()) for fit in fits]
+        leaves, structure = jax.tree.flatten(entries[0])
+        group = groups.setdefault((problem.observations.study, layout, structure, *map(np.shape, leaves)), [])
+        group += [_Queued(request, fit, entry, own) for fit, entry in zip(fits, entries, strict=True)]
+    for group in groups.values():
+        for first in range(0, len(group), batch.MOST_FITS):
+            _solve_batch(group[first : first + batch.MOST_FITS])
+    return solutions
+
+
+def _solve_batch(queued: list[_Queued]) -> None:
+    (problem, _, layout, _), unfinished = queued[0].request, iter(queued)
+    shared = problem.observations.study.for_many_fits(layout)
+
+    def done(count: int) -> None:
+        # Fits finish roughly in order, which is near enough for a count.
+        for each in islice(unfinished, count):
+            each.request.done(1)
+
+    size = _numbers_per_fit(shared, problem, queued[0].entry.fits.start["z"].shape[1])
+    outcomes = batch.minimise(shared, [each.entry for each in queued], size, done)
+    for (request, fit, entry, solutions), outcome in zip(queued, outcomes, strict=True):
+        solutions.append(_solution(request.problem, fit, entry.fits, *outcome))
+
+
+def _numbers_per_fit(shared: batch.Shared, problem: Problem, width: int) -> int:
+    """In the largest array of a step."""
+    engine = shared.blocks.engine
+    if not isinstance(engine, Table):
+        return max(shared.votes.size, engine.first.shape[1] * width)
+    n_pairs = problem.data.n_items**2 if engine.first is None else engine.first.shape[1]
+    n_people = problem.data.n_members if problem.participants.stretches_axes else 1
+    return max(shared.votes.size, n_pairs * n_people)
+
+
+def _layout(problem: Problem, width: int) -> Layout:
+    data, batch_size = problem.observations.study.data, problem.solver.comparisons_per_batch()
+    own_distances = problem.participants.stretches_axes
+    return Layout(
+        table=wants_table(data, width, own_distances, batch_size),
+        answers=problem.loss.scores_whole_answers and not data.is_one_comparison_per_answer,
+        members=not problem.participants.is_pooled,
+        own_distances=own_distances,
+        batches=(batch_size, problem.seed) if batch_size else None,
+        # Mini-batches come in another order for each seed, so their fits could share no look-up.
+        many_fits=parallel.runs_batches() and not batch_size,
+    )
+
+
+def _minimisation(problem: Problem, fit: Fit, layout: Layout) -> Minimisation:
+    """Without its comparisons."""
+    start, stopping = _with_fixed_values(problem, fit.start), fit.stopping
+    free = (fit.free or {}) | {name: np.isnan(value) for name, value in problem.fixed.items()}
+    if "z" in problem.fixed:
+        stopping = stopping._replace(tolerance=min(stopping.tolerance, TOLERANCE_BESIDE_FIXED_ITEMS))
+    start = {name: np.asarray(value, np.float32) for name, value in start.items()}
+    free = {name: np.full(value.shape, free.get(name, 1), np.float32) for name, value in start.items()}
+    allows_zeros = all(each.ignores_zero_columns for each in (problem.space, problem.regularizer, problem.solver))
+    if layout.table and allows_zeros and not layout.own_distances and (spare := SHARED_WIDTH - start["z"].shape[1]) > 0:
+        zeros = np.zeros((problem.data.n_items, spare), np.float32)
+        start, free = (each | {"z": np.hstack([each["z"], zeros])} for each in (start, free))
+
+    n_votes = fit.weights.n_votes
+    objective = Objective(
+        space=traceable(problem.space),
+        loss=traceable(problem.loss),
+        regularizer=traceable(replace(problem.regularizer, strength=float(fit.strength))),
+        strength=np.asarray(problem.regularizer.weight(fit.strength, problem.data.n_items, n_votes), np.float32),
+        chunks=None,  # type: ignore[arg-type]
+        free=free,
+        seed=problem.seed % 2**31,
+        participants=traceable(problem.participants),
+        presence=problem.observations.presence(fit.weights) if layout.members else None,
+        per_vote=1 / n_votes,
+    )
+    return Minimisation(traceable(problem.solver), objective, stopping, start)
+
+
+def _solution(problem: Problem, fit: Fit, task: Minimisation, last: LoopState, curve: np.ndarray) -> Solution:
+    kept, kept_step = last.state.params, len(curve)
+    if fit.stopping.patience != NEVER:
+        kept, kept_step = last.best_params, int(np.asarray(last.validation.step))
+    params = {name: np.asarray(value).astype(np.float64) for name, value in kept.items()}
+    params["z"] = params["z"][:, : fit.start["z"].shape[1]]
+    return Solution(
+        # The fit ran in float32, which rounded the fixed values.
+        params=_with_fixed_values(problem, params),
+        status=STATUSES[int(np.asarray(last.status))],
+        curve=curve,
+        kept_step=kept_step,
+        rank=problem.solver.rank(last.state) if problem.regularizer.finds_rank else None,
+        people=problem.participants.people(params, task.objective.presence),
+    )
+
+
+def _with_fixed_values(problem: Problem, params: Params) -> Params:
+    return params | {name: np.where(np.isnan(value), params[name], value) for name, value in problem.fixed.items()}

@@ -1,0 +1,177 @@
+"""How well coordinates explain judgments. Plain NumPy in float64, so a reloaded run scores the same."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.arrays import root
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.losses.base import Loss, answers_for
+from qoe_cli.participants.base import People
+from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.support.randomness import stream
+
+# Without a penalty that makes exact zeros, a singular value counts if it is this share of the largest.
+RANK_TOLERANCE = 0.01
+ROUNDING_ERROR = 1e-9
+SOFTNESS = 0.2  # of the root mean square margin
+MOST_PAIRS = 1_000_000
+NO_CLASS = (None, "other")
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """The squared near and far distance of each comparison."""
+
+    data: Judgments
+    near: np.ndarray
+    far: np.ndarray
+    lapse: np.ndarray | None = None  # of each person, where people may differ
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """1 where the model contradicts a comparison, and a half for a tie."""
+        return (1 + np.sign(self.near - self.far)) / 2
+
+    def mean(self, values: np.ndarray, where: np.ndarray | bool = True) -> float | None:
+        votes = self.data.votes * where
+        return float(values @ votes / votes.sum()) if votes.any() else None
+
+    def error(self) -> float | None:
+        return self.mean(self.errors)
+
+    def soft_error(self) -> float:
+        """The error with near ties counted in part. On a small sample it ranks fits more steadily."""
+        margin = root(self.far) - root(self.near)
+        width = SOFTNESS * np.sqrt(self.mean(margin**2) or 1)
+        return self.mean((1 - np.tanh(margin / width)) / 2) or 0.0
+
+    def losses(self, loss: Loss) -> np.ndarray:
+        return next(self.scaled_losses(loss, [1.0]))
+
+    def scaled_losses(self, loss: Loss, factors: Iterable[float]) -> Iterator[np.ndarray]:
+        """The loss of each comparison, with the transformed distances times each of `factors`."""
+        answers = answers_for(loss, self.data)
+        member = self.data.member if answers is None else answers.member
+        lapse = None if self.lapse is None else self.lapse[member]
+        near, far = loss.transform(self.near), loss.transform(self.far)
+        return (loss.of_comparisons(factor * near, factor * far, answers, lapse) for factor in factors)
+
+    def auc(self) -> float:
+        margin, votes = root(self.far) - root(self.near), self.data.votes
+        return area_under_roc(margin, votes, -margin, votes)
+
+    def choice_errors(self) -> dict[str, float]:
+        """How often a whole answer is missed, and how often a guess would miss it."""
+        answer = np.arange(len(self.data)) if self.data.is_one_comparison_per_answer else self.data.answer
+        _, first, answer = np.unique(answer, return_index=True, return_inverse=True)
+        votes, chance = self.data.votes[first], self.data.chance[first].astype(float)
+        contradicted, ties = (np.bincount(answer, self.errors == error) for error in (1, 0.5))
+        # Each tie is a coin flip, but a model that ties everything does just as well as a guess.
+        right = (contradicted == 0) * np.maximum(0.5**ties, chance)
+        return {
+            "choice_error": 1 - float(np.average(right, weights=votes)),
+            "choice_chance_error": 1 - float(np.average(chance, weights=votes)),
+        }
+
+    def agreement(self) -> dict[str, float | None]:
+        """Errors against each question's majority, and what people's own disagreement leaves."""
+        pro, contra = self.data.tallies()
+        repeated = pro + contra > 1
+        # Each vote of a majority carries an equal share, so that a question counts once.
+        share = self.data.votes / pro * (pro > contra)
+        return {
+            "majority_error": float(self.errors @ share / share.sum()) if share.any() else None,
+            "noise_error_low": self.mean((1 + np.sign(contra - pro)) / 2, repeated),
+            "noise_error_high": self.mean((1 + np.sign(contra - (pro - 1))) / 2, repeated),
+            "repeated_error": self.mean(self.errors, repeated),
+        }
+
+
+def predict(space: Space, z: np.ndarray, data: Judgments, people: People | None = None) -> Predictions:
+    weights, lapse = people or People()
+    near, far = (space.between(z, data.pairs[:, end], data.pairs[:, end + 1], weights, data.member) for end in (0, 2))
+    return Predictions(data, near, far, lapse)
+
+
+def area_under_roc(
+    positives: np.ndarray, positive_weights: np.ndarray, negatives: np.ndarray, negative_weights: np.ndarray
+) -> float:
+    """The chance that a positive scores above a negative, a tie counting half."""
+    order, rising = np.argsort(negatives), np.argsort(positives)
+    below = np.concatenate([[0], np.cumsum(negative_weights[order])])
+    beaten = sum(below[np.searchsorted(negatives[order], positives[rising], side)] for side in ("left", "right"))
+    return float(np.average(beaten, weights=positive_weights[rising]) / (2 * below[-1]))
+
+
+def label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
+    """How well nearness tells pairs of one class from other pairs. A large class has most of the pairs."""
+    first, second, nearness = _pairs_with_classes(space, z, labels)
+    return _unweighted_auc(nearness[first == second], nearness[first != second])
+
+
+def mean_label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
+    """The mean over classes, each with its own pairs against the pairs that join it to another class."""
+    first, second, nearness = _pairs_with_classes(space, z, labels)
+    same = first == second
+    own = pd.Series(nearness[same]).groupby(first[same])
+    joining = pd.Series(np.tile(nearness[~same], 2)).groupby(np.concatenate([first[~same], second[~same]]))
+    areas = [
+        _unweighted_auc(pairs.to_numpy(), joining.get_group(label).to_numpy())
+        for label, pairs in own
+        if label in joining.indices
+    ]
+    return float(np.mean(np.array(areas))) if areas else None
+
+
+def _pairs_with_classes(space: Space, z: np.ndarray, labels: list[str | None] | None) -> tuple[np.ndarray, ...]:
+    """For pairs of items that both have a class: the two classes, and how near the items are."""
+    classes = pd.factorize(np.array([None if label in NO_CLASS else label for label in labels or []], object))[0]
+    members = np.flatnonzero(classes >= 0)
+    first, second = (members[end] for end in item_pairs(len(members)))
+    return classes[first], classes[second], -space.between(z, first, second) if len(first) else np.zeros(0)
+
+
+def _unweighted_auc(positives: np.ndarray, negatives: np.ndarray) -> float | None:
+    if not (len(positives) and len(negatives)):
+        return None
+    return area_under_roc(positives, np.ones(len(positives)), negatives, np.ones(len(negatives)))
+
+
+def distance_correlation(space: Space, z: np.ndarray, other: np.ndarray) -> float | None:
+    """How well two fits agree, whatever their pose."""
+    return correlation(*(pair_distances(space, each) for each in (z, other)))
+
+
+def truth_correlation(space: Space, z: np.ndarray, truth: np.ndarray | None) -> float | None:
+    """Of the fitted distances with those of the points that generated the answers."""
+    return None if truth is None else correlation(pair_distances(space, z), pair_distances(Euclidean(), truth))
+
+
+def pair_distances(space: Space, z: np.ndarray) -> np.ndarray:
+    return space.reported(space.between(z, *item_pairs(len(z))))
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> float | None:
+    return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else None
+
+
+def item_pairs(n_items: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of items, or a fixed random sample where there are too many."""
+    if n_items * (n_items - 1) // 2 <= MOST_PAIRS:
+        first, second = np.triu_indices(n_items, 1)
+        return first, second
+    rng = stream(0, "pairs")
+    first = rng.integers(n_items, size=MOST_PAIRS)
+    return first, (first + rng.integers(1, n_items, size=MOST_PAIRS)) % n_items
+
+
+def spectrum(z: np.ndarray, exact_rank: int | None) -> np.ndarray:
+    """Z's non-zero singular values. A solver that makes exact zeros knows how many there are."""
+    values = np.linalg.svd(z, compute_uv=False)[:exact_rank]
+    tolerance = RANK_TOLERANCE if exact_rank is None else ROUNDING_ERROR
+    return values[values > tolerance * values.max(initial=0)]

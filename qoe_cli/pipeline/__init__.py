@@ -1,1 +1,0 @@
-"""From settings to stored results: split, train, score and record, for one run or for a sweep."""

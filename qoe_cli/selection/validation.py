@@ -1,0 +1,37 @@
+"""How validation data scores a fit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.problem import Problem, Solution
+from qoe_cli.metrics import predict
+
+# The factors on a likelihood's scale that are tried, and the standard deviation of the prior on their logarithm.
+FACTORS = 2 ** np.arange(-1.5, 2.6, 0.25)
+FACTOR_PRIOR = 0.5
+
+
+class ValidationScore(NamedTuple):
+    criterion: float = 0.0  # the lowest chooses the strength and the start
+    soft_error: float = 0.0
+    calibration: float = 1.0  # the factor on the loss's scale that predicts these answers best
+
+
+def validation_score(problem: Problem, solution: Solution, validation: Judgments | None) -> ValidationScore:
+    """A penalty shrinks the map as well as smoothing it, so neither criterion depends on the map's size.
+
+    A loss that can be calibrated is scored by its value at the best scale, and any other by the soft error.
+    """
+    if validation is None:
+        return ValidationScore()
+    predictions = predict(problem.space, solution.z, validation, solution.people)
+    loss, soft_error = problem.loss.fitted(solution.params), predictions.soft_error()
+    if not loss.can_be_calibrated:
+        return ValidationScore(soft_error, soft_error)
+    totals = [losses @ validation.votes for losses in predictions.scaled_losses(loss, FACTORS)]
+    with_prior = totals + (np.log(FACTORS) / FACTOR_PRIOR) ** 2 / 2
+    return ValidationScore(
+        float(with_prior.min()) / validation.n_votes, soft_error, float(FACTORS[with_prior.argmin()])
+    )

@@ -1,0 +1,46 @@
+"""The judgments behind a stored run. They are not stored with it, so they are read again from where they were."""
+
+from pathlib import Path
+
+from qoe_cli.data import source
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.splits import SplitOptions, split
+from qoe_cli.errors import InputError
+from qoe_cli.keys import INPUT_PATHS, section
+from qoe_cli.metrics import Predictions, predict
+from qoe_cli.registry import stored_component
+from qoe_cli.results.run import Run
+
+
+def judgments_of(run: Run, out: Path) -> Judgments:
+    """All that the run read, provided that they have not changed since. `out` is the run's results folder."""
+    config = run.config
+    if config["dataset"] == "file" and not config["dataset.path"]:
+        raise InputError(f"Run {run.id} was fitted to a table in memory, so its judgments cannot be read again.")
+    # The recorded paths hold from any working folder, and the typed ones do not.
+    typed = [key for key in INPUT_PATHS if config.get(key)]
+    recorded = [str(out.resolve() / each) for each in run.row["inputs"] or []]
+    if len({config[key] for key in typed}) == len(typed):
+        config = config | dict(zip(typed, recorded, strict=False))
+    fixed = run.as_fixed_map(only_fixed_items=True) if config.get("fixed_run") else None
+    source.forget()
+    try:
+        dataset = stored_component(config, "dataset", run.config_dir)
+        read = source.read(dataset, config["seed"], config["split.by"] == "given", fixed)
+    except InputError as error:
+        raise InputError(f"The judgments of run {run.id} cannot be read again. {error}") from error
+    if read.data_hash(run.space.needs_levels, config["participants"] == "pooled") != run.row["data_hash"]:
+        raise InputError(f"The judgments have changed since run {run.id} was fitted. Analyse them again first.")
+    return read.data
+
+
+def held_out_predictions(run: Run, out: Path) -> Predictions:
+    """Of the run's test data, by the shared map of the fit that never saw it."""
+    if not run.row["n_test"]:
+        raise InputError(f"Run {run.id} has no test data.")
+    test = split(judgments_of(run, out), SplitOptions(**section(run.config, "split")), run.config["seed"]).test
+    if run.config["split.final_fit"] == "training":
+        return predict(run.space, run.z, test)
+    if "tested_embeddings" not in run.tables:
+        raise InputError("The map that was tested on them cannot be read.")
+    return predict(run.space, run.tables["tested_embeddings"].filter(regex=r"^x\d+$").to_numpy(), test)

@@ -1,0 +1,190 @@
+"""One run from beginning to end: split, train, score, warn, resample and store."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from qoe_cli import limits
+from qoe_cli.config.settings import Settings
+from qoe_cli.data.checks import too_few
+from qoe_cli.data.source import Source
+from qoe_cli.data.splits import Split, split
+from qoe_cli.errors import InputError
+from qoe_cli.fitting.observations import Observations, PackedStudy
+from qoe_cli.fitting.problem import DivergedError
+from qoe_cli.fitting.runtime.compiled import compile_seconds
+from qoe_cli.fitting.runtime.devices import find_device
+from qoe_cli.fitting.runtime.parallel import runs_batches, side_by_side, working_on
+from qoe_cli.fitting.solvers.auto import MOST_COMPARISONS_FOR_FULL_GRADIENTS
+from qoe_cli.inference.intervals import FittedModel, Units, resample, units_to_draw
+from qoe_cli.results import store
+from qoe_cli.results.groups import groups_of
+from qoe_cli.results.run import Run
+from qoe_cli.results.schema import Row
+from qoe_cli.selection.folds import FOLDS
+from qoe_cli.support.memory import release_freed_memory
+from qoe_cli.workflow import checkpoint, diagnostics, scoring, tables
+from qoe_cli.workflow.evaluation import evaluate
+from qoe_cli.workflow.probe import reversal_warnings
+from qoe_cli.workflow.provenance import first_row, input_paths
+from qoe_cli.workflow.training import fitted_model, train
+
+FITS_PER_START = 10  # along a path of strengths
+# Up to this size, visiting the test trials with a weight of 0 costs less than compiling for a second size.
+MOST_COMPARISONS_TO_SHARE = 60_000
+
+_packed_studies: WeakKeyDictionary[Source, PackedStudy] = WeakKeyDictionary()
+
+
+def require_feasible(settings: Settings, source: Source, runs_here: bool = True) -> None:
+    plan = settings.plan
+    copies = max(plan.restarts, plan.bootstrap)
+    size = source.data.n_items * (plan.dim_max if plan.dim == "auto" else plan.dim) * copies
+    limits.enforce(size, limits.COORDINATES, "coordinates (items x dim x restarts or replicates)")
+    settings.for_data(source.data)
+    # A cluster's login node need not have the card that its jobs will get.
+    if runs_here:
+        find_device(plan.device)
+
+
+def expected_fits(settings: Settings) -> int:
+    """Roughly how many one run takes."""
+    plan = settings.plan
+    return FITS_PER_START * plan.restarts + plan.bootstrap + FOLDS * plan.dim_max * (plan.dim == "auto")
+
+
+def make_run(
+    settings: Settings, source: Source, out: Path | None = None, continues: bool = False, probes: bool = False
+) -> Run:
+    """Fit one run. A fit that diverges gives a run with the status `failed`, not an exception.
+
+    Args:
+        settings: of one repeat.
+        source: the judgments.
+        out: the folder to store it in. The map is stored before any resampling starts, and again with its intervals.
+        continues: whether to go on from a map that an interrupted run left there.
+        probes: whether to test if the answers fit better when reversed.
+    """
+    settings = settings.for_data(source.data)
+    device = find_device(settings.plan.device, len(source.data) * expected_fits(settings))
+    splits = _splits(settings, source)
+    row = first_row(settings, source, splits[0], splits[-1]) | {"device": device.platform}
+    unfitted = Run(row | {"fit_seconds": 0.0, "compile_seconds": 0.0}, {}, None, input_paths(settings, source))
+    release_freed_memory(len(source.data))
+    try:
+        with working_on(device):
+            run = _fitted(settings, source, splits, unfitted, out, continues, probes)
+    except DivergedError as error:
+        run = replace(unfitted, row=row | {"status": "failed", "message": str(error), "finished_at": datetime.now(UTC)})
+    if out:
+        _save(run, out)
+    return run
+
+
+def _fitted(
+    settings: Settings, source: Source, splits: list[Split], run: Run, out: Path | None, continues: bool, probes: bool
+) -> Run:
+    plan, training = settings.plan, splits[0].training
+    studies = [_study_for(settings, source, parts, len(splits)) for parts in splits]
+    if not plan.bootstrap:
+        return _with_map(settings, source, splits, studies, run, None, probes)[0]
+
+    units = units_to_draw(training, plan.resample == "participants", plan.seed)
+    made_from = checkpoint.fingerprint(settings, run.input_paths)
+    observations = Observations(training.data, studies[0])
+    if out and continues and (found := checkpoint.stored(settings, observations, out, run.id, made_from)):
+        return _with_intervals(settings, *found, units)
+    run, model = _with_map(settings, source, splits, studies, run, units, probes)
+    if model is None:
+        return run
+    # A run that is stored with its intervals must not lose them to an interruption.
+    if out and not store.finished_row(out, run.id):
+        _save(checkpoint.added(run, model, made_from), out)
+    return _with_intervals(settings, run, model, units)
+
+
+def _with_map(
+    settings: Settings,
+    source: Source,
+    splits: list[Split],
+    studies: list[PackedStudy],
+    unfitted: Run,
+    units: Units | None,
+    probes: bool,
+) -> tuple[Run, FittedModel | None]:
+    row, data = dict(unfitted.row), source.data
+    jobs: list[Callable[[], Any]] = [
+        partial(train, settings, parts.training, study, too_few(data))
+        for parts, study in zip(splits, studies, strict=True)
+    ]
+    jobs.append(partial(reversal_warnings, data) if probes else list)
+    with _timed(row):
+        *outcomes, reversals = side_by_side(lambda job: job(), jobs, len(data))
+    release_freed_memory(len(data))
+    evaluations = [evaluate(settings, parts, outcome) for parts, outcome in zip(splits, outcomes, strict=True)]
+    final, tested = evaluations[0], evaluations[-1]
+
+    found = tables.of_map(source, final, tested)
+    row |= scoring.scores(data, final, tested)
+    if "restarts" in found and found["restarts"].agreement.notna().all():
+        row["restart_agreement"] = float(found["restarts"].agreement.min())
+    if groups := groups_of(found):
+        row["group_p"] = groups.p_value()
+    row["warnings"] = [*reversals, *row["warnings"], *diagnostics.of_run(data, row, final, units)]
+    row |= {"status": "ok", "finished_at": datetime.now(UTC)}
+    selection = final.outcome.selection
+    return Run(row, found, settings.config_dir, unfitted.input_paths), fitted_model(selection) if selection else None
+
+
+def _with_intervals(settings: Settings, run: Run, model: FittedModel, units: Units) -> Run:
+    row = dict(run.row)
+    with _timed(row):
+        solutions = resample(model, units, settings.plan.bootstrap)
+    row |= scoring.of_resamples(settings, row["sigma"], units, [each.z for each in solutions])
+    found = run.tables | {"replicates": tables.replicates(model, run.z, solutions)}
+    return replace(run, row=row | {"finished_at": datetime.now(UTC)}, tables=found)
+
+
+def _splits(settings: Settings, source: Source) -> list[Split]:
+    """That of the map which is stored, and then that of the map which is tested, if it is another.
+
+    Those are two whole analyses, so that the test trials choose nothing in the one that they score.
+    """
+    options = [settings.split]
+    if settings.split.final_fit == "all" and (settings.split.ratio or settings.split.by == "given"):
+        by = "trial" if settings.split.by == "given" else settings.split.by
+        options.insert(0, replace(settings.split, ratio=0.0, by=by))
+    return [split(source.data, each, settings.plan.seed) for each in options]
+
+
+def _study_for(settings: Settings, source: Source, parts: Split, n_splits: int) -> PackedStudy:
+    """Splits share the whole study's comparisons, as weights on them, where that saves a transfer or a program."""
+    if settings.split.by in ("triplet", "row"):
+        return PackedStudy(parts.training.data, keeps_trials_whole=False)
+    most = MOST_COMPARISONS_FOR_FULL_GRADIENTS if runs_batches() else MOST_COMPARISONS_TO_SHARE * (n_splits > 1)
+    if len(source.data) > most or parts.cuts_trials or settings.method.optimizer.comparisons_per_batch():
+        return PackedStudy(parts.training.data)
+    return _packed_studies.setdefault(source, PackedStudy(source.data))
+
+
+@contextmanager
+def _timed(row: Row) -> Iterator[None]:
+    started, before = time.perf_counter(), compile_seconds()
+    yield
+    compiling = compile_seconds() - before
+    row["fit_seconds"] += max(0.0, time.perf_counter() - started - compiling)
+    row["compile_seconds"] += compiling
+
+
+def _save(run: Run, out: Path) -> None:
+    try:
+        store.save(run, out)
+    except OSError as error:
+        advice = "Finished runs are safe: mend that, and add resume=true."
+        raise InputError(f"Could not store a run in {out}: {error.strerror}. {advice}") from error

@@ -1,0 +1,153 @@
+"""How well a study of each size would do, by simulating its answers and analysing them as real ones would be."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.config import compose, settings
+from qoe_cli.data import tasks
+from qoe_cli.data.design import levels_of, question_numbers
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.source import Source
+from qoe_cli.errors import InputError
+from qoe_cli.keys import TARGET, Config
+from qoe_cli.metrics import correlation, pair_distances, predict
+from qoe_cli.questions.balanced import evenly
+from qoe_cli.questions.forms import Form
+from qoe_cli.questions.rounds import TEST_SHARE, chosen_questions
+from qoe_cli.results.run import Run
+from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.support.randomness import stream
+from qoe_cli.workflow.run import make_run
+
+TEST_ANSWERS = 10_000
+SPARE_DIMENSIONS = 3
+PILOT_FOLDS = 5
+# As experiment=study and experiment=mlds have them.
+MODEL_OF_A_MAP: Config = {"loss": "choice", "loss.tail": 0.0}
+MODEL_OF_A_SCALE: Config = {"loss": "probit", "regularizer.strength": 0.001}
+NOISE_RANGE, HALVINGS, FITS_PER_HALVING = (0.03, 8.0), 7, 2
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    """A true map, and simulated people who judge its distances with Gaussian noise."""
+
+    form: Form
+    space: Space
+    z: np.ndarray
+    dim: int
+    noise: float  # on the difference of two distances, in standard deviations of all distances
+    keys: Config  # those that name the space
+    config_dir: Path | None = None
+
+    def answers(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The distance that each option of each question is perceived to have."""
+        first, second = np.moveaxis(rows[:, np.array(self.form.pairs)], 2, 0)
+        if self.space.needs_levels:
+            first, second = np.maximum(first, second), np.minimum(first, second)
+        distances = self.space.reported(self.space.between(self.z, first.ravel(), second.ravel()))
+        spread = self.noise * pair_distances(self.space, self.z).std() / 2**0.5
+        return (distances + spread * rng.normal(size=len(distances))).reshape(first.shape)
+
+    def judgments(self, rows: np.ndarray, perceived: np.ndarray) -> Judgments:
+        return tasks.judgments([str(item) for item in range(len(self.z))], self.form.answered(rows, perceived))
+
+    def in_rounds(self, rows: np.ndarray, perceived: np.ndarray, starts: list[int]) -> Judgments:
+        """`starts` has the first row of each round."""
+        data = self.judgments(rows, perceived)
+        return replace(data, asked_after=np.array(starts, float)[np.digitize(data.answer, starts) - 1])
+
+    def random_questions(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.form.standard(evenly(self.form, len(self.z), count, rng))
+
+    def random_study(self, count: int, rng: np.random.Generator) -> Judgments:
+        rows = self.random_questions(count, rng)
+        return self.judgments(rows, self.answers(rows, rng))
+
+    def analysed(self, data: Judgments, seed: int, finds_dimension: bool = True) -> Run:
+        """As by qoe analyze, without its models of people and its intervals."""
+        keys = self.keys | {"dim": self.dim, "seed": seed, "split.ratio": 0.0}
+        keys |= MODEL_OF_A_SCALE if self.space.needs_levels else MODEL_OF_A_MAP
+        if finds_dimension and not self.space.fixed_dim:
+            keys |= {"dim": "auto", "dim_max": self.dim + SPARE_DIMENSIONS * self.space.dim_step}
+        [config] = compose.expand({key: [value] for key, value in keys.items()}, self.config_dir)
+        run = make_run(settings.from_config(config, self.config_dir), Source(data, data.digest))
+        if run.row["status"] != "ok":
+            raise InputError(f"A simulated study could not be fitted. {run.row['message']}")
+        return run
+
+
+def planted(form: Form, n_items: int, dim: int, noise: float, seed: int) -> World:
+    """Gaussian points with equally strong axes. For difference scaling, a scale that rises unevenly."""
+    from qoe_cli.spaces.scale import Scale
+
+    rng = stream(seed, "points")
+    if form.ranks:
+        return World(form, Scale(), np.sort(rng.normal(size=(n_items, 1)), axis=0), 1, noise, {"space": "scale"})
+    return World(form, Euclidean(), rng.normal(size=(n_items, dim)), dim, noise, {"space": "euclidean"})
+
+
+def from_pilot(form: Form, pilot_form: Form, run: Run, data: Judgments, seed: int) -> World:
+    """The pilot's map as the truth, with the noise at which a simulated pilot predicts as well as the real one.
+
+    The pilot's own error would be too much noise, since part of it comes from having few answers.
+    """
+    keys = {key: value for key, value in run.config.items() if key.startswith("space") and not key.endswith(TARGET)}
+    order = levels_of(data).argsort() if form.ranks or pilot_form.ranks else np.arange(data.n_items)
+    dim = run.row["rank"] if run.row["finds_rank"] and run.space.dim_step == 1 else run.row["dim"]
+    world = World(pilot_form, run.space.with_levels(np.arange(len(order))), run.z[order], dim, 0, keys, run.config_dir)
+
+    question = question_numbers(data)
+    fold = stream(seed, "folds").permutation(question.max() + 1)[question] % PILOT_FOLDS
+    errors = np.zeros(len(data))
+    for number in range(fold.max() + 1):
+        fitted = world.analysed(data.take(fold != number), seed, finds_dimension=False)
+        errors[fold == number] = predict(fitted.space, fitted.z, data.take(fold == number)).errors
+    real, size = np.average(errors, weights=data.votes), data.n_answers * (PILOT_FOLDS - 1) // PILOT_FOLDS
+
+    low, high = NOISE_RANGE
+    for _ in range(HALVINGS):
+        world = replace(world, noise=(low * high) ** 0.5)
+        simulated = np.mean([_error_at(world, size, stream(seed, "pilot", fit)) for fit in range(FITS_PER_HALVING)])
+        low, high = (world.noise, high) if simulated < real else (low, world.noise)
+    return replace(world, form=form, noise=(low * high) ** 0.5)
+
+
+def simulate(world: World, budgets: list[int], seed: int, done: Callable[[], object] = lambda: None) -> pd.DataFrame:
+    """One study with random questions and one with chosen ones. Each grows by a round to reach each budget."""
+    rng, form = stream(seed, "study"), world.form
+    test, truth = world.random_study(TEST_ANSWERS, rng), pair_distances(world.space, world.z)
+    rows = world.random_questions(budgets[0], rng)
+    start = rows, world.answers(rows, rng)
+    first_run, found = world.analysed(world.judgments(*start), seed), []
+    for questions in ("random", "chosen"):
+        (rows, perceived), run, starts = start, first_run, [0]
+        for budget in budgets:
+            if count := budget - len(rows):
+                n_chosen = round(count * (1 - TEST_SHARE)) if questions == "chosen" else 0
+                chosen = chosen_questions(form, run, world.judgments(rows, perceived), n_chosen, rng)
+                more = np.concatenate([chosen, world.random_questions(count - n_chosen, rng)])
+                starts += [len(rows)] if n_chosen else []
+                rows, perceived = np.concatenate([rows, more]), np.concatenate([perceived, world.answers(more, rng)])
+                run = world.analysed(world.in_rounds(rows, perceived, starts), seed)
+            found.append(
+                {
+                    "questions": questions,
+                    "answers": budget,
+                    "truth_correlation": correlation(pair_distances(run.space, run.z), truth) or 0.0,
+                    "test_error": predict(run.space, run.z, test).error(),
+                    "dim": run.row["dim"],
+                }
+            )
+            done()
+    return pd.DataFrame(found)
+
+
+def _error_at(world: World, size: int, rng: np.random.Generator) -> float:
+    run = world.analysed(world.random_study(size, rng), 0, finds_dimension=False)
+    return predict(run.space, run.z, world.random_study(TEST_ANSWERS, rng)).error() or 0.0
