@@ -30,7 +30,7 @@ def food_as_file(path: Path) -> Path:
     screens = frame.assign(participant=data.subject).groupby(data.answer)
     table = screens[["participant", "anchor"]].first()
     chosen, others = (screens[column].unique().map("|".join) for column in ("chosen", "other"))
-    table.assign(shown=chosen + "|" + others, chosen=chosen).to_csv(path, index=False)
+    table.assign(shown=chosen + "|" + others, selected=chosen).to_csv(path, index=False)
     return path
 
 
@@ -38,7 +38,9 @@ def measure(name: str, *words: object) -> dict[str, object]:
     costs = []
     for _ in range(CALLS[name]):
         with empty_cache(), tempfile.TemporaryDirectory() as out:
-            costs.append(timed(sys.executable, "qoe_cli", "analyze", *words, f"out={out}", "--to", f"{out}/report.html"))
+            costs.append(
+                timed(sys.executable, "qoe_cli", "analyze", *words, f"out={out}", "--to", f"{out}/report.html")
+            )
             row = qoe_cli.load(out).row
     seconds, megabytes = np.median(costs, axis=0)
     found = {key: row[key] for key in ("n_items", "n_judgments", "dim", "participants", "test_error")}

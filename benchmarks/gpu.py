@@ -42,16 +42,23 @@ def own_splits(words: str, count: int) -> dict[str, float]:
 
     def fit_all() -> tuple[np.ndarray, list[Any]]:
         draws = rng.random((count, problem.observations.n_trials), np.float32)
-        sides = (draws >= held_share).astype(np.float32), ((draws >= test_share) & (draws < held_share)).astype(np.float32)
+        sides = (
+            (draws >= held_share).astype(np.float32),
+            ((draws >= test_share) & (draws < held_share)).astype(np.float32),
+        )
         starts = (problem.params_at(problem.space.start(rng, data.n_items, 16)) for _ in range(count))
         weights = map(problem.observations.weigh_trials, *sides)
-        return draws < test_share, solved(problem, [Fit(*each, 0.0, stopping) for each in zip(starts, weights, strict=True)])
+        return draws < test_share, solved(
+            problem, [Fit(*each, 0.0, stopping) for each in zip(starts, weights, strict=True)]
+        )
 
     fit_all()  # This call compiles.
     started = time.perf_counter()
     is_test, solutions = fit_all()
     seconds = time.perf_counter() - started
-    errors = [predict(problem.space, solutions[n].z, data.take(is_test[n][data.trial])).error() for n in range(FITS_SCORED)]
+    errors = [
+        predict(problem.space, solutions[n].z, data.take(is_test[n][data.trial])).error() for n in range(FITS_SCORED)
+    ]
     return {"seconds": seconds, "test_error": float(np.mean(np.array(errors)))}
 
 

@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 import sys
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import SMALL, qoe, refusal, rows, run
 
-from qoe_cli.cli import run as run_command
+from qoe_cli.cli import progress
 from qoe_cli.cli.main import main
 from qoe_cli.config import compose, overrides, settings
 from qoe_cli.keys import COMPONENTS
@@ -79,13 +80,11 @@ def test_overlapping_repeats_count_once():
     assert qoe(f"run {SMALL} seed=0,1 repeats=2").out.splitlines()[2].split("|")[-3].strip() == "3"
 
 
-def test_a_long_fit_shows_its_validation_error(capsys):
-    progress = run_command.Progress(1)
-    with progress.start() as bar:
-        bar.delay = bar.mininterval = 0
-        bar.last_print_t = 0
-        progress.watch([(0.9, 0.6, 0.3), (0.8, 0.5, 0.25)])
-    assert "step 2, validation error 0.2500" in capsys.readouterr().err
+def test_a_long_run_shows_its_stage(monkeypatch):
+    monkeypatch.setattr(progress, "SECONDS_BEFORE_SHOWING", 0)
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_UPDATES_IN_A_LOG", 0)
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_UPDATES", 0.001)
+    assert re.search(r"Intervals: resample \d+ of 50, 0:\d\d left", qoe(f"run {SMALL} bootstrap=50").err)
 
 
 def test_no_choice_changes_anothers_default():

@@ -64,7 +64,9 @@ def minimise(
     leaves, structure = jax.tree.flatten(jax.device_get(states))
     by_fit = np.concatenate(scores)[np.argsort(np.concatenate(fit_numbers), kind="stable")]
     curves = np.split(by_fit, np.cumsum(np.asarray(states.step)[: len(entries) - 1]))
-    return [(jax.tree.unflatten(structure, [leaf[number] for leaf in leaves]), curve) for number, curve in enumerate(curves)]
+    return [
+        (jax.tree.unflatten(structure, [leaf[number] for leaf in leaves]), curve) for number, curve in enumerate(curves)
+    ]
 
 
 def _stacked(*leaves: Any) -> np.ndarray:
