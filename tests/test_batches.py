@@ -11,7 +11,6 @@ from helpers import SAMPLES, SMALL, qoe, rows, settings_of
 from qoe_cli.fitting import batch, solve
 from qoe_cli.fitting.lookup import look_up, with_lists
 from qoe_cli.fitting.observations import Observations
-from qoe_cli.fitting.packing import SMALL_SLOTS
 from qoe_cli.fitting.problem import Fit, Problem
 from qoe_cli.fitting.runtime import programs
 from qoe_cli.fitting.runtime.devices import find_device
@@ -109,7 +108,7 @@ def test_only_threads_scatter_the_gradient_of_each_comparison(in_batches, monkey
     solutions(problem, varied_fits(problem, 2), in_batches)
     text = "".join(each.as_text() for each in traced)
     shapes = re.findall(r'stablehlo.scatter".*?}\) : (\(.*?\))', text, re.DOTALL)
-    assert shapes and any(str(SMALL_SLOTS) in shape for shape in shapes) != in_batches
+    assert shapes and (max(map(int, re.findall(r"\d+", " ".join(shapes)))) > 1000) != in_batches
 
 
 @pytest.mark.parametrize("seed", range(3))

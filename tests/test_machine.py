@@ -44,12 +44,11 @@ def test_the_command_runs_edited_source():
     assert before < 0.3 < fitted_lapse()
 
 
-def test_an_option_that_the_compiler_lacks_leaves_the_others(monkeypatch):
+def test_an_option_that_the_compiler_lacks_leaves_the_others():
     options = {"xla_no_such_option": False, "xla_backend_optimization_level": 0}
-    monkeypatch.setattr(programs, "QUICK_TO_COMPILE", {10: options})
     lowered, tried = jax.jit(lambda x: x + 1).lower(1.0), []
     spy = SimpleNamespace(compile=lambda options: tried.append(list(options)) or lowered.compile(options))
-    assert programs._compile(spy, (1.0,))(1.0) == 2
+    assert programs._compile(spy, options)(1.0) == 2
     assert tried == [list(options), ["xla_backend_optimization_level"]]
 
 

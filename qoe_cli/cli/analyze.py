@@ -19,6 +19,8 @@ from qoe_cli.cli.progress import Progress
 from qoe_cli.cli.writing import write
 from qoe_cli.support.paths import user_path
 
+FOR_THE_REPORT = ("matplotlib.figure", "matplotlib.backends.backend_svg", "jinja2", "scipy.special")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file(parser)
@@ -39,8 +41,8 @@ def main(arguments: argparse.Namespace) -> int:
     for warning in read.warnings:
         progress.warn(warning)
     print(f"Read {Path(arguments.file).name}: {read.description[0]} {read.description[1]}", flush=True)
-    # The plotting library loads while the fit compiles, which leaves the interpreter idle.
-    threading.Thread(target=import_module, args=["matplotlib.figure"]).start()
+    # What the report needs loads while the fit compiles, which leaves the interpreter idle.
+    threading.Thread(target=lambda: [import_module(name) for name in FOR_THE_REPORT]).start()
     with progress.shown():
         run = analyze(settings, read)
         progress.done(run.row)

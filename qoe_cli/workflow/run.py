@@ -21,6 +21,7 @@ from qoe_cli.fitting.problem import DivergedError
 from qoe_cli.fitting.runtime.compiled import compile_seconds
 from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.fitting.runtime.parallel import runs_batches, side_by_side, working_on
+from qoe_cli.fitting.runtime.programs import expecting
 from qoe_cli.fitting.solvers.auto import MOST_COMPARISONS_FOR_FULL_GRADIENTS
 from qoe_cli.inference.intervals import FittedModel, Units, resample, units_to_draw
 from qoe_cli.results import store
@@ -78,7 +79,7 @@ def make_run(
     unfitted = Run(row | {"fit_seconds": 0.0, "compile_seconds": 0.0}, {}, None, input_paths(settings, source))
     release_freed_memory(len(source.data))
     try:
-        with working_on(device):
+        with working_on(device), expecting(expected_fits(settings)):
             run = _fitted(settings, source, splits, unfitted, out, continues, probes)
     except DivergedError as error:
         run = replace(unfitted, row=row | {"status": "failed", "message": str(error), "finished_at": datetime.now(UTC)})

@@ -3,6 +3,7 @@
 No global option of JAX is changed here, since qoe may run inside somebody else's program.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -11,7 +12,6 @@ from functools import cache, lru_cache, partial, wraps
 from typing import Any, TypeVar
 
 import jax
-import numpy as np
 
 from qoe_cli.fitting.runtime import programs
 from qoe_cli.fitting.runtime.devices import current_device
@@ -59,15 +59,17 @@ def compiled(function: Callable[..., T]) -> Callable[..., T]:
     @wraps(function)
     def call(*arguments: Any) -> T:
         leaves, structure = jax.tree.flatten(arguments)
+        shapes = [getattr(leaf, "shape", ()) for leaf in leaves]
+        options = programs.compiler_options(sum(map(math.prod, shapes)))
         with _lock:
-            compiling, program = slot((structure, current_device(), *map(np.shape, leaves)))
+            compiling, program = slot((structure, current_device(), *options.items(), *shapes))
         # Fits run in float32, whatever the program round them has chosen.
         with jax.enable_x64(False):
             if not program:
                 started = time.perf_counter()
                 with compiling:
                     if not program:
-                        program.append(_program(function, arguments))
+                        program.append(_program(function, arguments, options))
                 add_compile_seconds(time.perf_counter() - started)
             return program[0](*arguments)
 
@@ -83,7 +85,7 @@ def add_compile_seconds(seconds: float) -> None:
     _clock.seconds = compile_seconds() + seconds
 
 
-def _program(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+def _program(function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
     @cache
     def lowered() -> Any:
         # A GPU's default product keeps 10 bits of its inputs, which flips near ties.
@@ -93,7 +95,7 @@ def _program(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
 
     leaves, structure = jax.tree.flatten(arguments)
     signature = f"{function.__module__}.{function.__name__} {structure} {[str(jax.typeof(leaf)) for leaf in leaves]}"
-    return programs.load_or_compile(signature, FOREIGN not in signature, lowered, arguments)
+    return programs.load_or_compile(signature, FOREIGN not in signature, lowered, arguments, options)
 
 
 def _flatten(component: Any) -> tuple[list[Any], StaticPart]:

@@ -14,8 +14,9 @@ import platform
 import sys
 import time
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,14 +36,36 @@ QUICK_TO_COMPILE: dict[int, dict[str, Any]] = {
     15_000: {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 0},
     30_000: {"xla_cpu_use_fusion_emitters": False},
 }
+# Code that is not optimised at all runs three times slower, which this many fits no longer repay.
+MANY_FITS = 200
+
+_is_used_often: ContextVar[bool] = ContextVar("is_used_often", default=False)
 
 
-def load_or_compile(signature: str, is_own: bool, lowered: Callable[[], Any], arguments: tuple[Any, ...]) -> Any:
+@contextmanager
+def expecting(n_fits: int) -> Iterator[None]:
+    """The programs of this block will serve about so many fits."""
+    token = _is_used_often.set(n_fits >= MANY_FITS)
+    try:
+        yield
+    finally:
+        _is_used_often.reset(token)
+
+
+def compiler_options(n_numbers: int) -> dict[str, Any]:
+    options = next((options for most, options in QUICK_TO_COMPILE.items() if n_numbers <= most), {})
+    return options | {"xla_backend_optimization_level": 1} if options and _is_used_often.get() else options
+
+
+def load_or_compile(
+    signature: str, is_own: bool, lowered: Callable[[], Any], arguments: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
     """The cache only saves time, so an entry that cannot be read is made again, and need not be writable."""
     device = current_device()
     source = _source_digest() if is_own and process.is_command else None
     settings = sorted((name, repr(value)) for name, value in jax.config.values.items())
-    key = repr([signature, source or lowered().as_text(), settings, _environment(), str(device), device.device_kind])
+    machine = [_environment(), str(device), device.device_kind]
+    key = repr([signature, source or lowered().as_text(), settings, options, machine])
     path = cache_folder() / "programs" / hashlib.sha256(key.encode()).hexdigest()[:32]
 
     with suppress(OSError, zlib.error, jax.errors.JaxRuntimeError):
@@ -53,7 +76,7 @@ def load_or_compile(signature: str, is_own: bool, lowered: Callable[[], Any], ar
         structure = jax.tree.structure((arguments, {}))
         return deserialize_and_load(code, structure, result_structure, device.client, [device])
 
-    program = _compile(lowered(), arguments) if device.platform == "cpu" else lowered().compile()
+    program = _compile(lowered(), options if device.platform == "cpu" else {})
     # JAX cannot store every program, and a user's own solver may have a state that cannot be pickled.
     with suppress(OSError, NotImplementedError, ValueError, AttributeError, pickle.PicklingError):
         code, _, result_structure = serialize(program)
@@ -63,9 +86,7 @@ def load_or_compile(signature: str, is_own: bool, lowered: Callable[[], Any], ar
     return program
 
 
-def _compile(lowered: Any, arguments: tuple[Any, ...]) -> Any:
-    size = sum(np.size(leaf) for leaf in jax.tree.leaves(arguments))
-    options = next((options for most, options in QUICK_TO_COMPILE.items() if size <= most), {})
+def _compile(lowered: Any, options: dict[str, Any]) -> Any:
     while True:
         try:
             return lowered.compile(options)
