@@ -36,13 +36,18 @@ def neighbour_study(
     return points, answered(points, questions, noise, rng)
 
 
-def scaling_study(sigma: float, seed: int, repeats: int = 3, n_shown: int = 4) -> tuple[np.ndarray, pd.DataFrame]:
-    """An MLDS observer: every ordered triad or quadruplet of 11 levels, on a curved scale from 0 to 1."""
+def scaling_study(
+    sigma: float, seed: int, repeats: int = 3, n_shown: int = 4, bias: float = 0
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """An MLDS observer: every ordered triad or quadruplet of 11 levels, on a curved scale from 0 to 1.
+
+    `bias` favours the response 1, in units of `sigma`.
+    """
     rng, scale = np.random.default_rng(seed), np.linspace(0, 1, 11) ** 2
     shown = np.tile(list(combinations(range(11), n_shown)), (repeats, 1))
     first, second = scale[shown[:, 1]] - scale[shown[:, 0]], scale[shown[:, -1]] - scale[shown[:, -2]]
     frame = pd.DataFrame(shown + 1, columns=[f"S{place + 1}" for place in range(n_shown)])
-    return scale, frame.assign(resp=(second - first + sigma * rng.normal(size=len(shown)) > 0).astype(int))
+    return scale, frame.assign(resp=(second - first + sigma * (bias + rng.normal(size=len(shown))) > 0).astype(int))
 
 
 def true_distances(run: Run, points: np.ndarray) -> np.ndarray:

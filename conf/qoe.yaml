@@ -10,7 +10,8 @@ defaults:
   - experiment: null
 
 dim: 8
-dim_max: 16
+dim_max: auto
+bias: none
 split:
   ratio: 0.3
   validation: 0.1

@@ -17,7 +17,7 @@ class OrdinalEmbedding(BaseEstimator):
     """Coordinates for items, from rows of (anchor, near, far) indices that count from 0.
 
     `n_components` is `qoe run`'s `dim`, and may be "auto". `keys` are its other keys, with __ for a dot, and
-    `random_state` is another name for `seed`. The loss is "choice" unless it is given.
+    `random_state` is another name for `seed`. The loss is "choice" on plain distances unless it is given.
     Nothing is held out for testing: use `cross_val_score` for that.
     Where `y` is given, it says of each row whether the second item is indeed the nearer (true or 1) or not
     (false, 0 or -1).
@@ -40,7 +40,7 @@ class OrdinalEmbedding(BaseEstimator):
         return self
 
     def fit(self, X: npt.ArrayLike, y: npt.ArrayLike | None = None) -> Self:
-        keys: dict[str, Any] = {"dim": self.n_components, "loss": "choice", "split__ratio": 0} | self._keys
+        keys: dict[str, Any] = {"dim": self.n_components, "split__ratio": 0} | self._keys
         if (random_state := keys.pop("random_state", None)) is not None:
             keys["seed"] = random_state
         if "dim" in self._keys:

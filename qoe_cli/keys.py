@@ -19,7 +19,10 @@ ADDED_KEYS |= {
     f"dataset.{option}": None
     for option in ("chosen", "where", "design", "design_key", "design_columns", "encoding", "item_variable")
 }
-ADDED_KEYS |= {"dataset.exclude": None, "dataset.min_catch": None}
+ADDED_KEYS |= {"dataset.exclude": None, "dataset.min_catch": None, "bias": "none"}
+ADDED_TO_CHOICE: Config = {"loss.power": 1.0}
+# The range that dim_max=auto begins with.
+USUAL_DIM_MAX = 16
 
 
 def flatten(tree: Any) -> Config:
@@ -40,8 +43,20 @@ def section(config: Config, group: str) -> dict[str, Any]:
     return {key.removeprefix(f"{group}."): value for key, value in config.items() if key.startswith(f"{group}.")}
 
 
-def without_unused_additions(config: Config) -> Config:
-    return {key: value for key, value in config.items() if key not in ADDED_KEYS or value != ADDED_KEYS[key]}
+def added_keys(config: Config) -> Config:
+    is_choice = config["loss"] == "choice" and f"loss.{TARGET}" not in config
+    return ADDED_KEYS | (ADDED_TO_CHOICE if is_choice else {})
+
+
+def as_identified(config: Config) -> Config:
+    """What `run_id` is made from. A command keeps its id although keys have been added and a default renamed."""
+    added = added_keys(config)
+    kept = {key: value for key, value in config.items() if key not in added or value != added[key]}
+    if config["dim_max"] == USUAL_DIM_MAX and config["dim"] == "auto":
+        kept["dim_max"] = f"at most {USUAL_DIM_MAX}"
+    elif config["dim_max"] == "auto":
+        kept["dim_max"] = USUAL_DIM_MAX
+    return {key: value for key, value in kept.items() if key not in LOGISTICS + PATHS}
 
 
 def spelled(value: Any, nested: bool = False) -> str:

@@ -31,6 +31,7 @@ class Predictions:
     near: np.ndarray
     far: np.ndarray
     lapse: np.ndarray | None = None  # of each person, where people may differ
+    advantage: np.ndarray | float = 0.0  # of each chosen option from its place, in units of the loss
 
     @cached_property
     def errors(self) -> np.ndarray:
@@ -59,7 +60,7 @@ class Predictions:
         member = self.data.member if answers is None else answers.member
         lapse = None if self.lapse is None else self.lapse[member]
         near, far = loss.transform(self.near), loss.transform(self.far)
-        return (loss.of_comparisons(factor * near, factor * far, answers, lapse) for factor in factors)
+        return (loss.of_comparisons(factor * near - self.advantage, factor * far, answers, lapse) for factor in factors)
 
     def auc(self) -> float:
         margin, votes = root(self.far) - root(self.near), self.data.votes
@@ -93,9 +94,9 @@ class Predictions:
 
 
 def predict(space: Space, z: np.ndarray, data: Judgments, people: People | None = None) -> Predictions:
-    weights, lapse = people or People()
+    weights, lapse, bias = people or People()
     near, far = (space.between(z, data.pairs[:, end], data.pairs[:, end + 1], weights, data.member) for end in (0, 2))
-    return Predictions(data, near, far, lapse)
+    return Predictions(data, near, far, lapse, 0.0 if bias is None or data.sides is None else data.sides @ bias)
 
 
 def area_under_roc(

@@ -7,5 +7,6 @@ defaults:
 experiment_name: mlds
 regularizer:
   strength: 0.001  # It only keeps the scale finite where no answer contradicts it.
+bias: auto
 bootstrap: 200
 resample: participants

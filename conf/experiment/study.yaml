@@ -7,6 +7,8 @@ defaults:
 experiment_name: study
 loss:
   tail: 0.0
+  power: auto
+bias: auto
 dim: auto
 bootstrap: 200
 resample: participants

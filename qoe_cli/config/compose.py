@@ -26,6 +26,8 @@ from qoe_cli.support.paths import CONF
 
 # Not "config", which a user's folder may well have for a program of their own.
 PRIMARY = "qoe"
+# Where nothing chooses a loss for a user's own data. The papers' t-STE would bend its map.
+FOR_OWN_DATA: Config = {"loss": "choice", "loss.tail": 0.0, "bias": "auto"}
 
 # Hydra's plugins and parsers are shared by the whole process.
 _hydra_lock = threading.RLock()
@@ -88,12 +90,26 @@ def _job(values: Mapping[str, Any], config_dir: Path | None) -> Config:
     config = _composed({group: values[group] for group in GROUPS if group in values}, config_dir)
     if run_id := values.get("fixed_run", config["fixed_run"]):
         values = with_inherited_keys(values, str(run_id), values.get("out", config["out"]), config_dir)
-        config = _composed({group: values[group] for group in GROUPS if group in values}, config_dir)
+    if config["dataset"] == "file" and "loss" not in values and not _chooses_loss(values.get("experiment"), config_dir):
+        values = FOR_OWN_DATA | dict(values)
+    config = _composed({group: values[group] for group in GROUPS if group in values}, config_dir)
     del config["sweep"]
+    if "loss" in values and f"loss.{TARGET}" not in config:
+        # A preset's options are for its own loss, and another may have been typed.
+        lacking = registry.defaults("loss", "choice").keys() - registry.defaults("loss", config["loss"]).keys()
+        config = {key: value for key, value in config.items() if key not in [f"loss.{name}" for name in lacking]}
     config["dim"] = registry.chosen(config, "space", config_dir).fixed_dim or config["dim"]
     return config | {
         key: value for key, value in values.items() if key in config and key not in GROUPS and not key.endswith(TARGET)
     }
+
+
+def _chooses_loss(experiment: str | None, config_dir: Path | None) -> bool:
+    if experiment in (None, "none"):
+        return False
+    with config_loader(config_dir) as loader:
+        defaults = loader.compute_defaults_list(PRIMARY, [f"experiment={experiment}"], RunMode.RUN)
+    return "loss" in defaults.overrides.override_choices
 
 
 def _composed(chosen: Mapping[str, Any], config_dir: Path | None) -> Config:

@@ -16,7 +16,8 @@ from qoe_cli.data.source import Source, read
 from qoe_cli.data.splits import SplitOptions
 from qoe_cli.errors import InputError
 from qoe_cli.fitting.problem import Method
-from qoe_cli.keys import COMPONENTS, LOGISTICS, PATHS, Config, section, without_unused_additions
+from qoe_cli.keys import COMPONENTS, USUAL_DIM_MAX, Config, as_identified, section
+from qoe_cli.losses.choice import Choice
 from qoe_cli.options import Auto, Dim, Seed, build, whole
 from qoe_cli.registry import chosen
 
@@ -26,7 +27,8 @@ class Plan:
     """The keys that belong to no group. docs/configuration.md explains each."""
 
     dim: Dim | Auto
-    dim_max: Dim
+    dim_max: Dim | Auto
+    bias: Literal["none", "auto"]
     seed: Seed
     repeats: Annotated[int, whole(1, limits.RUNS)]
     restarts: Annotated[int, whole(1, limits.RESTARTS)]
@@ -36,6 +38,10 @@ class Plan:
     out: str
     resume: bool
     experiment_name: str | None
+
+    @property
+    def first_dim_max(self) -> int:
+        return USUAL_DIM_MAX if self.dim_max == "auto" else self.dim_max
 
 
 @dataclass(frozen=True)
@@ -65,15 +71,16 @@ class Settings:
         return replace(self, method=replace(self.method, space=self.method.space.with_levels(levels_of(data))))
 
     def data_hash(self, source: Source) -> str:
-        return source.data_hash(self.method.space.needs_levels, self.method.participants.is_pooled)
+        return source.data_hash(
+            self.method.space.needs_levels, self.method.participants.is_pooled, self.plan.bias == "auto"
+        )
 
     def read(self) -> Source:
         return read(self.dataset, self.plan.seed, self.split.by == "given", self.fixed)
 
     def run_id(self, data_hash: str) -> str:
-        config = without_unused_additions(self.config)
-        essential = {key: value for key, value in config.items() if key not in LOGISTICS + PATHS}
-        return hashlib.sha256(json.dumps([data_hash, essential], sort_keys=True).encode()).hexdigest()[:16]
+        essential = json.dumps([data_hash, as_identified(self.config)], sort_keys=True)
+        return hashlib.sha256(essential.encode()).hexdigest()[:16]
 
 
 def from_config(config: Config, config_dir: Path | None = None) -> Settings:
@@ -105,8 +112,11 @@ def _refuse_clashes(settings: Settings) -> None:
         raise InputError(
             f"dim={plan.dim}: {space} needs a multiple of {step}, such as {plan.dim // step * step + step}."
         )
-    if plan.dim == "auto" and plan.dim_max < step:
+    if plan.dim == "auto" and plan.first_dim_max < step:
         raise InputError(f"dim_max={plan.dim_max}: {space} needs at least {step}.")
+    loss = method.loss
+    if isinstance(loss, Choice) and loss.has_set_power and (loss.tail not in ("auto", 0) or method.space.is_similarity):
+        raise InputError(f"loss.power={loss.power:g} is for plain distances, so not for a loss.tail or space=sparse.")
     if method.regularizer.finds_rank and settings.fixed:
         raise InputError(f"{regularizer} removes axes, which fixed_run keeps. Leave it out.")
     if method.regularizer.finds_rank and plan.dim == "auto":

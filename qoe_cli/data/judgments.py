@@ -12,7 +12,7 @@ import pandas as pd
 from qoe_cli import limits
 
 PER_COMPARISON = ("pairs", "votes", "answer", "chance", "trial", "subject", "is_test")
-OPTIONAL_PER_COMPARISON = ("group", "asked_after")
+OPTIONAL_PER_COMPARISON = ("group", "asked_after", "sides")
 ODD_MULTIPLIER = 0x9E3779B97F4A7C15
 
 
@@ -46,6 +46,10 @@ class Judgments:
     groups_per_person: int = 1  # more than 1 if anybody is in several groups, as before and after a treatment
     # For each comparison, how many answers were known when qoe ask chose its round. It is 0 in a first round.
     asked_after: np.ndarray | None = None
+    # Where the file says in which order the options stood: a column for each place but the first, with 1 where a
+    # comparison's chosen option stood there, and -1 where its rival did.
+    sides: np.ndarray | None = None
+    has_one_side: bool = False  # whether nearly every answer is the option in one place, so that `sides` is left out
     conduct: dict[str, dict[str, float]] = field(default_factory=dict)  # by participant: see files/conduct.py
     excluded: tuple[str, ...] = ()  # participants who were left out, each with the reason
     labels: list[str | None] | None = None  # each item's class
@@ -128,7 +132,7 @@ class Judgments:
         return replace(rows, votes=np.ones_like(rows.votes))
 
     def swapped(self) -> "Judgments":
-        return replace(self, pairs=self.pairs[:, [2, 3, 0, 1]])
+        return replace(self, pairs=self.pairs[:, [2, 3, 0, 1]], sides=None if self.sides is None else -self.sides)
 
     def questions(self) -> tuple[np.ndarray, np.ndarray]:
         """For each comparison, a number for the two pairs that it compares, and which (0 or 1) it prefers."""

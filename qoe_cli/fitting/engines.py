@@ -60,6 +60,7 @@ class Block(NamedTuple):
     engine: Table | Rows
     answers: Answers | None  # only for a loss that scores whole answers
     member: Array | Lists | None = None  # who made each comparison, only where people may differ
+    sides: Array | None = None  # only for a model with a response bias
 
 
 def prefers_table(n_cells: int, n_comparisons: int, width: int) -> bool:

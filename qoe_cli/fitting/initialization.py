@@ -1,4 +1,4 @@
-"""An initial map from the graph of the questions alone."""
+"""Maps to start from: one from the graph of the questions alone, and random axes over a fitted one."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from qoe_cli.data.graph import distinct_edges, mean_hops, path_lengths
 from qoe_cli.data.judgments import Judgments
 
 LANDMARKS = 64
+WAVES = 64
 # Questions are local if chains of them are this many times as long as those of random questions.
 LOCAL_DETOUR = 1.3
 ORIGINS = 8
@@ -29,6 +30,16 @@ def from_paths(data: Judgments, votes: np.ndarray, width: int, rng: np.random.Ge
     points = np.pad(left * np.sqrt(values), [(0, 0), (0, width)])[:, :width]
     asked = data.pairs[:: _stride(data)].reshape(-1, 2)
     return points / (np.linalg.norm(points[asked[:, 0]] - points[asked[:, 1]], axis=1).mean() or 1)
+
+
+def random_axes(z: np.ndarray, count: int, reach: float, rng: np.random.Generator) -> np.ndarray:
+    """Columns of variance 1, on which items are alike if they are within about `reach` of each other in `z`.
+
+    `reach` is a share of the root mean square distance. Each column is a Gaussian process, made of random waves.
+    """
+    length = reach * np.sqrt(2 * z.var(axis=0).sum()) or 1
+    waves = np.cos(z @ rng.normal(size=(z.shape[1], WAVES)) / length + rng.uniform(0, 2 * np.pi, WAVES))
+    return waves @ rng.normal(size=(WAVES, count)) * np.sqrt(2 / WAVES)
 
 
 def asks_about_neighbours(data: Judgments) -> bool:

@@ -11,6 +11,7 @@ from qoe_cli.arrays import Array, Params
 from qoe_cli.fitting.engines import Block
 from qoe_cli.fitting.lookup import look_up
 from qoe_cli.losses.base import Loss
+from qoe_cli.participants import bias
 from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
@@ -38,6 +39,13 @@ class Chunk(NamedTuple):
     validation: Array  # and of the validation votes
 
 
+class Pull(NamedTuple):
+    """A Gaussian prior on Z round a centre other than 0."""
+
+    centre: Array
+    precision: Array = 0.0
+
+
 class Objective(NamedTuple):
     """A model, its data and its free parameters. A solver needs `gradient` and `score`, and nothing else."""
 
@@ -51,6 +59,7 @@ class Objective(NamedTuple):
     participants: Participants = Participants()
     presence: Array = None  # of each person in the training votes, where people may differ
     per_vote: Array = 0.0  # one over the training votes, which puts a prior on the scale of the mean loss
+    pull: Pull = Pull(0.0)
 
     def score(self, params: Params) -> Score:
         """The loss and every smooth penalty. A penalty that needs proximal steps is the solver's to add."""
@@ -87,17 +96,18 @@ class Objective(NamedTuple):
         return jax.lax.scan(add, start, self.chunks)[0]
 
     def _smooth_penalty(self, params: Params) -> Array:
-        of_people = jnp.float32(self.per_vote * self.participants.penalty(params, self.presence))
-        return (
-            of_people + self.regularizer.value(params["z"], self.strength) if self.regularizer.is_smooth else of_people
-        )
+        away = params["z"] - self.pull.centre
+        priors = self.participants.penalty(params, self.presence) + self.loss.penalty(params) + bias.penalty(params)
+        total = jnp.float32(self.per_vote * (priors + self.pull.precision * jnp.vdot(away, away) / 2))
+        return total + self.regularizer.value(params["z"], self.strength) if self.regularizer.is_smooth else total
 
     def _chunk_score(self, params: Params, chunk: Chunk) -> Score:
         loss, people = self.loss.fitted(params), self.participants.people(params, self.presence)
-        engine, answers, member = chunk.block
+        engine, answers, member, sides = chunk.block
         near, far = engine.distances(self.space, loss, params["z"], people.weights, member)
         lapse = None if people.lapse is None else look_up(people.lapse, member if answers is None else answers.member)
-        losses = loss.of_comparisons(near, far, answers, lapse)
+        favoured = near if sides is None else near - (sides * bias.advantages(params)[None]).sum(axis=1)
+        losses = loss.of_comparisons(favoured, far, answers, lapse)
         errors = jnp.heaviside(near - far, 0.5)
         return Score(
             objective=jnp.vdot(chunk.training, losses),

@@ -29,6 +29,7 @@ class Layout(NamedTuple):
     answers: bool = False  # whether the loss must know which comparisons make one answer
     members: bool = False  # whether it must know who made each
     own_distances: bool = False  # whether the distances depend on that
+    sides: bool = False  # whether it must know where the options stood
     batches: tuple[int, int] | None = None  # for mini-batches: their size, and the seed that deals them
     many_fits: bool = False  # whether a batch of fits will share them
 
@@ -70,7 +71,10 @@ def pack(data: Judgments, layout: Layout) -> Comparisons:
     else:
         # Repeated comparisons merge into one slot, which carries all their votes.
         near, far = _cells(data.pairs, data.n_items)
-        slot, distinct = pd.factorize(near * data.n_items**2 + far)
+        keys = near * data.n_items**2 + far
+        if layout.sides and data.sides is not None:
+            keys = keys * 3 ** data.sides.shape[1] + (data.sides + 1) @ 3 ** np.arange(data.sides.shape[1])
+        slot, distinct = pd.factorize(keys)
         slots = slot, (1, _table_slots(len(distinct)))
     return arrange(data, *slots, layout, answers)
 
@@ -83,7 +87,8 @@ def arrange(
     source.flat[slot] = np.arange(len(data))
     member = data.member.take(source).astype(np.int32) if layout.members else None
     engine, n_cells = _engine(data.pairs.take(source, axis=0), member, data, layout)
-    block = Block(engine, None if answers is None else _packed(answers, slot, shape), member)
+    sides = data.sides[source].astype(np.float32) if layout.sides and data.sides is not None else None
+    block = Block(engine, None if answers is None else _packed(answers, slot, shape), member, sides)
     if layout.many_fits and shape[0] == 1:
         block = _with_lists(block, n_cells, data.n_members)
     return Comparisons(jax.device_put(block), slot, shape)
@@ -115,12 +120,12 @@ def _with_lists(block: Block, n_cells: int, n_members: int) -> Block:
     def listed(index: Array, n_places: int) -> Array:
         return jax.tree.map(lambda part: part[None], with_lists(index[0], n_places))
 
-    engine, answers, member = block
+    engine, answers, member, sides = block
     if isinstance(engine, Table):
         engine = engine._replace(near=listed(engine.near, n_cells), far=listed(engine.far, n_cells))
     if member is not None and answers is not None:
         answers = answers._replace(member=listed(answers.member, n_members))
-    return Block(engine, answers, None if member is None else listed(member, n_members))
+    return Block(engine, answers, None if member is None else listed(member, n_members), sides)
 
 
 def _dealt(n_comparisons: int, size: int, rng: np.random.Generator) -> tuple[np.ndarray, tuple[int, int]]:

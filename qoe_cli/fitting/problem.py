@@ -7,10 +7,11 @@ import numpy as np
 
 from qoe_cli.arrays import Params
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting.objective import Score
+from qoe_cli.fitting.objective import Pull, Score
 from qoe_cli.fitting.observations import Observations, TrialWeights
 from qoe_cli.fitting.solvers.base import ProblemShape, Solver, Stopping
 from qoe_cli.losses.base import Loss
+from qoe_cli.participants import bias
 from qoe_cli.participants.base import Participants, People
 from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
@@ -44,6 +45,7 @@ class Problem:
     seed: int
     participants: Participants = field(default_factory=Participants)
     fixed: Params = field(default_factory=dict)  # values that no fit may change, and NaN for those that it may
+    allows_bias: bool = False  # whether to fit a response bias, if the data says where the options stood
 
     @classmethod
     def pooled(
@@ -66,13 +68,22 @@ class Problem:
     def width(self) -> int:
         return self.space.width(self.dim)
 
+    @property
+    def has_bias(self) -> bool:
+        return self.allows_bias and self.data.sides is not None
+
     def with_participants(self, participants: Participants) -> "Problem":
         return replace(self, participants=participants, loss=self.loss.attentive())
 
     def params_at(self, z: np.ndarray) -> Params:
         """These coordinates, with every other parameter at its starting value."""
         of_people = self.participants.parameters(self.data.n_members, self.space.n_axes(self.dim) or 0)
-        return {"z": z} | self.loss.parameters() | of_people
+        of_sides = bias.parameters(self.data.sides) if self.allows_bias and self.data.sides is not None else {}
+        return {"z": z} | self.loss.parameters() | of_people | of_sides
+
+    def params_from(self, others: Params) -> Params:
+        """Those of another model's parameters that this one has too, and starting values for the rest."""
+        return {name: others.get(name, value) for name, value in self.params_at(others["z"]).items()}
 
 
 class Fit(NamedTuple):
@@ -83,6 +94,7 @@ class Fit(NamedTuple):
     strength: float  # of the regularizer, as it is typed
     stopping: Stopping
     free: Params | None = None  # masks for the parameters that are not wholly free: 0 where a number is fixed
+    pull: Pull | None = None
 
 
 class Solution(NamedTuple):

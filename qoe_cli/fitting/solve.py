@@ -12,12 +12,13 @@ from qoe_cli.arrays import Params
 from qoe_cli.fitting import batch, single
 from qoe_cli.fitting.engines import Table
 from qoe_cli.fitting.loop import STATUSES, LoopState, Minimisation
-from qoe_cli.fitting.objective import Objective
+from qoe_cli.fitting.objective import Objective, Pull
 from qoe_cli.fitting.packing import Layout, wants_table
 from qoe_cli.fitting.problem import DivergedError, Fit, Problem, Solution
 from qoe_cli.fitting.runtime import parallel
 from qoe_cli.fitting.runtime.compiled import traceable
 from qoe_cli.fitting.solvers.base import NEVER
+from qoe_cli.participants import bias
 
 # Beside a table, further columns of Z cost next to nothing. A narrower Z gets zeros up to this width, which stay
 # fixed, so that all its dimensions share one program.
@@ -131,6 +132,7 @@ def _layout(problem: Problem, width: int) -> Layout:
         answers=problem.loss.scores_whole_answers and not data.is_one_comparison_per_answer,
         members=not problem.participants.is_pooled,
         own_distances=own_distances,
+        sides=problem.has_bias,
         batches=(batch_size, problem.seed) if batch_size else None,
         # Mini-batches come in another order for each seed, so their fits could share no look-up.
         many_fits=parallel.runs_batches() and not batch_size,
@@ -145,10 +147,12 @@ def _minimisation(problem: Problem, fit: Fit, layout: Layout) -> Minimisation:
         stopping = stopping._replace(tolerance=min(stopping.tolerance, TOLERANCE_BESIDE_FIXED_ITEMS))
     start = {name: np.asarray(value, np.float32) for name, value in start.items()}
     free = {name: np.full(value.shape, free.get(name, 1), np.float32) for name, value in start.items()}
+    centre, precision = fit.pull or Pull(np.zeros_like(start["z"]))
     allows_zeros = all(each.ignores_zero_columns for each in (problem.space, problem.regularizer, problem.solver))
     if layout.table and allows_zeros and not layout.own_distances and (spare := SHARED_WIDTH - start["z"].shape[1]) > 0:
         zeros = np.zeros((problem.data.n_items, spare), np.float32)
         start, free = (each | {"z": np.hstack([each["z"], zeros])} for each in (start, free))
+        centre = np.hstack([centre, zeros])
 
     n_votes = fit.weights.n_votes
     objective = Objective(
@@ -162,6 +166,7 @@ def _minimisation(problem: Problem, fit: Fit, layout: Layout) -> Minimisation:
         participants=traceable(problem.participants),
         presence=problem.observations.presence(fit.weights) if layout.members else None,
         per_vote=1 / n_votes,
+        pull=Pull(np.asarray(centre, np.float32), float(precision)),
     )
     return Minimisation(traceable(problem.solver), objective, stopping, start)
 
@@ -179,9 +184,10 @@ def _solution(problem: Problem, fit: Fit, task: Minimisation, last: LoopState, c
         curve=curve,
         kept_step=kept_step,
         rank=problem.solver.rank(last.state) if problem.regularizer.finds_rank else None,
-        people=problem.participants.people(params, task.objective.presence),
+        people=problem.participants.people(params, task.objective.presence)._replace(bias=bias.advantages(params)),
     )
 
 
 def _with_fixed_values(problem: Problem, params: Params) -> Params:
-    return params | {name: np.where(np.isnan(value), params[name], value) for name, value in problem.fixed.items()}
+    fixed = {name: value for name, value in problem.fixed.items() if name in params}
+    return params | {name: np.where(np.isnan(value), params[name], value) for name, value in fixed.items()}

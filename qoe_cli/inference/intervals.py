@@ -1,4 +1,9 @@
-"""Refits on resampled trials or participants."""
+"""Refits on resampled trials or participants.
+
+Resampling alone finds no variation where the answers only bound a distance, as between tight clusters. So each
+resample also has a weak prior round its own random distortion of the map. Where the answers fix the map, that prior
+counts for nothing. Where they leave room, the resamples spread over it.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,10 +12,13 @@ import numpy as np
 
 from qoe_cli.arrays import Params
 from qoe_cli.data.splits import Training
+from qoe_cli.fitting.initialization import random_axes
+from qoe_cli.fitting.objective import Pull
 from qoe_cli.fitting.problem import Fit, Problem, Solution
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import solved
 from qoe_cli.selection import starts
+from qoe_cli.selection.response import TERMS
 from qoe_cli.selection.stopping import until_converged
 from qoe_cli.support import progress
 from qoe_cli.support.randomness import stream
@@ -19,6 +27,12 @@ from qoe_cli.support.randomness import stream
 FEWEST_PARTICIPANTS = 3
 # Distances that few answers bear on move slowly. Where the loss has no bias of its own, they are worth the wait.
 TOLERANCE_OF_LIKELIHOODS = 1e-5
+# The distortion's standard deviation is this many times the map's own. It is smooth over about this share of the
+# root mean square distance, so that a cluster moves as one.
+DISTORTION, REACH = 2.0, 0.4
+# Of the logarithm of the factor by which the prior's map is larger. Clear answers set no upper bound on its size.
+GROWTH = 0.8
+FIRST_SPREAD_OF_SPARE_AXIS = 0.2
 
 
 class FittedModel(NamedTuple):
@@ -49,9 +63,19 @@ def units_to_draw(training: Training, prefers_participants: bool, seed: int) -> 
     return Units(name, training.clusters(by_participant, stream(seed, "clusters")))
 
 
-def resample(model: FittedModel, units: Units, count: int) -> list[Solution]:
-    """Each replicate is the same list of comparisons under other weights."""
-    problem, n_units = replace(model.problem, solver=model.problem.solver.for_resamples()), units.number
+def resample(model: FittedModel, units: Units, count: int, wants_spare_axis: bool = False) -> list[Solution]:
+    """Each replicate is the same list of comparisons under other weights.
+
+    With `wants_spare_axis`, a Euclidean Z gets one more column, for a dimension that cannot be ruled out.
+    """
+    # What is unknown of the noise law and the bias belongs in the intervals, also where the model left them out.
+    fixed = {name: value for name, value in model.problem.fixed.items() if name not in TERMS}
+    problem = replace(model.problem, solver=model.problem.solver.for_resamples(), fixed=fixed)
+    params, n_units = model.params, units.number
+    if wants_spare_axis and _has_plain_axes(problem) and not problem.space.fixed_dim:
+        problem = replace(problem, dim=problem.dim + 1)
+        wider = problem.params_at(np.pad(params["z"], [(0, 0), (0, 1)]))
+        params = {name: _padded(params[name], np.shape(value)) for name, value in wider.items()}
     strength = problem.regularizer.strength_of_replicates(model.strength)
     # Stopped early, a replicate would stay near the main fit, and the intervals would be too narrow.
     stopping = until_converged(problem)
@@ -61,11 +85,11 @@ def resample(model: FittedModel, units: Units, count: int) -> list[Solution]:
     def replicate(number: int) -> Fit:
         rng = stream(problem.seed, "bootstrap", number)
         draws = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
-        weights, start = problem.observations.weigh(draws[units.of_comparison]), model.params
+        fit = Fit(params, problem.observations.weigh(draws[units.of_comparison]), strength, stopping)
         if problem.regularizer.finds_rank:
             # From the main fit alone, the rank could only fall.
-            start = starts.start(problem, weights, rng, near=start["z"])
-        return Fit(start, weights, strength, stopping)
+            return fit._replace(start=starts.start(problem, fit.weights, rng, near=params["z"]))
+        return _with_random_prior(fit, model.params["z"], rng) if _has_plain_axes(problem) else fit
 
     solutions, at_once = [], problem.observations.fits_at_once
     with progress.stage("Intervals", "resample", count) as advance:
@@ -73,3 +97,24 @@ def resample(model: FittedModel, units: Units, count: int) -> list[Solution]:
             fits = side_by_side(replicate, range(first, min(first + at_once, count)), len(problem.data))
             solutions += solved(problem, fits, advance)
     return solutions
+
+
+def _has_plain_axes(problem: Problem) -> bool:
+    """Whether any distortion of Z is again a map, which can be aligned with the first."""
+    space, regularizer = problem.space, problem.regularizer
+    return (space.ignores_zero_columns or space.is_convex) and regularizer.ignores_zero_columns
+
+
+def _with_random_prior(fit: Fit, fitted: np.ndarray, rng: np.random.Generator) -> Fit:
+    z, spread = fit.start["z"], np.sqrt(fitted.var(axis=0).mean()) or 1
+    axes, growth = spread * random_axes(fitted, z.shape[1], REACH, rng), np.exp(GROWTH * abs(rng.normal()))
+    # An axis of zeros would have no gradient but the prior's.
+    start = z + FIRST_SPREAD_OF_SPARE_AXIS * axes * (np.arange(z.shape[1]) >= fitted.shape[1])
+    prior = Pull(growth * (z + DISTORTION * axes), 1 / (growth * spread) ** 2)
+    return fit._replace(start=fit.start | {"z": start}, pull=prior)
+
+
+def _padded(value: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return (
+        np.pad(value, [(0, more - size) for size, more in zip(np.shape(value), shape, strict=True)]) if shape else value
+    )

@@ -7,7 +7,8 @@ from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.losses.base import Loss
 from qoe_cli.metrics import Predictions
-from qoe_cli.selection.dimension import find_dimension
+from qoe_cli.selection.dimension import Range, find_dimension
+from qoe_cli.selection.folds import Assumptions
 from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.uncertainty import beats_chance
 
@@ -17,7 +18,8 @@ FEWEST_TO_DENY = 50
 SIGNIFICANT = 0.006  # as often as coin flips pass the other test
 # If more than this share of held-out questions were also trained on, those that are left may be too few to tell.
 MANY_SEEN = 0.3
-DIM_OF_SECOND_OPINION = 4
+STANDARD_ERRORS_OF_AGREEMENT = 5
+DIMS_OF_SECOND_OPINION = Range(first_top=4, limit=4)
 
 
 def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bool | None:
@@ -34,10 +36,21 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
     if is_new.mean() >= 1 - MANY_SEEN or not beats_chance(errors, votes):
         return False if len(keys) >= FEWEST_TO_DENY else None
     # The fit may only have memorised its questions. Folds of whole questions show whether they can be predicted.
-    evidence = find_dimension(Observations(trained_on), Euclidean(), DIM_OF_SECOND_OPINION, seed)
+    evidence, _ = find_dimension(Observations(trained_on), Euclidean(), DIMS_OF_SECOND_OPINION, seed, Assumptions())
     if evidence.dim or evidence.high == 0 or is_new.sum() >= FEWEST_TO_DENY:
         return evidence.dim > 0
     return None
+
+
+def has_few_consistent_questions(data: Judgments) -> bool:
+    """Whether the answers agree when a question is repeated, but there are too few questions to predict new ones."""
+    if len(np.unique(question_keys(data))) >= FEWEST_TO_DENY:
+        return False
+    question, side = data.questions()
+    lead, votes = (np.bincount(question, data.votes * each) for each in (1 - 2 * side, 1))
+    # Under guessing, each term has a mean of 0 and a variance of at most 2.
+    agreement = (lead**2 / votes.clip(1) - 1)[votes > 1]
+    return bool(agreement.sum() > STANDARD_ERRORS_OF_AGREEMENT * np.sqrt(2 * len(agreement)))
 
 
 def scale_has_structure(fitted: Predictions, loss: Loss) -> bool | None:

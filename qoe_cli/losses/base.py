@@ -38,6 +38,10 @@ class Loss(ABC):
         """The starting values of numbers that are fitted along with Z. They may take any real value."""
         return {}
 
+    def penalty(self, params: Params) -> Array:
+        """-log of the prior on its `parameters`, in nats."""
+        return 0.0
+
     def fitted(self, params: Params) -> "Loss":
         """This loss, with the current values of its `parameters`."""
         return self

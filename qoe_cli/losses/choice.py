@@ -1,11 +1,12 @@
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
 from qoe_cli.arrays import Array, Params, namespace, signed_log1p, signed_root
 from qoe_cli.losses.answers import Answers
 from qoe_cli.losses.base import Loss, with_guesses
-from qoe_cli.options import Auto, NonNegative, Positive, Share
+from qoe_cli.options import Auto, NonNegative, Positive, Rule, Share
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.euclidean import Euclidean
 
@@ -18,20 +19,33 @@ SCALES = {(False, False): [1.0], (False, True): [1.0, 0.5], (True, False): [4.0,
 # In hyperbolic space the scale of plain distances sets the curvature. A higher one gives a smaller, flatter map.
 SCALES_OF_CURVATURE = [1.0, 4.0, 16.0]
 HEAVY_TAIL = 1 / 3
+# Under this share of the map's size, noise stops shrinking with the distance. Otherwise ratios would be infinite.
+LEAST_DISTANCE = 0.01
+POWER_SPREAD = 0.5  # of its Gaussian prior round 1
+# The power bears on every answer, and a coordinate on few. In these units they take steps of like size.
+POWER_UNIT = 1 / 8
+NEARLY_ZERO = 1e-3
+
+Power = Annotated[float, Rule("a number from -2 to 4", lambda value: -2 <= value <= 4)]
 
 
 @dataclass(frozen=True)
 class Choice(Loss):
     """-log of the probability of the whole answer, of which the share `lapse` are guesses.
 
-    It is a softmax over `scale` times the plain distances if `tail` is 0, and otherwise over the transform of
-    t-STE with 1 / `tail` degrees of freedom.
+    If `tail` is 0, it is a softmax over `scale` times d^power / power: a power of 1 is noise on the distances, and 0
+    is noise on their ratios (Weber's law). Otherwise it is over the transform of t-STE with 1 / `tail` degrees of
+    freedom.
     """
 
     scale: Positive | Auto
     tail: NonNegative | Auto
     lapse: Share | Auto
-    # `candidates` sets these two, which shape the compiled program.
+    power: Power | Auto = 1.0
+    # The distance at which the power leaves the noise as it is. `fitted` sets it to the size of the map.
+    unit: float = 1.0
+    # `candidates` sets these three, which shape the compiled program.
+    has_power: bool = False
     has_tail: bool = False
     takes_root: bool = True  # A similarity is used as it is.
 
@@ -39,6 +53,8 @@ class Choice(Loss):
         tail: Array = self.tail
         if self.has_tail:
             return self.scale * (1 + tail) / 2 / tail * signed_log1p(squared * tail)
+        if self.has_power:
+            return self.scale * self.unit * _box_cox(signed_root(squared) / self.unit, self.power)
         return self.scale * (signed_root(squared) if self.takes_root else squared)
 
     def compare(self, near: Array, far: Array) -> Array:
@@ -61,28 +77,42 @@ class Choice(Loss):
         return replace(self, lapse=0.0) if self.lapse == "auto" else self
 
     def parameters(self) -> Params:
-        return {"lapse": np.log(FIRST_LAPSE / (1 - FIRST_LAPSE))} if self.lapse == "auto" else {}
+        lapse = {"lapse": np.log(FIRST_LAPSE / (1 - FIRST_LAPSE))} if self.lapse == "auto" else {}
+        return lapse | ({"power": np.zeros(())} if self.power == "auto" else {})
+
+    def penalty(self, params: Params) -> Array:
+        return (POWER_UNIT * params["power"] / POWER_SPREAD) ** 2 / 2 if self.power == "auto" else 0.0
 
     def fitted(self, params: Params) -> Loss:
-        if self.lapse != "auto":
-            return self
-        logit = params["lapse"]
-        return replace(self, lapse=1 / (1 + namespace(logit).exp(-logit)))
+        values = {}
+        if self.lapse == "auto":
+            values["lapse"] = 1 / (1 + namespace(params["lapse"]).exp(-params["lapse"]))
+        if self.power == "auto":
+            values["power"] = 1 + POWER_UNIT * params["power"]
+        if self.has_power and "z" in params:
+            values["unit"] = (2 * params["z"].var(axis=0).sum() + NEARLY_ZERO) ** 0.5
+        return replace(self, **values)
 
     def candidates(self, dim: int, space: Space) -> list[Loss]:
         """Plain distances come first. The other tail is t-STE's usual one."""
         if space.is_similarity:
             scale = 1.0 if self.scale == "auto" else self.scale
             tail = 0.0 if self.tail == "auto" else self.tail
-            return [replace(self, scale=scale, tail=tail, has_tail=tail > 0, takes_root=False)]
+            return [replace(self, scale=scale, tail=tail, power=1.0, has_tail=tail > 0, takes_root=False)]
         is_bounded = space.is_periodic or space.has_constraint
-        tails = [0.0, 1 / max(dim - 1, 1)] if self.tail == "auto" else [self.tail]
+        tails = [self.tail] if self.tail != "auto" else [0.0] if self.has_set_power else [0.0, 1 / max(dim - 1, 1)]
         found: list[Loss] = []
         for tail in tails:
             usual = SCALES_OF_CURVATURE if space.is_flat_when_small and not tail else SCALES[is_bounded, tail > 0]
             scales = usual if self.scale == "auto" else [self.scale]
-            found += [replace(self, tail=tail, has_tail=tail > 0, scale=scale) for scale in scales]
+            power = 1.0 if tail else self.power
+            shaped = replace(self, tail=tail, power=power, has_tail=tail > 0, has_power=power != 1)
+            found += [replace(shaped, scale=scale) for scale in scales]
         return found
+
+    @property
+    def has_set_power(self) -> bool:
+        return self.power not in ("auto", 1)
 
     def at(self, dim: int) -> Loss:
         """With plain values for what is `auto`, as before anything has been chosen or fitted."""
@@ -93,3 +123,15 @@ class Choice(Loss):
 
     def has_heavy_tails(self) -> bool:
         return self.tail != "auto" and self.tail >= HEAVY_TAIL
+
+
+def as_parameter(power: float) -> Params:
+    """The value of a fitted power's parameter."""
+    return {"power": np.array((power - 1) / POWER_UNIT)}
+
+
+def _box_cox(distance: Array, power: Array) -> Array:
+    """distance^power / power, up to a constant. It is 0 at 0, and mirrored so that it keeps rising below that."""
+    xp = namespace(distance)
+    sign, power = xp.where(distance < 0, -1.0, 1.0), xp.where(abs(power) < NEARLY_ZERO, NEARLY_ZERO, power)
+    return sign * LEAST_DISTANCE**power * xp.expm1(power * xp.log1p(sign * distance / LEAST_DISTANCE)) / power

@@ -11,6 +11,7 @@ class People(NamedTuple):
 
     weights: Array | None = None  # people x axes: the factor by which they stretch each axis
     lapse: Array | None = None  # the share of each one's answers that are guesses
+    bias: Array | None = None  # the advantage of each later place on the screen over the first, which all share
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Participants:
     def penalty(self, params: Params, presence: Array) -> Array:
         """-log of the prior, in nats."""
         return 0.0
+
+    def with_axes_in(self, order: Array, params: Params) -> Params:
+        """The parameters of a map whose first axes have been put in this order."""
+        return params
 
     def candidates(self) -> list["Participants"]:
         """This model at each strength of its prior that validation data chooses among, weakest first."""

@@ -41,6 +41,10 @@ class Weights(Lapse):
         squares = (logs - overall) ** 2 + (overall / OVERALL_SHARE) ** 2
         return super().penalty(params, presence) + (presence @ squares).sum() / (2 * spread**2)
 
+    def with_axes_in(self, order: Array, params: Params) -> Params:
+        logs = params["log_weights"]
+        return params | {"log_weights": np.hstack([logs[:, order], logs[:, len(order) :]])}
+
     @property
     def lapse_spread(self) -> Array:
         return LAPSE_SPREAD

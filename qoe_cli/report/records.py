@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from qoe_cli.errors import InputError, suggestion
 from qoe_cli.keys import COMPONENTS, LOGISTICS, spelled
-from qoe_cli.results.releases import config_of, is_current
+from qoe_cli.results.releases import config_of, is_comparable
 from qoe_cli.results.schema import Row
 
 # A row's column, and the key that it was typed as.
@@ -38,7 +38,7 @@ def from_rows(rows: Iterable[Row]) -> list[Record]:
         # Generated data is drawn anew by each seed, and its options say all there is to say.
         data = {} if "dataset.seed" in config else {"data": row["data_hash"][:8]}
         keys["experiment"] = keys.pop("experiment_name", "")
-        keys |= data | {"version": row["qoe_version"], "outdated": "" if is_current(row) else row["qoe_version"]}
+        keys |= data | {"version": row["qoe_version"], "outdated": "" if is_comparable(row) else row["qoe_version"]}
         records.append(Record(keys, row))
     return records
 

@@ -2,9 +2,11 @@
 
 import json
 
-from qoe_cli.keys import ADDED_KEYS, Config
+from qoe_cli.keys import USUAL_DIM_MAX, Config, added_keys
 from qoe_cli.results.schema import SCHEMA, Row
 from qoe_cli.version import __version__
+
+EARLIER_RELEASES = ("0.1.0", "0.2.0")
 
 
 def migrated(stored: Row) -> Row:
@@ -22,12 +24,19 @@ def migrated(stored: Row) -> Row:
 def config_of(row: Row) -> Config:
     """Its config, with the keys that have been added since."""
     config = json.loads(row["config"])
-    return config | {key: value for key, value in ADDED_KEYS.items() if key not in config and value is not None}
+    if row["schema_version"] < 3 and config["dim_max"] == USUAL_DIM_MAX:
+        config["dim_max"] = "auto"
+    return config | {key: value for key, value in added_keys(config).items() if key not in config and value is not None}
+
+
+def is_comparable(row: Row) -> bool:
+    """Whether it can stand in a mean with runs of this release. Earlier searches for the dimension were others."""
+    return row["qoe_version"] == __version__ or (row["qoe_version"] in EARLIER_RELEASES and not row["dim_auto"])
 
 
 def is_current(row: Row) -> bool:
-    """Whether it can stand beside a run of this release: in a mean, or in place of a refit."""
-    if row["qoe_version"] == "0.1.0":
-        # Its fits minimise the same objectives, but its search for the dimension was another.
-        return not row["dim_auto"]
-    return row["qoe_version"] in ("0.2.0", __version__)
+    """Whether it can take the place of a refit. Earlier releases resampled otherwise, and cut paths short."""
+    if row["qoe_version"] not in EARLIER_RELEASES:
+        return is_comparable(row)
+    config, stopped_short = config_of(row), any("end of its path" in warning for warning in row["warnings"] or [])
+    return is_comparable(row) and not (config["bootstrap"] or config.get("fixed_run") or stopped_short)

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 # The table that a run has only between its map and the end of its resampling.
 CHECKPOINT = "checkpoints"
+# The column of the replicates that holds a dimension which the map lacks and the data cannot rule out.
+SPARE_AXIS = "spare"
 UNFINISHED = (
     "This run has no intervals yet, since its resampling did not finish. To go on, repeat qoe analyze as it was "
     "typed, or qoe run with resume=true."
@@ -139,7 +141,8 @@ class Run:
 
         distance = scaled(self.z)
         # The replicates were fitted in float32, which is twice as fast here.
-        half = self._half_width(distance.astype(np.float32), map(scaled, self.replicates.astype(np.float32)))
+        copies = self._replicate_table().filter(regex=rf"^(x\d+|{SPARE_AXIS})$").to_numpy(np.float32)
+        half = self._half_width(distance.astype(np.float32), map(scaled, np.split(copies, len(self.replicates))))
         low = distance - half if distance.min() < 0 else np.maximum(distance - half, 0)
         names = pd.array(self.items, "str")
         columns = {"scaled_distance": distance, "low": low, "high": distance + half}

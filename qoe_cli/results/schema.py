@@ -11,7 +11,7 @@ import pyarrow as pa
 # One run's figures, by column.
 Row = dict[str, Any]
 
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
 _VERSION_1 = [
@@ -53,5 +53,21 @@ _ADDED_IN_2 = [
     (_TEXT, "checksums"),
     (pa.list_(_TEXT), "inputs"),
 ]
-SCHEMA = pa.schema([(name, kind) for kind, names in _VERSION_1 + _ADDED_IN_2 for name in names.split()])
-COLUMNS_OF_VERSION = {1: [name for _, names in _VERSION_1 for name in names.split()], 2: SCHEMA.names}
+_ADDED_IN_3 = [
+    (_REAL, "power weakest_axis"),
+    (pa.list_(_REAL), "response_bias"),
+    (pa.bool_(), "is_clustered fits_old_space"),
+    (_REAL, "ceiling_low ceiling_high repeated_choice_error"),
+    (_WHOLE, "n_repeated_answers"),
+    (_TEXT, "obstacle"),
+]
+_COLUMNS = [
+    (version, name, kind)
+    for version, added in enumerate([_VERSION_1, _ADDED_IN_2, _ADDED_IN_3], start=1)
+    for kind, names in added
+    for name in names.split()
+]
+SCHEMA = pa.schema([(name, kind) for _, name, kind in _COLUMNS])
+COLUMNS_OF_VERSION = {
+    version: [name for since, name, _ in _COLUMNS if since <= version] for version in range(1, SCHEMA_VERSION + 1)
+}

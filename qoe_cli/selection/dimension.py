@@ -1,13 +1,19 @@
 """`dim=auto`: how many dimensions the judgments support, and whether they can rule out more."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from qoe_cli import limits
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.observations import Observations
-from qoe_cli.selection.folds import HeldOut, cross_validate
+from qoe_cli.fitting.solvers.auto import Automatic
+from qoe_cli.selection.folds import Assumptions, HeldOut, cross_validate, likelihood_problem
+from qoe_cli.selection.response import with_supported_terms
+from qoe_cli.selection.weak_axes import detectable_spread, has_tight_clusters
 from qoe_cli.spaces.base import Space
 from qoe_cli.uncertainty import beats_chance, mean_and_error
 
@@ -27,6 +33,9 @@ LEAST_INCREASE = 1.5
 # In cross-validation any two questions that agree by luck help each other, which doubles the variance of the
 # error under guessing. The best of many dimensions is tested, so the bar is 3 such standard errors.
 STANDARD_ERRORS_FROM_CHANCE = 3 * 2**0.5
+# If an axis with this share of the others' spread could have gone unnoticed, the dimension is only a lower bound.
+STRONG_AXIS = 0.8
+MOST_REPEATS, SPARE_STEPS, NOTABLE_POWER = 3, 1, 0.15
 
 
 @dataclass(frozen=True)
@@ -39,19 +48,76 @@ class Evidence:
     judgments_needed: int | None  # in that case, roughly how many could
     at_the_top: bool  # whether it was dim_max that ended the search
     curve: pd.DataFrame  # the held-out loss and error of each dimension
+    weakest_axis: float | None = None  # the spread from which a further axis would have been found
+    is_clustered: bool = False
 
 
-def find_dimension(observations: Observations, space: Space, dim_max: int, seed: int) -> Evidence:
+class Range(NamedTuple):
+    """The dimensions to try. The range doubles while the best is its highest."""
+
+    first_top: int
+    limit: int = limits.DIM
+
+
+def choose_dimension(
+    observations: Observations, space: Space, tried: Range, seed: int, supported_at: Callable[[int], Assumptions]
+) -> Evidence:
+    """Under the noise law and the model of participants that the data supports in the dimension that is chosen.
+
+    Each of those depends on the other, so the search begins with the plainest and is repeated while they change.
+    """
+    assumed = Assumptions()
+    evidence, held_out = find_dimension(observations, space, tried, seed, assumed)
+    if not evidence.dim:
+        return evidence
+    for _ in range(MOST_REPEATS):
+        supported = supported_at(evidence.dim)
+        if supported.people.name == assumed.people.name and abs(supported.power - assumed.power) < NOTABLE_POWER:
+            break
+        assumed, tried = supported, tried._replace(first_top=evidence.dim + SPARE_STEPS * space.dim_step)
+        again = find_dimension(observations, space, tried, seed, assumed)
+        last, (evidence, held_out) = evidence.dim, again if again[0].dim else (evidence, held_out)
+        if evidence.dim == last:
+            break
+    return _with_axes_that_could_hide(evidence, held_out)
+
+
+def find_dimension(
+    observations: Observations, space: Space, tried: Range, seed: int, assumed: Assumptions
+) -> tuple[Evidence, HeldOut]:
     data, step = observations.data, space.dim_step
     # N points span N - 1 dimensions at most.
-    top = min(dim_max // step, -(-(data.n_items - 1) // space.width(step))) * step
-    dims = list(range(0, top + 1, step))
-    held_out = cross_validate(observations, space, dims, seed)
-    return _weigh(held_out, dims, space.width(step), data, top + step > dim_max)
+    most = -(-(data.n_items - 1) // space.width(step)) * step
+    limit = min(tried.limit // step * step, most)
+    top = min(tried.first_top // step * step, limit)
+    while True:
+        held_out = cross_validate(observations, space, top, seed, assumed)
+        evidence = _weigh(held_out, space.width(step), data, top < most)
+        if not evidence.at_the_top or top == limit:
+            return evidence, held_out
+        top = min(2 * top, limit)
 
 
-def _weigh(held_out: HeldOut, dims: list[int], axes_per_step: int, data: Judgments, is_cut: bool) -> Evidence:
-    losses, errors, votes = held_out
+def supported_power(observations: Observations, space: Space, dim: int, seed: int) -> float:
+    """Of the noise law, in a map of this dimension."""
+    problem = with_supported_terms(replace(likelihood_problem(observations, space, Automatic(), dim, seed), fixed={}))
+    return float(problem.loss.fitted(problem.loss.parameters() | problem.fixed).power)  # type: ignore[attr-defined]
+
+
+def _with_axes_that_could_hide(evidence: Evidence, held_out: HeldOut) -> Evidence:
+    """The dimension is only a lower bound if a strong further axis could have gone unnoticed."""
+    problem, params = held_out.problem, held_out.params[evidence.dim]
+    if not problem.space.is_similarity and has_tight_clusters(problem.space.picture(params["z"])):
+        return replace(evidence, high=None, judgments_needed=None, is_clustered=True)
+    # A further column of Z must be a further axis, and the search must have had room for one.
+    if not problem.space.ignores_zero_columns or evidence.dim == problem.dim:
+        return evidence
+    spread = detectable_spread(problem, params, evidence.dim)
+    return replace(evidence, weakest_axis=spread) if spread < STRONG_AXIS else replace(evidence, high=None)
+
+
+def _weigh(held_out: HeldOut, axes_per_step: int, data: Judgments, is_cut: bool) -> Evidence:
+    dims, losses, errors, votes, *_ = held_out
     totals, per_step = losses.sum(axis=1), data.n_items * axes_per_step
     curve = pd.DataFrame({"dim": dims})
     for name, values in {"loss": losses, "error": errors, "excess": losses - losses[totals.argmin()]}.items():

@@ -1,21 +1,25 @@
 """Cross-validation over dimensions: how well each predicts questions that its fit has not seen."""
 
-from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from qoe_cli.arrays import Params
 from qoe_cli.data.design import capped_votes, question_numbers
 from qoe_cli.fitting.observations import Observations, TrialWeights
-from qoe_cli.fitting.problem import Fit, Method, Problem
+from qoe_cli.fitting.problem import Fit, Method, Problem, Solution
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import solved
 from qoe_cli.fitting.solvers.auto import Automatic
 from qoe_cli.fitting.solvers.base import Solver, Stopping
 from qoe_cli.fitting.solvers.lbfgs import Lbfgs
+from qoe_cli.losses.answers import Answers
 from qoe_cli.losses.base import answers_for
-from qoe_cli.losses.choice import Choice
+from qoe_cli.losses.choice import Choice, as_parameter
 from qoe_cli.metrics import predict
+from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.selection import starts
 from qoe_cli.spaces.base import Space
@@ -25,10 +29,13 @@ from qoe_cli.support.randomness import stream
 FOLDS = 10
 # Without a lapse, a few flipped answers cost so much that they bend the fit, and gain or hide a dimension.
 LAPSE = 0.05
-LIKELIHOOD = Choice(scale=1.0, tail=0.0, lapse=LAPSE)
+ATTENTIVE = Choice(scale=1.0, tail=0.0, lapse=0.0)
 STRENGTH = 0.05
 AT_THE_TOP = Stopping(max_steps=100, window=5, tolerance=1e-3)
 A_STEP_DOWN = Stopping(max_steps=40, window=5, tolerance=1e-3)
+# Up to this dimension local minima are common. Minima count as different if they are this many nats apart.
+LOW_DIM, FOLDS_WITH_FRESH_STARTS = 4, 4
+LEAST_GAP, LEAST_RELATIVE_GAP = 5.0, 0.01
 # A map fitted to little data is too sure of itself. Its margins are scaled by the best of these before it is scored.
 FACTORS = 2 ** np.arange(-5, 1.1, 0.25)
 MOST_TO_CALIBRATE = 20_000
@@ -37,78 +44,158 @@ MOST_TO_CALIBRATE = 20_000
 class HeldOut(NamedTuple):
     """Totals with a row for each dimension and a column for each distinct question."""
 
+    dims: list[int]  # from 0 up
     losses: np.ndarray
     errors: np.ndarray
     votes: np.ndarray  # one row only
+    problem: Problem
+    params: dict[int, Params]  # of the first fold, in each dimension
+
+
+class _Predicted(NamedTuple):
+    """For each comparison, by the fit that has not seen it."""
+
+    margin: np.ndarray
+    advantage: np.ndarray
+    lapse: np.ndarray
+
+
+class Assumptions(NamedTuple):
+    """How the answers come about. Under wrong ones, a map makes up for the misfit by further axes."""
+
+    power: float = 1.0
+    people: Participants = Participants()
 
 
 def likelihood_problem(observations: Observations, space: Space, solver: Solver, dim: int, seed: int) -> Problem:
-    """For LIKELIHOOD. Its lapse rate is a fixed parameter, so that it shares a program with a fit of that rate."""
-    method = Method(space, Choice(scale=1.0, tail=0.0, lapse="auto"), L2(STRENGTH), solver)
-    return Problem.pooled(observations, method, dim, seed, fixed={"lapse": np.log(LAPSE / (1 - LAPSE))})
+    """Its lapse rate and its power are fixed parameters, so that it shares a program with fits of them."""
+    method = Method(space, Choice(scale=1.0, tail=0.0, lapse="auto", power="auto"), L2(STRENGTH), solver)
+    fixed = {"lapse": np.log(LAPSE / (1 - LAPSE)), "power": np.zeros(())}
+    return replace(Problem.pooled(observations, method, dim, seed, fixed), allows_bias=True)
 
 
-def cross_validate(observations: Observations, space: Space, dims: list[int], seed: int) -> HeldOut:
+def strength_of_likelihood(observations: Observations) -> float:
+    return starts.TRIAL_STRENGTH_IF_LOCAL if observations.has_local_questions else STRENGTH
+
+
+def cross_validate(observations: Observations, space: Space, top: int, seed: int, assumed: Assumptions) -> HeldOut:
+    """Each fold is fitted in `top` dimensions, drops its weakest axis, is fitted again, and so on down to 0."""
+    folds, dims = _Folds(observations, space, top, seed, assumed), list(range(0, top + 1, space.dim_step))
+    numbers, size = range(folds.fold_of.max() + 1), len(observations.data)
+    scores, params = [], {}
+    with progress.stage("Dimension", "fit", len(numbers) * (len(dims) - 1)) as advance:
+        latest = side_by_side(folds.start, numbers, size)
+        for dim in reversed(dims[1:]):
+            solutions = folds.fit_all(dim, latest)
+            advance(len(numbers))
+            predicted, params[dim] = folds.predict(solutions), solutions[0].params
+            scores.append(folds.score(predicted))
+            latest = [folds.strongest_first(dim, each) for each in solutions]
+    scores.append(folds.score(predicted._replace(margin=0 * predicted.margin)))
+    losses, errors = np.array(scores[::-1]).swapaxes(0, 1)
+    return HeldOut(dims, losses, errors, np.bincount(folds.question, folds.votes), folds.problem, params)
+
+
+class _Folds:
     """All trials of one question fall in one fold, or a repeated answer would count as predicted."""
-    data = observations.data
-    question = question_numbers(data)
-    votes = capped_votes(data, question)
-    fold_of = stream(seed, "folds").permutation(question.max() + 1)[question] % FOLDS
-    problem = likelihood_problem(observations, space, Automatic() if space.has_constraint else Lbfgs(), dims[-1], seed)
-    margins = np.zeros((len(dims), len(data)), np.float32)
-    n_folds, at_once = fold_of.max() + 1, observations.fits_at_once
-    with progress.stage("Dimension", "fit", n_folds * (len(dims) - 1)) as advance:
-        for first in range(0, n_folds, at_once):
-            folds = range(first, min(first + at_once, n_folds))
-            held_out = [fold_of == fold for fold in folds]
-            weights = [observations.weigh(votes / data.votes, each) for each in held_out]
-            held = [data.take(each) for each in held_out]
-            for step, maps in enumerate(_walk_down(problem, dims[1:], folds, weights, advance)):
-                for z, rows, judgments in zip(maps, held_out, held, strict=True):
-                    predictions = predict(space, z, judgments)
-                    near, far = (problem.loss.transform(each) for each in (predictions.near, predictions.far))
-                    margins[-1 - step, rows] = near - far
 
-    answers = answers_for(LIKELIHOOD, data)
-    is_sampled = question < max(1, question.max() + 1) * MOST_TO_CALIBRATE / len(data)
-    sample_answers, sample_votes = answers_for(LIKELIHOOD, data.take(is_sampled)), votes[is_sampled]
-    losses, errors = [], []
-    for margin in margins:
-        sample = margin[is_sampled].astype(float)
-        totals = [LIKELIHOOD.of_comparisons(f * sample, 0 * sample, sample_answers) @ sample_votes for f in FACTORS]
-        scaled = FACTORS[np.argmin(totals)] * margin
-        losses.append(np.bincount(question, votes * LIKELIHOOD.of_comparisons(scaled, 0 * scaled, answers)))
-        errors.append(np.bincount(question, votes * (1 + np.sign(margin)) / 2))
-    return HeldOut(np.array(losses), np.array(errors), np.bincount(question, votes))
+    def __init__(self, observations: Observations, space: Space, top: int, seed: int, assumed: Assumptions) -> None:
+        data, solver = observations.data, Automatic() if space.has_constraint else Lbfgs()
+        self.question = question_numbers(data)
+        self.votes = capped_votes(data, self.question)
+        self.fold_of = stream(seed, "folds").permutation(self.question.max() + 1)[self.question] % FOLDS
+        self.held = [data.take(self.fold_of == fold) for fold in range(self.fold_of.max() + 1)]
+        pooled = likelihood_problem(observations, space, solver, top, seed)
+        self.problem = self.pooled = replace(pooled, fixed=pooled.fixed | as_parameter(assumed.power))
+        if not assumed.people.is_pooled:
+            self.problem = self.pooled.with_participants(assumed.people)
+        self.weights = lru_cache(observations.fits_at_once)(self._weights)
+        self.answers = answers_for(ATTENTIVE, data)
+        self.is_sampled = self.question < (self.question.max() + 1) * MOST_TO_CALIBRATE / len(data)
+        self.sample_answers = answers_for(ATTENTIVE, data.take(self.is_sampled))
 
+    def start(self, fold: int) -> Params:
+        params = starts.start(self.pooled, self.weights(fold), stream(self.pooled.seed, "fold", fold))
+        if self.problem is self.pooled:
+            return params
+        fit = Fit(params, self.weights(fold), strength_of_likelihood(self.pooled.observations), AT_THE_TOP)
+        [pooled] = solved(self.pooled, [fit])
+        return self.problem.params_from(pooled.params | {"z": self.pooled.space.strongest_first(pooled.z)})
 
-def _walk_down(
-    problem: Problem, dims: list[int], folds: Sequence[int], weights: list[TrialWeights], advance: Callable[[int], None]
-) -> Iterator[list[np.ndarray]]:
-    """Each fold's map in each dimension, from the highest down. Each drops the weakest axis of the one before."""
-    space, is_local = problem.space, problem.observations.has_local_questions
-    strength = starts.TRIAL_STRENGTH_IF_LOCAL if is_local else STRENGTH
-    each_fold = [(own, stream(problem.seed, "fold", fold)) for own, fold in zip(weights, folds, strict=True)]
-    maps = side_by_side(lambda fold: starts.start(problem, *fold)["z"], each_fold, len(problem.data))
-    for dim in reversed(dims):
-        # A mask, not a narrower Z, so that every dimension shares one compilation.
-        width = space.width(dim)
-        mask = np.arange(problem.width) < width
-        origins = [maps]
-        if is_local and not space.is_similarity:
-            # Spare dimensions let such a map curl up, and dropping them does not flatten it.
-            origins.append([starts.initial_map(problem, *fold, width) for fold in each_fold])
-        stopping = AT_THE_TOP if dim == dims[-1] or is_local else A_STEP_DOWN
-        fits = [
-            Fit(problem.params_at(z * mask), own, strength, stopping, free={"z": mask})
-            for origin in origins
-            for z, own in zip(origin, weights, strict=True)
-        ]
-        solutions = solved(problem, fits)
-        maps = [
-            min(solutions[fold :: len(folds)], key=lambda each: each.score.objective).z for fold in range(len(folds))
-        ]
-        advance(len(folds))
-        yield maps
-        for z in maps:
+    def fit_all(self, dim: int, origins: list[Params]) -> list[Solution]:
+        """Spare dimensions let a map curl up, and dropping them may leave a fold in a local minimum.
+
+        So some folds also try a fresh start, and one that ends far worse than the best tries the best one's map.
+        """
+        numbers, size = range(len(origins)), len(self.fold_of)
+        found = side_by_side(
+            lambda fold: self._fit(dim, fold, origins[fold], *self._fresh(dim, fold, origins[fold])), numbers, size
+        )
+        totals = np.array([self._total(fold, each) for fold, each in enumerate(found)])
+        is_stuck = totals > totals.min() + max(LEAST_GAP, LEAST_RELATIVE_GAP * totals.min())
+        stuck, best = np.flatnonzero(is_stuck & (dim <= LOW_DIM)).tolist(), found[totals.argmin()].params
+        for fold, other in zip(stuck, side_by_side(lambda fold: self._fit(dim, fold, best), stuck, size), strict=True):
+            # That map has seen this fold's held-out answers, so it is taken only if it is clearly another minimum.
+            if (found[fold].score.objective - other.score.objective) * self.weights(fold).n_votes > LEAST_GAP:
+                found[fold] = other
+        return found
+
+    def strongest_first(self, dim: int, solution: Solution) -> Params:
+        space, z, width = self.problem.space, solution.z.copy(), self.problem.space.width(dim)
+        if solution.people.weights is None:
             z[:, :width] = space.strongest_first(z[:, :width])
+            return solution.params | {"z": z}
+        z[:, :width], order = space.sorted_axes(z[:, :width])
+        return self.problem.participants.with_axes_in(order, solution.params) | {"z": z}
+
+    def predict(self, solutions: list[Solution]) -> _Predicted:
+        predicted = _Predicted(*np.zeros((3, len(self.fold_of)), np.float32))
+        for fold, (solution, held) in enumerate(zip(solutions, self.held, strict=True)):
+            own = predict(self.problem.space, solution.z, held, solution.people)
+            loss, rows = self.problem.loss.fitted(solution.params), self.fold_of == fold
+            predicted.margin[rows] = loss.transform(own.near) - loss.transform(own.far)
+            predicted.advantage[rows] = own.advantage
+            predicted.lapse[rows] = LAPSE if own.lapse is None else own.lapse[held.member]
+        return predicted
+
+    def score(self, predicted: _Predicted) -> tuple[np.ndarray, np.ndarray]:
+        """Each question's calibrated loss, and its errors."""
+        sample, votes = _Predicted(*(each[self.is_sampled] for each in predicted)), self.votes[self.is_sampled]
+        best = min(FACTORS, key=lambda factor: (_losses(sample, factor, self.sample_answers) * votes).sum())
+        losses, errors = _losses(predicted, best, self.answers), (1 + np.sign(predicted.margin)) / 2
+        return np.bincount(self.question, self.votes * losses), np.bincount(self.question, self.votes * errors)
+
+    def _fresh(self, dim: int, fold: int, params: Params) -> list[Params]:
+        problem, rng = self.problem, stream(self.problem.seed, f"start in {dim}", fold)
+        if problem.space.is_similarity:
+            return []
+        if problem.observations.has_local_questions:
+            return [params | {"z": starts.initial_map(problem, self.weights(fold), rng, problem.space.width(dim))}]
+        if 1 < dim <= LOW_DIM and fold < FOLDS_WITH_FRESH_STARTS:
+            return [params | {"z": problem.space.start(rng, problem.data.n_items, problem.dim)}]
+        return []
+
+    def _fit(self, dim: int, fold: int, *origins: Params) -> Solution:
+        problem, weights = self.problem, self.weights(fold)
+        # A mask, not a narrower Z, so that every dimension shares one compilation.
+        mask = np.arange(problem.width) < problem.space.width(dim)
+        stopping = AT_THE_TOP if dim == problem.dim or problem.observations.has_local_questions else A_STEP_DOWN
+        strength = strength_of_likelihood(problem.observations)
+        fits = [Fit(each | {"z": each["z"] * mask}, weights, strength, stopping, {"z": mask}) for each in origins]
+        return min(solved(problem, fits), key=lambda each: each.score.objective)
+
+    def _total(self, fold: int, solution: Solution) -> float:
+        """Over the training and the held-out answers, which together are the same in every fold."""
+        weights, score = self.weights(fold), solution.score
+        return float(score.objective * weights.n_votes + score.validation_loss * weights.n_validation_votes)
+
+    def _weights(self, fold: int) -> TrialWeights:
+        observations = self.problem.observations
+        return observations.weigh(self.votes / observations.data.votes, self.fold_of == fold)
+
+
+def _losses(predicted: _Predicted, factor: float, answers: Answers | None) -> np.ndarray:
+    margin, lapse = factor * predicted.margin - predicted.advantage, predicted.lapse
+    if answers is not None:
+        lapse = answers.by_answer(answers.by_choice(lapse)) / answers.size
+    return ATTENTIVE.of_comparisons(margin, 0 * margin, answers, lapse)

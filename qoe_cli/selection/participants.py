@@ -29,10 +29,10 @@ STANDARD_ERRORS_OF_SUPPORT = 1.645
 
 
 class ParticipantModel(NamedTuple):
-    """The fit that is kept, and the name of the richest model that the validation data supports."""
+    """The fit that is kept, and the richest model that the validation data supports."""
 
     selection: Selection
-    supported: str | None  # None if nothing was held out
+    supported: Participants | None  # None if nothing was held out
 
 
 def select_participants(pooled: Selection, training: Training, wanted: Participants) -> ParticipantModel:
@@ -61,12 +61,12 @@ def select_participants(pooled: Selection, training: Training, wanted: Participa
                 supported = richer
         # Groups are compared through their members' weights, so those are kept even if they predict no better.
         chosen = supported if isinstance(wanted, Supported) and len(data.groups) < 2 else searches[-1]
-        name = supported.problem.participants.name if validation else None
+        model = supported.problem.participants if validation else None
         if chosen is searches[0]:
-            return ParticipantModel(pooled, name)
+            return ParticipantModel(pooled, model)
         final = refit(chosen, until_converged(problem)) if validation and problem.solver.refit else chosen.best
     chosen = chosen._replace(stages=pooled.chosen.stages + chosen.stages)
-    return ParticipantModel(replace(pooled, chosen=chosen, final=final, held_out=held_out), name)
+    return ParticipantModel(replace(pooled, chosen=chosen, final=final, held_out=held_out), model)
 
 
 def models_to_fit(wanted: Participants, problem: Problem) -> list[Participants]:
@@ -88,7 +88,9 @@ def _search(
     """From the weakest prior to the strongest, since the axes turn into place only while weights can be large."""
     candidates = model.candidates()
     nudge = stream(pooled.seed, "people").normal(scale=NUDGE, size=start.solution.z.shape)
-    params = pooled.with_participants(candidates[0]).params_at(start.solution.z + nudge)
+    params = pooled.with_participants(candidates[0]).params_from(
+        start.solution.params | {"z": start.solution.z + nudge}
+    )
     found: list[Search] = []
     for candidate in candidates if validation else [candidates[len(candidates) // 2]]:
         problem = pooled.with_participants(candidate)

@@ -20,6 +20,8 @@ from qoe_cli.support.randomness import stream
 # A map whose widest axis has a smaller standard deviation has collapsed to a point.
 COLLAPSED = 0.01
 NUDGE = 0.01
+# A path goes on past either end while each step lowers the validation score by this share. The count is a safeguard.
+LEAST_GAIN, MOST_BEYOND_THE_PATH = 1e-4, 12
 
 
 class Stage(NamedTuple):
@@ -117,30 +119,56 @@ def strengths(problem: Problem) -> tuple[float, ...]:
 def _search(
     problem: Problem, weights: TrialWeights, validation: Judgments | None, start: int, advance: Callable[[int], None]
 ) -> Search:
-    regularizer, rng = problem.regularizer, stream(problem.seed, "start", start)
+    regularizer, rng, path = problem.regularizer, stream(problem.seed, "start", start), strengths(problem)
     phase = "search" if regularizer.strength == "auto" else "fit"
     rule = stopping.of_search(problem, is_validated=weights.n_validation_votes > 0)
-    params = first = starts.start(problem, weights, rng)
-    stages: list[Stage] = []
-    for strength in strengths(problem):
-        # A strong penalty may have led the last stage into a local minimum, so the good start is tried again.
-        origins = [params, first] if starts.has_local_minima(problem) and stages else [params]
+    first = starts.start(problem, weights, rng)
+
+    def fit(strength: float, last: Stage | None) -> Stage:
+        origins = [first] if last is None else [last.solution.params]
+        if last and not (regularizer.finds_rank or regularizer.removes_axes):
+            # A strong penalty flattens axes to a saddle point at 0, which a weaker one leaves only if nudged.
+            origins = [origins[0] | {"z": last.solution.z + rng.normal(scale=NUDGE, size=last.solution.z.shape)}]
+        if last and starts.has_local_minima(problem):
+            # A strong penalty may have led the last stage into a local minimum, so the good start is tried again.
+            origins.append(first)
         solutions = solved(problem, [Fit(origin, weights, strength, rule) for origin in origins])
         solution = min(solutions, key=lambda each: each.score.objective)
-        stages.append(Stage(phase, strength, solution, validation_score(problem, solution, validation)))
         advance(1)
+        return Stage(phase, strength, solution, validation_score(problem, solution, validation))
+
+    stages: list[Stage] = []
+    for strength in path:
+        stages.append(fit(strength, stages[-1] if stages else None))
         # A strong penalty crumples a map of neighbours, so the early stages say nothing of the later ones.
         if _is_past_the_best(stages, regularizer.path_patience) and not problem.observations.has_local_questions:
             break
-        params = solution.params
-        if not (regularizer.finds_rank or regularizer.removes_axes):
-            # A strong penalty flattens axes to a saddle point at 0, which a weaker one leaves only if nudged.
-            params = params | {"z": solution.z + rng.normal(scale=NUDGE, size=solution.z.shape)}
-    return Search(problem, stages, min(reversed(stages), key=lambda stage: stage.validation.criterion))
+    for _ in range(MOST_BEYOND_THE_PATH if len(stages) > 1 else 0):
+        if _is_improving(stages[-1], stages[-2], stages):
+            stages.append(fit(_beyond(stages[-1], stages[-2]), stages[-1]))
+        elif _is_improving(stages[0], stages[1], stages):
+            stages.insert(0, fit(_beyond(stages[0], stages[1]), None))
+    return Search(problem, stages, _best(stages))
+
+
+def _best(stages: list[Stage]) -> Stage:
+    """Collapsed maps score at random, and on a few validation trials one of them could win."""
+    return min(reversed(stages), key=lambda stage: (_is_collapsed(stage), stage.validation.criterion))
+
+
+def _is_collapsed(stage: Stage) -> bool:
+    return bool(stage.solution.z.std(axis=0).max() <= COLLAPSED)
 
 
 def _is_past_the_best(stages: list[Stage], patience: int) -> bool:
-    """Collapsed maps score at random, so a path goes on until its best stage is a real map."""
-    best = min(stages, key=lambda stage: stage.validation.criterion)
+    best = _best(stages)
     have_been_worse = all(stage.validation.criterion > best.validation.criterion for stage in stages[-patience:])
-    return have_been_worse and bool(best.solution.z.std(axis=0).max() > COLLAPSED)
+    return have_been_worse and not _is_collapsed(best)
+
+
+def _is_improving(end: Stage, neighbour: Stage, stages: list[Stage]) -> bool:
+    return end is _best(stages) and end.validation.criterion < (1 - LEAST_GAIN) * neighbour.validation.criterion
+
+
+def _beyond(end: Stage, neighbour: Stage) -> float:
+    return float(f"{end.strength**2 / neighbour.strength:.2g}")

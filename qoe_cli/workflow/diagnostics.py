@@ -8,21 +8,13 @@ from qoe_cli.data.design import is_difference_scaling
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import listing
 from qoe_cli.inference.intervals import Units
-from qoe_cli.metrics import item_pairs
 from qoe_cli.results.schema import Row
-from qoe_cli.selection.search import Selection, strengths
-from qoe_cli.spaces.base import Space
-from qoe_cli.support.randomness import stream
+from qoe_cli.selection.search import Selection
 from qoe_cli.workflow.evaluation import Evaluation
 from qoe_cli.workflow.training import Outcome
 
 FEWEST_REPLICATES = 20
 FEWEST_FOR_STEADY_INTERVALS = 6  # participants
-FEWEST_CONTRADICTIONS = 10
-NOTABLE_GAIN = 0.01
-# Shares of the root mean square distance. On a line many pairs are near anyway, and only the smaller shows clusters.
-TIGHT_DISTANCES = (0.05, 0.2)
-EXCESS_OF_TIGHT_PAIRS, POINTS_IN_CLOUD = 0.06, 200
 
 
 def of_run(data: Judgments, row: Row, final: Evaluation, units: Units | None) -> list[str]:
@@ -30,9 +22,8 @@ def of_run(data: Judgments, row: Row, final: Evaluation, units: Units | None) ->
     found = [] if too_few(data) else _about_the_dimension(final.settings, row, final.outcome)
     if selection := final.outcome.selection:
         found += _about_items(final.train.data) + _about_the_model(data, final, selection)
-        found += _about_the_strength(selection) + _about_groups(data, row)
-        found += _about_intervals(final, units, row["train_error"]) if units else []
-        found += _about_clusters(final)
+        found += _about_groups(data, row)
+        found += _about_intervals(final, units) if units else []
     return found
 
 
@@ -50,7 +41,7 @@ def _about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list
     if settings.method.space.is_similarity and settings.method.regularizer.removes_axes and row["rank"] == row["dim"]:
         return [f"No axis died, so there may be more. Try dim={2 * row['dim']} or a higher strength."]
     if evidence and evidence.at_the_top:
-        top = settings.plan.dim_max
+        top = row["dim"] if settings.plan.dim_max == "auto" else settings.plan.dim_max
         return [f"The best fit is at the top of the range, so the dimension may be higher. Try dim_max={2 * top}."]
     if finds_rank and row["has_structure"] is None:
         return ["Too few judgments were held out to show that the rank is more than a fit to noise."]
@@ -96,7 +87,7 @@ def _about_groups(data: Judgments, row: Row) -> list[str]:
     ]
 
 
-def _about_intervals(final: Evaluation, units: Units, train_error: float) -> list[str]:
+def _about_intervals(final: Evaluation, units: Units) -> list[str]:
     found, count = [], final.settings.plan.bootstrap
     if count < FEWEST_REPLICATES:
         found.append(f"bootstrap={count} gives unreliable intervals. Use 200 or more.")
@@ -104,52 +95,4 @@ def _about_intervals(final: Evaluation, units: Units, train_error: float) -> lis
         found.append(
             f"Only {units.number} participants were resampled, so the intervals are wide and their widths rough."
         )
-    if train_error * final.train.data.n_votes < FEWEST_CONTRADICTIONS:
-        found.append(
-            "The fit contradicts almost no answer, so many other maps would fit as well and resampling cannot "
-            "find them. The intervals may be too narrow. Harder questions would help."
-        )
     return found
-
-
-def _about_clusters(final: Evaluation) -> list[str]:
-    risks, space = [], final.settings.method.space
-    if final.settings.plan.bootstrap:
-        risks.append("their intervals may miss the truth more often than 1 time in 10")
-    if final.outcome.evidence:
-        risks.append("the items may have more dimensions than the map")
-    if not risks or space.needs_levels or space.is_similarity or not _has_tight_clusters(space, final.z):
-        return []
-    return [
-        "The items form tight clusters. The answers fix little more than the order of the distances between "
-        f"clusters, so {', and '.join(risks)}."
-    ]
-
-
-def _has_tight_clusters(space: Space, z: np.ndarray) -> bool:
-    """Whether far more pairs nearly coincide than in a Gaussian cloud of the same shape."""
-    cloud = stream(0, "cloud").normal(size=(POINTS_IN_CLOUD, z.shape[1])) * z.std(axis=0)
-    ours, usual = (space.between(each, *item_pairs(len(each))) for each in (z, cloud))
-
-    def share_within(distance: float, squares: np.ndarray) -> float:
-        return float(np.mean(squares < distance**2 * squares.mean()))
-
-    return any(share_within(each, ours) > share_within(each, usual) + EXCESS_OF_TIGHT_PAIRS for each in TIGHT_DISTANCES)
-
-
-def _about_the_strength(selection: Selection) -> list[str]:
-    tried, strength = strengths(selection.problem), selection.final.strength
-    path = [stage for stage in selection.chosen.stages if stage.phase == "search"]
-    if len(path) < 2 or min(tried) < strength < max(tried):
-        return []
-    end, beyond = "strongest", 3 * strength
-    if strength == min(tried):
-        end, beyond = "weakest", strength / 10
-        criteria = [stage.validation.criterion for stage in sorted(path, key=lambda stage: stage.strength)]
-        # Where the penalty has already stopped mattering, there is nothing beyond.
-        if criteria[0] >= (1 - NOTABLE_GAIN) * criteria[1]:
-            return []
-    return [
-        f"The strength {strength:g} is at the end of its path, the {end} that was tried, so a better one may lie "
-        f"beyond it. Compare the validation error at regularizer.strength={beyond:g}."
-    ]

@@ -51,7 +51,7 @@ class Evaluation:
     def has_structure(self) -> bool | None:
         """None if there are too few questions to tell."""
         selection, seed = self.outcome.selection, self.settings.plan.seed
-        if self.outcome.evidence or not selection:
+        if self.settings.plan.dim == "auto" or not selection:
             return self.outcome.dim > 0
         if self.settings.method.space.needs_levels:
             return scale_has_structure(self.train, selection.loss)

@@ -19,7 +19,7 @@ from qoe_cli.metrics import predict
 from qoe_cli.participants.lapse import Lapse
 from qoe_cli.participants.weights import LAPSE_SPREAD, Weights
 from qoe_cli.results.people import verdicts
-from qoe_cli.selection.folds import LIKELIHOOD, likelihood_problem
+from qoe_cli.selection.folds import likelihood_problem
 from qoe_cli.selection.starts import TRIAL_STRENGTH_IF_LOCAL, start
 from qoe_cli.selection.stopping import until_converged
 from qoe_cli.spaces.base import Space
@@ -87,11 +87,9 @@ def probe_people(data: Judgments) -> pd.DataFrame:
     is_scaling = design.is_difference_scaling(data) and design.has_levels(data)
     space = Scale().with_levels(design.levels_of(data)) if is_scaling else Euclidean()
     problem, pooled = _pooled_fit(data, votes, is_held_out, space)
-    problem = replace(
-        problem, loss=LIKELIHOOD, fixed={}, participants=Lapse(LAPSE_SPREAD) if is_scaling else Weights(SPREAD)
-    )
+    problem = problem.with_participants(Lapse(LAPSE_SPREAD) if is_scaling else Weights(SPREAD))
     weights = problem.observations.weigh(votes / data.votes, is_held_out)
-    solution = _rough_fit(problem, weights, problem.params_at(pooled.z))
+    solution = _rough_fit(problem, weights, problem.params_from(pooled.params))
     own, shared = (predict(space, solution.z, data, people) for people in (solution.people, None))
     right, held = (np.bincount(data.subject, data.votes * is_held_out * each) for each in (1 - own.errors, 1))
     table = pd.DataFrame({"held_out_accuracy": right / np.where(held, held, np.nan)})

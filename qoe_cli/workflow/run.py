@@ -46,7 +46,7 @@ _packed_studies: WeakKeyDictionary[Source, PackedStudy] = WeakKeyDictionary()
 def require_feasible(settings: Settings, source: Source, runs_here: bool = True) -> None:
     plan = settings.plan
     copies = max(plan.restarts, plan.bootstrap)
-    size = source.data.n_items * (plan.dim_max if plan.dim == "auto" else plan.dim) * copies
+    size = source.data.n_items * (plan.first_dim_max if plan.dim == "auto" else plan.dim) * copies
     limits.enforce(size, limits.COORDINATES, "coordinates (items x dim x restarts or replicates)")
     settings.for_data(source.data)
     # A cluster's login node need not have the card that its jobs will get.
@@ -57,7 +57,7 @@ def require_feasible(settings: Settings, source: Source, runs_here: bool = True)
 def expected_fits(settings: Settings) -> int:
     """Roughly how many one run takes."""
     plan = settings.plan
-    return FITS_PER_START * plan.restarts + plan.bootstrap + FOLDS * plan.dim_max * (plan.dim == "auto")
+    return FITS_PER_START * plan.restarts + plan.bootstrap + FOLDS * plan.first_dim_max * (plan.dim == "auto")
 
 
 def make_run(
@@ -146,7 +146,8 @@ def _with_map(
 def _with_intervals(settings: Settings, run: Run, model: FittedModel, units: Units) -> Run:
     row = dict(run.row)
     with _timed(row):
-        solutions = resample(model, units, settings.plan.bootstrap)
+        could_hide_an_axis = row["dim_auto"] and row["dim_high"] is None and row["weakest_axis"] is None
+        solutions = resample(model, units, settings.plan.bootstrap, could_hide_an_axis)
     row |= scoring.of_resamples(settings, row["sigma"], units, [each.z for each in solutions])
     found = run.tables | {"replicates": tables.replicates(model, run.z, solutions)}
     return replace(run, row=row | {"finished_at": datetime.now(UTC)}, tables=found)

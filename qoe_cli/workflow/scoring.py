@@ -12,6 +12,7 @@ from qoe_cli.data.checks import too_few
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.inference.intervals import Units
 from qoe_cli.losses.base import Loss
+from qoe_cli.losses.choice import Choice
 from qoe_cli.metrics import ROUNDING_ERROR, label_auc, mean_label_auc, truth_correlation
 from qoe_cli.results.schema import Row
 from qoe_cli.selection.search import Selection
@@ -39,12 +40,14 @@ def scores(data: Judgments, final: Evaluation, tested: Evaluation) -> Row:
     if selection := outcome.selection:
         row |= _about_the_fit(final.settings, selection) | _about_the_loss(final.loss)
         row |= _about_the_people(selection, outcome.supported) | _on_validation_data(final, selection)
+        row |= _about_the_bias(selection, final.loss)
         if isinstance(space, Scale) and final.loss.gaussian_noise:
             row["sigma"] = _sigma(space, final.loss.gaussian_noise, z)
     if len(tested.test.data):
         row |= _on_test_data(tested)
     if evidence := outcome.evidence:
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "judgments_needed": evidence.judgments_needed}
+        row |= {"weakest_axis": evidence.weakest_axis, "is_clustered": evidence.is_clustered}
     return row
 
 
@@ -99,7 +102,18 @@ def _about_the_fit(settings: Settings, selection: Selection) -> Row:
 
 def _about_the_loss(loss: Loss) -> Row:
     options = {name: np.asarray(value).tolist() for name, value in vars(loss).items()}
-    return {"fitted_loss": json.dumps(options), "lapse": options.get("lapse")}
+    power = options.get("power") if isinstance(loss, Choice) and not loss.has_tail else None
+    return {"fitted_loss": json.dumps(options), "lapse": options.get("lapse"), "power": power}
+
+
+def _about_the_bias(selection: Selection, loss: Loss) -> Row:
+    """For each place on the screen, how much more often than by chance it is chosen among equally near options."""
+    advantages = selection.final.solution.people.bias
+    if advantages is None or not advantages.any():
+        return {}
+    over_first = loss.probability(-advantages, 0 * advantages)
+    odds = np.array([1, *(over_first / (1 - over_first).clip(1e-9))])
+    return {"response_bias": (odds / odds.sum() - 1 / len(odds)).tolist()}
 
 
 def _about_the_people(selection: Selection, supported: str | None) -> Row:

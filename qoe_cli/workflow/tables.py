@@ -18,6 +18,7 @@ from qoe_cli.results.axes import axis_table
 from qoe_cli.results.comparison import held_out_errors
 from qoe_cli.results.features import from_table
 from qoe_cli.results.people import conduct_table, is_far_above_median, verdicts
+from qoe_cli.results.run import SPARE_AXIS
 from qoe_cli.selection.search import Selection
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
@@ -133,14 +134,16 @@ def restarts(space: Space, selection: Selection) -> pd.DataFrame:
 def replicates(model: FittedModel, z: np.ndarray, solutions: list[Solution]) -> pd.DataFrame:
     """`z` is the model's map as it is stored."""
     space, data = model.problem.space, model.problem.data
+    copies, width = [each.z for each in solutions], z.shape[1]
+    has_spare_axis = copies[0].shape[1] > width
+    reference = np.pad(z, [(0, 0), (0, int(has_spare_axis))])
     ranks = [len(spectrum(space.canonical(each.z), each.rank)) for each in solutions]
-    copies = [each.z for each in solutions]
     # Fixed items hold every replicate in place already.
     if data.fixed is None:
         columns = space.sorted_axes(model.params["z"])[1] if space.is_similarity else slice(None)
-        copies = [space.align(copy[:, columns], z) for copy in copies]
+        copies = [space.align(copy[:, columns], reference) for copy in copies]
     names = {"replicate": np.arange(len(solutions)).repeat(len(z)), "rank": np.repeat(ranks, len(z))}
-    coordinates = pd.DataFrame(np.concatenate(copies)).add_prefix("x")
+    coordinates = pd.DataFrame(np.concatenate(copies)).add_prefix("x").rename(columns={f"x{width}": SPARE_AXIS})
     return pd.DataFrame(names | {"item": data.items * len(solutions)}).join(coordinates)
 
 

@@ -1,6 +1,7 @@
 """All the choosing and fitting on one split. It is given the training share alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import pandas as pd
 
@@ -10,9 +11,17 @@ from qoe_cli.fitting.observations import Observations, PackedStudy
 from qoe_cli.fitting.problem import Problem
 from qoe_cli.inference.intervals import FittedModel
 from qoe_cli.inference.observers import own_scales
-from qoe_cli.selection.dimension import Evidence, find_dimension
-from qoe_cli.selection.participants import select_participants
+from qoe_cli.inference.structure import has_few_consistent_questions
+from qoe_cli.losses.choice import Choice
+from qoe_cli.participants.base import Participants
+from qoe_cli.selection.dimension import Evidence, Range, choose_dimension, supported_power
+from qoe_cli.selection.folds import Assumptions
+from qoe_cli.selection.participants import ParticipantModel, select_participants
+from qoe_cli.selection.response import with_supported_terms, with_terms_retested
 from qoe_cli.selection.search import Selection, select
+
+# Where there are too few distinct questions to choose.
+DIM_IF_UNKNOWN = 2
 
 
 @dataclass(frozen=True)
@@ -27,28 +36,55 @@ class Outcome:
 
 
 def train(settings: Settings, training: Training, study: PackedStudy, too_few_judgments: bool) -> Outcome:
-    plan, method, observations, evidence = settings.plan, settings.method, Observations(training.data, study), None
+    plan, space, observations = settings.plan, settings.method.space, Observations(training.data, study)
     if plan.dim != "auto":
-        dim = plan.dim
-    elif too_few_judgments:
-        dim = 0
-    else:
-        evidence = find_dimension(observations, method.space, plan.dim_max, plan.seed)
-        dim = evidence.dim
-    if not dim:
-        return Outcome(0, evidence)
-    problem, supported = pooled_problem(settings, observations, dim), None
-    selection = select(problem, method.loss.candidates(dim, method.space), training.is_validation, plan.restarts)
-    if not method.participants.is_pooled and training.n_participants > 1:
-        selection, supported = select_participants(selection, training, method.participants)
-    return Outcome(dim, evidence, selection, supported, own_scales(fitted_model(selection)))
+        return _outcome(plan.dim, None, _model_at(plan.dim, settings, training, observations))
+    if too_few_judgments:
+        return Outcome(0, None)
+
+    tried = Range(plan.first_dim_max) if plan.dim_max == "auto" else Range(plan.dim_max, plan.dim_max)
+    model_at = cache(partial(_model_at, settings=settings, training=training, observations=observations))
+
+    def assumptions_at(dim: int) -> Assumptions:
+        """The run's own model gives them where it can, since it will probably be needed."""
+        has_people = not settings.method.participants.is_pooled and training.n_participants > 1
+        people = (model_at(dim).supported if has_people else None) or Participants()
+        if getattr(settings.method.loss, "power", None) == "auto":
+            loss = model_at(dim).selection.loss
+            if isinstance(loss, Choice) and loss.has_power:
+                return Assumptions(float(loss.power), people)
+        return Assumptions(supported_power(observations, space, dim, plan.seed), people)
+
+    evidence = choose_dimension(observations, space, tried, plan.seed, assumptions_at)
+    if evidence.dim:
+        return _outcome(evidence.dim, evidence, model_at(evidence.dim))
+    if has_few_consistent_questions(training.data):
+        dim = space.dim_step * -(-DIM_IF_UNKNOWN // space.dim_step)
+        return _outcome(dim, None, model_at(dim))
+    return Outcome(0, evidence)
+
+
+def _model_at(dim: int, settings: Settings, training: Training, observations: Observations) -> ParticipantModel:
+    method, problem = settings.method, with_supported_terms(pooled_problem(settings, observations, dim))
+    losses = method.loss.candidates(dim, method.space)
+    selection = select(problem, losses, training.is_validation, settings.plan.restarts)
+    if method.participants.is_pooled or training.n_participants < 2:
+        return ParticipantModel(selection, None)
+    selection, supported = select_participants(selection, training, method.participants)
+    if selection.problem.participants.stretches_axes:
+        selection = with_terms_retested(selection)
+    return ParticipantModel(selection, supported)
+
+
+def _outcome(dim: int, evidence: Evidence | None, model: ParticipantModel) -> Outcome:
+    supported = model.supported.name if model.supported else None
+    return Outcome(dim, evidence, model.selection, supported, own_scales(fitted_model(model.selection)))
 
 
 def pooled_problem(settings: Settings, observations: Observations, dim: int) -> Problem:
-    fixed = observations.data.fixed
-    return Problem.pooled(
-        observations, settings.method, dim, settings.plan.seed, None if fixed is None else {"z": fixed}
-    )
+    fixed, plan = observations.data.fixed, settings.plan
+    problem = Problem.pooled(observations, settings.method, dim, plan.seed, None if fixed is None else {"z": fixed})
+    return replace(problem, allows_bias=plan.bias == "auto")
 
 
 def fitted_model(selection: Selection) -> FittedModel:

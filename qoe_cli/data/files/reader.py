@@ -24,6 +24,7 @@ from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.questions import Questions, read_questions
 from qoe_cli.data.files.reshape import kept_where, repeated_along_rows
 from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet
+from qoe_cli.data.files.sides import with_sides
 from qoe_cli.data.files.spelling import INTEGER
 from qoe_cli.data.files.votes import read_votes
 from qoe_cli.data.judgments import Judgments, Notice
@@ -106,7 +107,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         features, notes = typed_features(pd.DataFrame(cells, names, [title for title, _ in items[0].others]))
         sheet.notes += notes
     data = tasks.judgments(names, questions.implied(rows, source), votes[source, option], trial, None, is_test)
-    return replace(
+    data = replace(
         data,
         subject=subject[source][data.answer] if subjects else data.subject,
         subjects=subjects,
@@ -123,6 +124,7 @@ def from_grids(grids: dict[str, Grid], reading: Reading) -> Judgments:
         notes=tuple(dict.fromkeys(sheet.notes)),
         warnings=(*warnings, *sheet.warnings),
     )
+    return with_sides(data, questions, source, reading.chosen == "far")
 
 
 def _one_row_per_trial(grids: dict[str, Grid], reading: Reading) -> tuple[dict[str, Grid], list[str]]:

@@ -18,7 +18,7 @@ from qoe_cli.support.atomic import replacing
 from qoe_cli.support.paths import cache_folder, data_folder
 from qoe_cli.version import __version__
 
-CACHE_FORMAT = 2
+CACHE_FORMAT = 3
 Accuracy = Annotated[float, Rule("a share from 0 to 1", lambda value: 0 <= value <= 1)]
 
 
@@ -87,12 +87,13 @@ class Published(Dataset):
 def _write(data: Judgments, path: Path) -> None:
     described = {name: getattr(data, name) for name in ("items", "task", "subjects", "labels", "levels", "conduct")}
     described["notes"] = [(note, isinstance(note, Notice)) for note in data.notes]
+    arrays = {name: getattr(data, name) for name in (*PER_COMPARISON, "sides") if getattr(data, name) is not None}
     with replacing(path) as file:
-        np.savez(file, text=json.dumps(described), **{name: getattr(data, name) for name in PER_COMPARISON})
+        np.savez(file, text=json.dumps(described), **arrays)
 
 
 def _read(path: Path) -> Judgments:
     with np.load(path) as arrays:
         described = json.loads(arrays["text"].item())
         described["notes"] = tuple(Notice(note) if is_notice else note for note, is_notice in described["notes"])
-        return Judgments(**described, **{name: arrays[name] for name in PER_COMPARISON})
+        return Judgments(**described, **{name: arrays[name] for name in arrays if name != "text"})

@@ -37,7 +37,7 @@ QUICK_TO_COMPILE: dict[int, dict[str, Any]] = {
     30_000: {"xla_cpu_use_fusion_emitters": False},
 }
 # Code that is not optimised at all runs three times slower, which this many fits no longer repay.
-MANY_FITS = 200
+MANY_FITS = 150
 
 _is_used_often: ContextVar[bool] = ContextVar("is_used_often", default=False)
 

@@ -1,0 +1,140 @@
+"""Kinds of simulated study, each of which breaks some assumption. Unless stated: 20 items in a plane, 2,000 triplets."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import pdist
+
+import qoe_cli
+from benchmarks import planted
+from qoe_cli.data import tasks
+from qoe_cli.questions import rounds
+from qoe_cli.questions.forms import TRIPLET
+
+NOISE = 0.25
+
+
+class Study(NamedTuple):
+    truth: np.ndarray  # the points, or the values of a scale
+    answers: pd.DataFrame
+
+
+def plane(seed: int, n_items: int = 20, count: int = 2000, noise: float = NOISE, **options: float) -> Study:
+    return Study(*planted.plane_study(n_items, count, noise, seed, **options))  # type: ignore[arg-type]
+
+
+def of_points(points: np.ndarray, rng: np.random.Generator, count: int = 2000, noise: float = NOISE) -> Study:
+    return Study(points, planted.answered(points, planted.random_questions(len(points), count, rng), noise, rng))
+
+
+def gaussian(seed: int, spreads: tuple[float, ...], n_items: int = 20, count: int = 2000) -> Study:
+    rng = np.random.default_rng(seed)
+    return of_points(rng.normal(size=(n_items, len(spreads))) * spreads, rng, count)
+
+
+def noise_law(seed: int, power: float) -> Study:
+    """4,000 triplets, with Gaussian noise on the difference of d^power / power: at 0, on the log ratio."""
+    rng = np.random.default_rng(seed)
+    points, questions = rng.normal(size=(20, 2)), planted.random_questions(20, 4000, rng)
+    distances = np.linalg.norm(points[questions[:, 1:]] - points[questions[:, :1]], axis=-1) / pdist(points).mean()
+    perceived = distances**power / power if power else np.log(distances)
+    is_first = perceived[:, 0] - perceived[:, 1] + NOISE * rng.normal(size=len(questions)) < 0
+    rows = np.where(is_first[:, None], questions, questions[:, [0, 2, 1]])
+    return Study(points, pd.DataFrame(rows, columns=planted.COLUMNS))
+
+
+def clusters(seed: int, count: int) -> Study:
+    """Their spread is 0.05 for even seeds, and otherwise 0.1."""
+    rng = np.random.default_rng(seed)
+    centres = rng.normal(size=(count, 2))
+    return of_points(centres[np.arange(20) % count] + (0.05, 0.1)[seed % 2] * rng.normal(size=(20, 2)), rng)
+
+
+def side_bias(seed: int, bias: float = 1.0) -> Study:
+    """The option with the lower number is always on the left, which gains `bias` standard deviations of the noise."""
+    rng = np.random.default_rng(seed)
+    points, questions = rng.normal(size=(20, 2)), TRIPLET.standard(planted.random_questions(20, 2000, rng))
+    distances = np.linalg.norm(points[questions[:, 1:]] - points[questions[:, :1]], axis=-1)
+    lead = (distances[:, 1] - distances[:, 0]) / (NOISE * distances.std()) + bias + rng.normal(size=len(questions))
+    frame = pd.DataFrame(questions, columns=list(TRIPLET.headings))
+    return Study(points, frame.assign(answer=frame.left.where(lead > 0, frame.right)))
+
+
+def own_weights(seed: int, spread: float = 0.5) -> Study:
+    """24 people with 250 triplets each, about 20 items in 3 dimensions. The truth is the average person's map."""
+    rng = np.random.default_rng(seed)
+    points, logs = rng.normal(size=(20, 3)), spread * rng.normal(size=(24, 3))
+    frames = [of_points(points * np.exp(own), rng, 250).answers.assign(participant=n) for n, own in enumerate(logs)]
+    return Study(points, pd.concat(frames))
+
+
+def guessers(seed: int) -> Study:
+    """Ten people, of whom three only guess."""
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(20, 2))
+    frames = [of_points(points, rng, 200, NOISE if n > 2 else 1e9).answers.assign(participant=n) for n in range(10)]
+    return Study(points, pd.concat(frames))
+
+
+def repeated(seed: int) -> Study:
+    """Ten people answer the same 300 triplets."""
+    rng = np.random.default_rng(seed)
+    points, questions = rng.normal(size=(20, 2)), planted.random_questions(20, 300, rng)
+    frames = [planted.answered(points, questions, NOISE, rng).assign(participant=n) for n in range(10)]
+    return Study(points, pd.concat(frames))
+
+
+def unbalanced(seed: int) -> Study:
+    """The commonest item is shown about 15 times as often as the rarest."""
+    rng = np.random.default_rng(seed)
+    points, keys = rng.normal(size=(20, 2)), rng.exponential(size=(2000, 20)) * np.geomspace(1, 20, 20)
+    return Study(points, planted.answered(points, rng.permuted(keys.argsort(axis=1)[:, :3], axis=1), NOISE, rng))
+
+
+def adaptive(seed: int) -> Study:
+    """Four rounds of 300 triplets. The first is random, and the others are chosen as by qoe ask."""
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(20, 2))
+    frame, sigma = of_points(points, rng, 300).answers.assign(asked_after=0), NOISE * pdist(points).std()
+    for _ in range(3):
+        rows = frame[planted.COLUMNS].to_numpy()
+        data = tasks.judgments([str(item) for item in range(20)], tasks.triplets(rows))
+        questions = rounds.chosen_questions(TRIPLET, qoe_cli.fit(frame, dim=2, split__ratio=0), data, 300, rng)
+        asked = np.linalg.norm(points[questions[:, 1:]] - points[questions[:, :1]], axis=-1)
+        frame = pd.concat([frame, planted.answered(points, questions, sigma / asked.std(), rng)]).fillna(len(frame))
+    return Study(points, frame.astype(int))
+
+
+def scaling(seed: int, sigma: float, repeats: int = 3, n_shown: int = 4, bias: float = 0) -> Study:
+    return Study(*planted.scaling_study(sigma, seed, repeats, n_shown, bias))
+
+
+Kind = Callable[[int], Study]
+MAPS: dict[str, Kind] = {
+    "Plain": plane,
+    "Noise on ratios (power 0)": partial(noise_law, power=0),
+    "Noise between the laws (power 0.5)": partial(noise_law, power=0.5),
+    "Side bias, sides not balanced": side_bias,
+    "Three tight clusters": partial(clusters, count=3),
+    "Four tight clusters": partial(clusters, count=4),
+    "A third axis at 0.3": partial(gaussian, spreads=(1, 1, 0.3)),
+    "People's own weights, 3 dimensions": own_weights,
+    "5 people who displace the items": partial(plane, people=5, differences=0.15),
+    "3 of 10 people guess": guessers,
+    "Everybody answers the same questions": repeated,
+    "Some items far rarer than others": unbalanced,
+    "No contradictions": partial(plane, noise=0),
+    "Scarce: 30 items, 600 triplets": partial(plane, n_items=30, count=600),
+    "5 dimensions: 30 items, 2,400 triplets": partial(gaussian, spreads=(1,) * 5, n_items=30, count=2400),
+    "Only neighbours: 100 items, 6,000 triplets": lambda seed: Study(*planted.neighbour_study(2, seed)),
+    "Adaptive: 1,200 triplets": adaptive,
+}
+SCALES: dict[str, Kind] = {
+    "Scale: 990 quadruplets": partial(scaling, sigma=0.18),
+    "Scale: 990 quadruplets, bias σ/3": partial(scaling, sigma=0.18, bias=1 / 3),
+    "Scale: 165 triads, bias σ/3": partial(scaling, sigma=0.1, repeats=1, n_shown=3, bias=1 / 3),
+    "Scale: 330 quadruplets, no contradictions": partial(scaling, sigma=1e-3, repeats=1),
+}

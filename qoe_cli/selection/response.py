@@ -1,0 +1,62 @@
+"""Whether the answers need another noise law than that of plain distances, or a bias towards one place."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from qoe_cli.arrays import Params
+from qoe_cli.fitting.problem import Fit, Problem, Solution
+from qoe_cli.fitting.solve import solved
+from qoe_cli.regularizers.l2 import L2
+from qoe_cli.selection import starts
+from qoe_cli.selection.search import Selection, Stage
+from qoe_cli.selection.stopping import until_converged
+from qoe_cli.support.randomness import stream
+
+# The parameters that are tested, each of which leaves the plain model at 0. A term must gain this many nats, and one
+# more for each of its numbers. For a bias, that is a likelihood-ratio test at about 5%. A power also makes up for
+# other misfits, such as noise within clusters, so it needs far more.
+TERMS = {"power": 7.0, "bias": 0.92}
+# A low power lets a small map predict as sharply as a large one, so any real penalty on Z would favour it.
+STRENGTH = 1e-5
+TOLERANCE = 1e-5
+
+
+def with_supported_terms(problem: Problem, start: Params | None = None) -> Problem:
+    """The problem, with each term held at 0 or, if it makes the training answers far likelier, at its estimate."""
+    plain = {name: 0 * value for name, value in problem.params_at(np.zeros((1, 1))).items() if name in TERMS}
+    if not plain:
+        return problem
+    others = {name: value for name, value in problem.fixed.items() if name not in TERMS}
+    weak = replace(problem, regularizer=L2(), solver=problem.solver.for_resamples(), fixed=others)
+    weights, stopping = problem.observations.weigh(), until_converged(problem)._replace(tolerance=TOLERANCE)
+
+    def fit(start: Params, held: Params) -> Solution:
+        free = {name: np.zeros(()) for name in held}
+        return solved(weak, [Fit(start | held, weights, STRENGTH, stopping, free)])[0]
+
+    full, held = fit(start or starts.start(weak, weights, stream(problem.seed, "response")), {}), {}
+    for name, zeros in plain.items():
+        without = fit(full.params, {name: zeros})
+        # That fit may have gone on to a better minimum, which the full model can reach too.
+        full = min(full, fit(without.params, {}), key=lambda each: each.score.objective)
+        if (without.score.objective - full.score.objective) * weights.n_votes < TERMS[name] + zeros.size:
+            held[name] = zeros
+    estimates = fit(full.params, held).params if 0 < len(held) < len(plain) else full.params | held
+    return replace(problem, fixed=problem.fixed | {name: estimates[name] for name in plain})
+
+
+def with_terms_retested(selection: Selection) -> Selection:
+    """For a model of participants. One map for people who differ errs most on long distances, as under Weber's law."""
+    problem = with_supported_terms(selection.problem, selection.final.solution.params)
+    if all(np.array_equal(problem.fixed.get(name, 0), selection.problem.fixed.get(name, 0)) for name in TERMS):
+        return selection
+    final = selection.final
+    held_out = selection.held_out & (final is selection.chosen.best)
+    fit = Fit(
+        final.solution.params, problem.observations.weigh(held_out=held_out), final.strength, until_converged(problem)
+    )
+    [solution] = solved(problem, [fit])
+    return replace(
+        selection, chosen=selection.chosen._replace(problem=problem), final=Stage("refit", final.strength, solution)
+    )
