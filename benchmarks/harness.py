@@ -84,6 +84,7 @@ def fitted(words: str) -> Run:
 def sweep(words: str) -> pd.DataFrame:
     """The rows of a sweep in this process, in the order of its keys."""
     with tempfile.TemporaryDirectory() as out:
+        source.forget()
         planned = jobs(f"{words} out={out}")
         return pd.DataFrame(run_all(planned, check(planned, warn=lambda warning: None)))
 

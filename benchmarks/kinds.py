@@ -1,4 +1,4 @@
-"""Kinds of simulated study, each of which breaks some assumption. Unless stated: 20 items in a plane, 2,000 triplets."""
+"""Kinds of simulated study that break assumptions. Unless stated, each has 20 items in a plane and 2,000 triplets."""
 
 from collections.abc import Callable
 from functools import partial

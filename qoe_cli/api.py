@@ -39,6 +39,7 @@ def fit(
     from qoe_cli.data.files.grid import from_frame
     from qoe_cli.data.files.memory import as_frame, has_names
     from qoe_cli.data.files.reader import from_grids
+    from qoe_cli.workflow import presets
     from qoe_cli.workflow.run import make_run, require_feasible
 
     typed = {key.replace("__", "."): _plain(value) for key, value in keys.items()}
@@ -49,7 +50,8 @@ def fit(
         named["out"] = _plain(out)
     typed = {key: value for key, value in named.items() if value is not None} | typed
     folder = config_folder(config_dir)
-    job, *others = compose.expand({key: [value] for key, value in typed.items()}, folder)
+    keyed = {key: [value] for key, value in typed.items()}
+    job, *others = compose.expand(keyed, folder)
     if others:
         raise InputError("That experiment is a sweep. Use qoe run for it.")
     chosen = settings.from_config(job, folder)
@@ -61,6 +63,8 @@ def fit(
     data = from_grids({"judgments": from_frame(frame, has_names(frame))}, reading)
     data = without_participants(data, reading.exclude, reading.min_catch)
     read = source.sampled(source.checked(data, chosen.fixed), reading.sample, chosen.plan.seed)
+    if presets.leaves_the_space_open(keyed) and presets.is_scaling(read.data):
+        chosen = settings.from_config(compose.expand(presets.as_scale(keyed), folder)[0], folder)
     require_feasible(chosen, read)
     if out is not None:
         store.require_writable(user_path(out))

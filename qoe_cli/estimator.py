@@ -47,7 +47,7 @@ class OrdinalEmbedding(BaseEstimator):
             raise InputError("OrdinalEmbedding takes the dimension as n_components, not as dim.")
         self.run_ = api.fit(pd.DataFrame(_triplets(X, y), columns=["anchor", "near", "far"]), **keys)
         self._seen = np.array(self.run_.items, int)
-        coordinates = self.run_.coordinates().to_numpy()
+        coordinates = self.run_.coordinates().pipe(lambda table: table.fillna(table.mean())).to_numpy()
         self.embedding_ = np.tile(coordinates.mean(axis=0), (self._seen.max() + 1, 1))
         self.embedding_[self._seen] = coordinates
         return self

@@ -66,17 +66,20 @@ class Predictions:
         margin, votes = root(self.far) - root(self.near), self.data.votes
         return area_under_roc(margin, votes, -margin, votes)
 
-    def choice_errors(self) -> dict[str, float]:
-        """How often a whole answer is missed, and how often a guess would miss it."""
+    def missed_answers(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each whole answer: how far the model misses it, how often a guess would, and its votes."""
         answer = np.arange(len(self.data)) if self.data.is_one_comparison_per_answer else self.data.answer
         _, first, answer = np.unique(answer, return_index=True, return_inverse=True)
-        votes, chance = self.data.votes[first], self.data.chance[first].astype(float)
+        chance = self.data.chance[first].astype(float)
         contradicted, ties = (np.bincount(answer, self.errors == error) for error in (1, 0.5))
         # Each tie is a coin flip, but a model that ties everything does just as well as a guess.
-        right = (contradicted == 0) * np.maximum(0.5**ties, chance)
+        return 1 - (contradicted == 0) * np.maximum(0.5**ties, chance), 1 - chance, self.data.votes[first]
+
+    def choice_errors(self) -> dict[str, float]:
+        missed, by_guessing, votes = self.missed_answers()
         return {
-            "choice_error": 1 - float(np.average(right, weights=votes)),
-            "choice_chance_error": 1 - float(np.average(chance, weights=votes)),
+            "choice_error": float(np.average(missed, weights=votes)),
+            "choice_chance_error": float(np.average(by_guessing, weights=votes)),
         }
 
     def agreement(self) -> dict[str, float | None]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 LEVEL = 0.9  # of every interval and region
+NORMAL_QUANTILE = 1.645  # for an interval at LEVEL
 # One-sided, so coin flips pass about once in 160 times.
 STANDARD_ERRORS_FROM_CHANCE = 2.5
 
@@ -21,6 +22,13 @@ def beats_chance(errors: np.ndarray, votes: np.ndarray, standard_errors: float =
     """
     lead = 0.5 - errors[votes > 0] / votes[votes > 0]
     return bool(lead.sum() > standard_errors * np.linalg.norm(lead))
+
+
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
+    extra = NORMAL_QUANTILE**2
+    centre = (share * count + extra / 2) / (count + extra)
+    half = NORMAL_QUANTILE * np.sqrt(share * (1 - share) * count + extra / 4) / (count + extra)
+    return float(max(centre - half, 0)), float(min(centre + half, 1))
 
 
 def half_width(mean_square_deviation: np.ndarray | float, n_units: int | None) -> np.ndarray:

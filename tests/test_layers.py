@@ -13,6 +13,7 @@ LAYERS = """
     data participants registry regularizers spaces
     losses
     fitting metrics
+    ceiling
     results selection
     config inference questions report
     workflow

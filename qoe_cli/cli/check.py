@@ -3,7 +3,7 @@
   qoe check answers.csv
   qoe check triplets.txt dataset.layout=anchor_near_far dataset.item_file=names.txt
 
-It takes the dataset.* keys of qoe run, and stores nothing.
+It takes the dataset.* keys of qoe run and fixed_run, and stores nothing.
 """
 
 import argparse
@@ -26,12 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from qoe_cli.config import compose
-    from qoe_cli.data import checks, source
+    from qoe_cli.config.inherited import fixed_map
+    from qoe_cli.data import checks, design, source
     from qoe_cli.registry import chosen
 
     source.forget()
     config = compose.of_file(arguments.file, typed_keys(arguments), arguments.config_dir)
-    read = source.read(chosen(config, "dataset", arguments.config_dir), seed=0, own_split=False)
+    fixed = fixed_map(config["fixed_run"], config["out"], arguments.config_dir) if config["fixed_run"] else None
+    read = source.read(chosen(config, "dataset", arguments.config_dir), 0, False, fixed)
     print(*read.description, *checks.unused_in_words(read.data), sep="\n", flush=True)
     _warn(read.warnings)
     if not arguments.no_fit:
@@ -39,7 +41,9 @@ def main(arguments: argparse.Namespace) -> None:
         from qoe_cli.workflow.probe import probe
 
         share_the_machine()
-        finding, warnings, _ = probe(read.data)
+        space = chosen(config, "space", arguments.config_dir) if fixed else None
+        space = space.with_levels(design.levels_of(read.data)) if space and space.needs_levels else space
+        finding, warnings, _ = probe(read.data, space)
         print(finding, flush=True)
         _warn(warnings)
     if read.data.subjects:

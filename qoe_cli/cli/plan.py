@@ -4,7 +4,7 @@
   qoe plan --out results --budgets 3000,16000    from a pilot run
 
 It prints a table and draws it. The smallest budget is the first round, which is always random.
-Noise is in standard deviations of the distances: at 0.25 the true map misses about
+Noise is in standard deviations of the distances: at 0.25 it alone spoils about
 1 triplet in 16, at 0.7 about 1 in 6, and at 1.2 about 1 in 4.
 """
 
@@ -24,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--items", type=positive, metavar="N", help="how many items; without it, a pilot run is read")
     parser.add_argument("--dim", type=positive, help="their true dimension")
     parser.add_argument("--noise", type=float, help="of the answers")
+    parser.add_argument("--guesses", type=float, metavar="SHARE", help="of the answers (default: 0.05)")
+    parser.add_argument("--differences", type=float, metavar="SD", help="of people's log axis weights (default: 0.2)")
     add_task(parser)
     parser.add_argument("--budgets", type=_counts, metavar="N,N", help="the numbers of answers to try")
     parser.add_argument("--repeats", type=positive, default=3, help="simulated studies (default: 3)")
@@ -40,8 +42,8 @@ def main(arguments: argparse.Namespace) -> None:
     from qoe_cli.workflow import plan
 
     kind = stored.ending(arguments.to, figures.FORMATS)
-    guesses = arguments.items, arguments.dim, arguments.noise
-    if (is_guess := guesses != (None,) * 3) and (arguments.out or arguments.run):
+    guess = plan.Guess(arguments.items, arguments.dim, arguments.noise, arguments.guesses, arguments.differences)
+    if (is_guess := set(guess) != {None}) and (arguments.out or arguments.run):
         raise InputError("Plan either from a pilot run, or from --items, --dim and --noise.")
     arguments.out = arguments.out or Path("results")
     limits.enforce(arguments.repeats, limits.RESTARTS, "simulated studies")
@@ -49,14 +51,14 @@ def main(arguments: argparse.Namespace) -> None:
     share_the_machine()
     seeds = range(arguments.seed, arguments.seed + arguments.repeats)
     if is_guess:
-        design = plan.from_guess(*guesses, arguments.task, arguments.budgets, seeds)
+        design = plan.from_guess(guess, arguments.task, arguments.budgets, seeds)
     else:
         design = plan.from_pilot(stored.run(arguments), arguments.out, arguments.task, arguments.budgets, seeds)
     world = design.worlds[arguments.seed]
     if not is_guess:
         print(
-            f"The pilot's map is taken as the truth, with dimension {world.dim} and noise {world.noise:.2f}. "
-            "A larger study may find weak axes that the pilot missed.",
+            f"The pilot's map and people are taken as the truth, with dimension {world.dim} and noise "
+            f"{world.noise:.2f}. A larger study may find weak axes that the pilot missed.",
             file=sys.stderr,
         )
     with tqdm(total=2 * len(seeds) * len(design.budgets), unit="fit", leave=False, disable=None) as bar:

@@ -82,7 +82,7 @@ def _sweep(arguments: argparse.Namespace) -> tuple[Any, str]:
 def _one_run(arguments: argparse.Namespace) -> tuple[Any, str]:
     from qoe_cli.report import people, plots
 
-    run, kind = stored.run(arguments), arguments.kind or "map"
+    run, kind = stored.run(arguments).placed, arguments.kind or "map"
     if kind == "map" and run.space.needs_levels:
         if arguments.axes or arguments.color or arguments.images or arguments.features is not None:
             raise InputError("A scale is drawn against its levels, so it takes no options of a map.")

@@ -35,17 +35,17 @@ def main(arguments: argparse.Namespace) -> int:
     from qoe_cli.config import compose, overrides
 
     words, launching = overrides.apart_from_hydra(arguments.overrides)
-    configs = compose.expand(overrides.parse(words, arguments.config_dir), arguments.config_dir)
+    typed = overrides.parse(words, arguments.config_dir)
+    configs = compose.expand(typed, arguments.config_dir)
     if arguments.cfg:
         print("\n\n".join("\n".join(f"{key}={spelled(job[key])}" for key in job) for job in configs))
         return 0
 
-    from qoe_cli.config import settings
     from qoe_cli.fitting.runtime.devices import share_the_machine
     from qoe_cli.workflow import sweep
 
     share_the_machine()
-    jobs = [settings.from_config(each, arguments.config_dir) for each in configs]
+    jobs = sweep.jobs_of(typed, configs, arguments.config_dir)
     total = sum(job.plan.repeats for job in jobs)
     progress = Progress(total)
     largest = sweep.check(jobs, progress.warn, runs_here=not launching)

@@ -29,6 +29,8 @@ def with_inherited_keys(typed: Mapping[str, Any], run_id: str, out: str, config_
     if typed.get("loss", keys["loss"]) == keys["loss"]:
         # The map's unit of length is that of the loss as it was fitted.
         fitted = {f"loss.{name}": value for name, value in json.loads(run.row["fitted_loss"] or "{}").items()}
+        # The new participants may guess more or less often than the old.
+        fitted.pop("loss.lapse", None)
         defaults |= {key: fitted.get(key, value) for key, value in keys.items() if key.partition(".")[0] == "loss"}
     if "regularizer" not in typed:
         # A Gaussian prior as wide as the map. A few new answers could not choose a strength.

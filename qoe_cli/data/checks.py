@@ -8,13 +8,15 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from qoe_cli.data.graph import components
+from qoe_cli.data.graph import components, sparsest_cut
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.errors import InputError, counted, listing
 
 FEWEST_TRIALS = 4
 FEWEST_COPIES, COPIED_SHARE = 30, 0.9
 RARE = 5  # an item in fewer judgments than this
+WELL_JUDGED = 50  # a set of items with this many judgments among them
+SAMPLED_PER_ITEM = 20
 
 
 def require_fittable(data: Judgments) -> None:
@@ -30,6 +32,30 @@ def require_fittable(data: Judgments) -> None:
             f"{len(roots)} groups of items are never compared with each other, so they have no common map. "
             f"Fit each alone, or add judgments that join them. If some rows are no trials, such as a consent screen, "
             f"keep the others with 'dataset.where={{COLUMN:VALUE}}'.{lists}{''.join(hints)}"
+        )
+    _refuse_thin_bridge(data)
+
+
+def _refuse_thin_bridge(data: Judgments) -> None:
+    """A few judgments between two well-judged sets leave the distances between them as unknown as none would."""
+    node = _nodes(data)
+    sample = data.take(np.arange(0, len(data), max(1, len(data) // (SAMPLED_PER_ITEM * data.n_items))))
+    first, second = sample.edges()
+    is_left = sparsest_cut(node[first], node[second], data.n_items)[node]
+    n_left = is_left[data.pairs].sum(axis=1)
+    starts = np.diff(data.answer, prepend=-1) != 0
+    n_joining = data.votes[starts][np.unique((np.cumsum(starts) - 1)[n_left % 4 > 0])].sum()
+    inside = [
+        np.inf if data.is_fixed[side].any() else data.votes[starts & (n_left == count)].sum()
+        for side, count in ((is_left, 4), (~is_left, 0))
+    ]
+    if 0 < n_joining < RARE and min(inside) >= WELL_JUDGED:
+        lists = "".join(
+            f"\n  {side.sum()} items: {listing(np.array(data.items)[side])}" for side in (is_left, ~is_left)
+        )
+        raise InputError(
+            f"Two sets of items are joined by only {counted(n_joining, 'judgment')}, so the distances between the sets "
+            f"are unknown and they have no common map. Fit each alone, or add judgments that join them.{lists}"
         )
 
 
@@ -163,7 +189,12 @@ def first_in_words(data: Judgments) -> str:
 
 def _groups(data: Judgments) -> np.ndarray:
     """A number for each item, shared by those that a chain of comparisons joins."""
+    node, (first, second) = _nodes(data), data.edges()
+    return components(node[first], node[second], data.n_items)[node]
+
+
+def _nodes(data: Judgments) -> np.ndarray:
     # A name typed in another case has a warning of its own, which names the real cause.
     node = pd.factorize(np.array([loosely(item) for item in data.items], object))[0].astype(np.int32)
     node[data.is_fixed] = node[data.is_fixed.argmax()]  # Their map joins them.
-    return components(np.tile(node[data.pairs[:, 0]], 3), node[data.pairs[:, 1:].T.ravel()], data.n_items)[node]
+    return node

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
+from qoe_cli.data.checks import loosely
 from qoe_cli.data.files.items import natural_order
+from qoe_cli.data.graph import components
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.errors import InputError, counted, listing
 
@@ -18,10 +21,13 @@ class FixedMap:
     z: np.ndarray
     labels: list[str | None] | None
     levels: list[str] | None
+    n_judgments: int  # that the run had
+    deviations: np.ndarray | None  # of its resamples from `z`, if it has any
 
 
 def on_map(data: Judgments, fixed: FixedMap) -> Judgments:
     """Over the old and the new items together, without the trials that show no new item."""
+    data = _in_old_spelling(data, fixed)
     is_new = ~np.isin(data.items, fixed.items)
     if not is_new.any():
         raise InputError(f"Run {fixed.run_id} already has every item of these judgments, so there is none to place.")
@@ -31,6 +37,12 @@ def on_map(data: Judgments, fixed: FixedMap) -> Judgments:
             f"It has {listing(map(repr, fixed.items), 3)}, and they have {listing(map(repr, data.items), 3)}."
         )
     kept = data.take(np.isin(data.trial, data.trial[is_new[data.pairs].any(axis=1)]))
+    group = components(*kept.edges(), kept.n_items)
+    if (is_apart := is_new & ~np.isin(group, group[~is_new])).any():
+        raise InputError(
+            f"These new items are never compared with an item of run {fixed.run_id}, directly or through others, so "
+            f"they cannot be placed on its map: {listing(np.array(data.items)[is_apart])}."
+        )
     if kept.subjects:
         kept = kept.without_absent_participants()
     items = sorted({*data.items, *fixed.items}, key=natural_order)
@@ -57,4 +69,21 @@ def on_map(data: Judgments, fixed: FixedMap) -> Judgments:
         features=None if data.features is None else data.features.reindex(items),
         truth=data.truth if items == data.items else None,
         notes=(*data.notes, Notice(note)),
+    )
+
+
+def _in_old_spelling(data: Judgments, fixed: FixedMap) -> Judgments:
+    """A name that differs from one old name only by case is that item, unless these judgments use both."""
+    alike = pd.Series(fixed.items, [loosely(name) for name in fixed.items])
+    alike = alike[~alike.index.duplicated(keep=False) & ~alike.isin(data.items)]
+    spellings = pd.Series([loosely(name) for name in data.items], data.items)
+    old_name = spellings[~spellings.duplicated(keep=False)].map(alike).dropna().to_dict()
+    if not old_name:
+        return data
+    taken = listing(f"'{name}' as '{old}'" for name, old in old_name.items())
+    return replace(
+        data,
+        items=[old_name.get(name, name) for name in data.items],
+        features=None if data.features is None else data.features.rename(index=old_name),
+        notes=(*data.notes, Notice(f"Took these names as those of the old map: {taken}.")),
     )

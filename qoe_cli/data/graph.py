@@ -7,6 +7,7 @@ import pandas as pd
 FEW_ITEMS = 200
 # Each hop is a pass over all edges. Chains of random questions are far shorter than this.
 MOST_HOPS = 40
+AVERAGINGS = 16
 
 
 def components(first: np.ndarray, second: np.ndarray, n_items: int) -> np.ndarray:
@@ -20,6 +21,23 @@ def components(first: np.ndarray, second: np.ndarray, n_items: int) -> np.ndarra
         is_apart = first != second
         first, second = first[is_apart], second[is_apart]
     return root
+
+
+def sparsest_cut(first: np.ndarray, second: np.ndarray, n_items: int) -> np.ndarray:
+    """Which items lie on one side of a cut that few edges cross, for the size of the smaller side.
+
+    Random values are averaged over neighbours again and again. They even out within a well-joined set long before
+    they do across such a cut, so the best cut in their order is taken.
+    """
+    ends, other_ends = np.concatenate([first, second]), np.concatenate([second, first])
+    degree, values = np.bincount(ends, minlength=n_items), np.random.default_rng(0).normal(size=n_items)
+    for _ in range(AVERAGINGS):
+        values = (values + 3 * np.bincount(ends, values[other_ends], n_items) / degree.clip(1)) / 4
+    place = values.argsort().argsort()
+    low, high = np.minimum(place[first], place[second]), np.maximum(place[first], place[second])
+    crossing = np.cumsum(np.bincount(low, minlength=n_items) - np.bincount(high, minlength=n_items))
+    size = np.cumsum(degree[values.argsort()])
+    return place <= np.argmin((crossing + 1) / np.minimum(size, size[-1] - size).clip(1e-9))
 
 
 def path_lengths(

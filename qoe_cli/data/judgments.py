@@ -131,6 +131,10 @@ class Judgments:
         rows = self.take(np.repeat(np.arange(len(self)), self.votes))
         return replace(rows, votes=np.ones_like(rows.votes))
 
+    def edges(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two ends of edges that join all the items of each comparison."""
+        return np.tile(self.pairs[:, 0], 3), self.pairs[:, 1:].T.ravel()
+
     def swapped(self) -> "Judgments":
         return replace(self, pairs=self.pairs[:, [2, 3, 0, 1]], sides=None if self.sides is None else -self.sides)
 

@@ -106,7 +106,7 @@ class Objective(NamedTuple):
         engine, answers, member, sides = chunk.block
         near, far = engine.distances(self.space, loss, params["z"], people.weights, member)
         lapse = None if people.lapse is None else look_up(people.lapse, member if answers is None else answers.member)
-        favoured = near if sides is None else near - (sides * bias.advantages(params)[None]).sum(axis=1)
+        favoured = near if sides is None else near - (sides * jnp.expand_dims(bias.advantages(params), 0)).sum(axis=1)
         losses = loss.of_comparisons(favoured, far, answers, lapse)
         errors = jnp.heaviside(near - far, 0.5)
         return Score(

@@ -16,7 +16,7 @@ from qoe_cli.fitting.initialization import random_axes
 from qoe_cli.fitting.objective import Pull
 from qoe_cli.fitting.problem import Fit, Problem, Solution
 from qoe_cli.fitting.runtime.parallel import side_by_side
-from qoe_cli.fitting.solve import solved
+from qoe_cli.fitting.solve import TOLERANCE_BESIDE_FIXED_ITEMS, solved
 from qoe_cli.selection import starts
 from qoe_cli.selection.response import TERMS
 from qoe_cli.selection.stopping import until_converged
@@ -63,13 +63,16 @@ def units_to_draw(training: Training, prefers_participants: bool, seed: int) -> 
     return Units(name, training.clusters(by_participant, stream(seed, "clusters")))
 
 
-def resample(model: FittedModel, units: Units, count: int, wants_spare_axis: bool = False) -> list[Solution]:
+def resample(
+    model: FittedModel, units: Units, count: int, wants_spare_axis: bool = False, old_maps: np.ndarray | None = None
+) -> list[Solution]:
     """Each replicate is the same list of comparisons under other weights.
 
     With `wants_spare_axis`, a Euclidean Z gets one more column, for a dimension that cannot be ruled out.
+    Under `fixed_run`, each replicate holds the old items where one of `old_maps` has them.
     """
     # What is unknown of the noise law and the bias belongs in the intervals, also where the model left them out.
-    fixed = {name: value for name, value in model.problem.fixed.items() if name not in TERMS}
+    fixed = {name: value for name, value in model.problem.fixed.items() if name not in (*TERMS, "z")}
     problem = replace(model.problem, solver=model.problem.solver.for_resamples(), fixed=fixed)
     params, n_units = model.params, units.number
     if wants_spare_axis and _has_plain_axes(problem) and not problem.space.fixed_dim:
@@ -79,7 +82,9 @@ def resample(model: FittedModel, units: Units, count: int, wants_spare_axis: boo
     strength = problem.regularizer.strength_of_replicates(model.strength)
     # Stopped early, a replicate would stay near the main fit, and the intervals would be too narrow.
     stopping = until_converged(problem)
-    if problem.loss.can_be_calibrated:
+    if old_maps is not None:
+        stopping = stopping._replace(tolerance=TOLERANCE_BESIDE_FIXED_ITEMS)
+    elif problem.loss.can_be_calibrated:
         stopping = stopping._replace(tolerance=min(stopping.tolerance, TOLERANCE_OF_LIKELIHOODS))
 
     def replicate(number: int) -> Fit:
@@ -89,7 +94,11 @@ def resample(model: FittedModel, units: Units, count: int, wants_spare_axis: boo
         if problem.regularizer.finds_rank:
             # From the main fit alone, the rank could only fall.
             return fit._replace(start=starts.start(problem, fit.weights, rng, near=params["z"]))
-        return _with_random_prior(fit, model.params["z"], rng) if _has_plain_axes(problem) else fit
+        fit = _with_random_prior(fit, model.params["z"], rng) if _has_plain_axes(problem) else fit
+        if old_maps is None:
+            return fit
+        is_old, old = problem.data.is_fixed[:, None], _padded(old_maps[number % len(old_maps)], params["z"].shape)
+        return fit._replace(start=fit.start | {"z": np.where(is_old, old, fit.start["z"])}, free={"z": ~is_old})
 
     solutions, at_once = [], problem.observations.fits_at_once
     with progress.stage("Intervals", "resample", count) as advance:

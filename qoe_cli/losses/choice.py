@@ -54,7 +54,7 @@ class Choice(Loss):
         if self.has_tail:
             return self.scale * (1 + tail) / 2 / tail * signed_log1p(squared * tail)
         if self.has_power:
-            return self.scale * self.unit * _box_cox(signed_root(squared) / self.unit, self.power)
+            return self.scale * (self.unit * _box_cox(signed_root(squared) / self.unit, self.power))
         return self.scale * (signed_root(squared) if self.takes_root else squared)
 
     def compare(self, near: Array, far: Array) -> Array:

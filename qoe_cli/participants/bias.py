@@ -13,8 +13,8 @@ def parameters(sides: np.ndarray) -> Params:
     return {"bias": np.zeros(sides.shape[1])}
 
 
-def advantages(params: Params) -> Array | None:
-    """Of each later place over the first, if the model has a bias."""
+def advantages(params: Params) -> Array:
+    """Of each later place over the first, or None if the model has no bias."""
     return UNIT * params["bias"] if "bias" in params else None
 
 

@@ -77,7 +77,7 @@ def chosen_questions(form: Form, run: Run, data: Judgments, count: int, rng: np.
 
 
 def has_map(run: Run) -> bool:
-    return bool(run.row["rank"]) and run.row["has_structure"] is not False
+    return bool(run.row["rank"]) and run.row["has_structure"] is not False and not run.row["obstacle"]
 
 
 def model_of(run: Run, data: Judgments) -> Model:

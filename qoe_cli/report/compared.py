@@ -1,6 +1,6 @@
 """A map beside what else is known of its items, in figures and in words, for qoe compare and the page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -68,24 +68,28 @@ class Compared:
             f"On {theirs.votes:,} held-out comparisons, those distances alone get {theirs.error:.1%} wrong, and the "
             f"map {ours.error:.1%}. Chance is 50%."
         ]
-        if theirs.n_repeated < FEWEST_REPEATED:
+        if "n_repeated_answers" not in self.errors:
+            return sentences
+        if theirs.n_repeated_answers < FEWEST_REPEATED:
             return [*sentences, "Too few of those questions were repeated to give a noise ceiling."]
         return [
             *sentences,
-            f"On the repeated questions they get {theirs.repeated_error:.1%} wrong, and the map "
-            f"{ours.repeated_error:.1%}. "
-            f"The noise ceiling is {ours.noise_error_low:.1%} to {ours.noise_error_high:.1%}.",
+            f"On the repeated questions they miss {theirs.repeated_choice_error:.1%} of whole answers, and the map "
+            f"{ours.repeated_choice_error:.1%}. "
+            f"The noise ceiling is {ours.ceiling_low:.1%} to {ours.ceiling_high:.1%}.",
         ]
 
 
 def compare(run: Run, reference: Reference, errors: pd.DataFrame) -> Compared:
-    of_map = partial(run.space.between, run.z)
+    of_map, is_known = partial(run.space.between, run.z), reference.is_known & run.is_placed
+    columns = reference.columns.mask(pd.Series(~run.is_placed, reference.columns.index), axis=0)
+    reference = replace(reference, is_known=is_known, columns=columns)
     return Compared(reference.how, agreement(of_map, reference), errors, directions(axes_of(run), reference.columns))
 
 
 def with_item_file(run: Run) -> Compared | None:
     """For the other columns of dataset.item_file, which were stored with the run."""
-    if "features" not in run.tables or not run.row["rank"] or run.row["has_structure"] is False:
+    if "features" not in run.tables or not run.row["rank"] or run.row["has_structure"] is False or run.row["obstacle"]:
         return None
     return compare(run, from_table(run.tables["features"]), run.tables.get("feature_errors", pd.DataFrame()))
 

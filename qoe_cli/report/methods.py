@@ -85,10 +85,16 @@ def paragraph(run: Run) -> str:
         sentences.append("Groups were compared by permuting their labels, without the participants who stood out.")
     if row["lapse"] is not None:
         sentences.append(f"The lapse rate was {row['lapse']:.3f}.")
+    if row["power"] not in (None, 1):
+        sentences.append(f"Distances entered the softmax at the power {row['power']:.2f}.")
+    if row["response_bias"]:
+        sentences.append("A response bias was fitted, since a likelihood-ratio test supported it.")
     if "restarts" in run.tables:
         sentences.append(f"The best of {config['restarts']} random starts was kept, without regard to test data.")
     if "replicates" in run.tables:
         sentences.append(
             f"The {LEVEL:.0%} regions come from {config['bootstrap']} bootstrap resamples of whole {whole}."
         )
+        if row["schema_version"] > 2 and row["space"] in ("euclidean", "scale") and not row["finds_rank"]:
+            sentences.append("Each resample had a weak prior round its own random distortion of the map.")
     return " ".join(sentences)

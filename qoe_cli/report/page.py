@@ -35,9 +35,12 @@ COLUMNS = {
 
 
 def render(run: Run) -> str:
+    every_item, run = run.tables.get("items"), run.placed
     row, tables = run.row, run.tables
+    if every_item is not None:
+        every_item = every_item.merge(tables["embeddings"][["item", "label"]], how="left")
     is_scale, has_groups = run.space.needs_levels, row["group_p"] is not None
-    has_map, features = bool(row["rank"]) and not is_scale, compared.with_item_file(run)
+    has_map, features = bool(row["rank"]) and not (is_scale or row["obstacle"]), compared.with_item_file(run)
     scene = None
     if has_map:
         directions = features.directions if features else pd.DataFrame({"feature": [], "r2": [], "p": []})
@@ -58,12 +61,12 @@ def render(run: Run) -> str:
         axes=_records(tables["axes"]) if "axes" in tables else [],
         ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END),
         features=features,
-        dimension=words.dimension(row),
+        dimension=[row["obstacle"]] if row["obstacle"] else words.dimension(row),
         ranks=run.ranks().to_dict() if "replicates" in tables and row["finds_rank"] else {},
         group_axes=_records(run.groups().differences()) if has_groups else [],
         group_pairs=_records(run.group_distances().head(PAIRS_SHOWN)) if has_groups and not is_scale else [],
         people=_listed(tables["participants"]) if "participants" in tables else None,
-        items=_listed(tables["items"].join(tables["embeddings"].label)) if "items" in tables else None,
+        items=None if every_item is None else _listed(every_item),
         figures=_figures(run),
         fit=words.fitted(row) + words.errors(row),
         restarts=_records(tables["restarts"]) if "restarts" in tables else [],

@@ -97,7 +97,7 @@ def tsne_plane(run: Run) -> Plane:
 
 def axis_ends(run: Run, n_axes: int, n_items: int) -> list[tuple[list[str], list[str]]]:
     """For each of the strongest axes, the items at its low end and at its high end, outermost first."""
-    if not run.row["rank"]:
+    if not run.row["rank"] or run.row["obstacle"]:
         return []
     n_items, names = min(n_items, len(run.z) // 2), np.array(run.items, object)
     orders = axes_of(run)[:, :n_axes].argsort(axis=0).T

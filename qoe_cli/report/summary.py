@@ -1,16 +1,14 @@
 """What a study found and what is wrong with it, in sentences for a reader who does not know qoe."""
 
-import numpy as np
 import pandas as pd
 
 from qoe_cli.errors import counted, listing
 from qoe_cli.report import words
 from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
-from qoe_cli.uncertainty import LEVEL
+from qoe_cli.uncertainty import LEVEL, wilson_interval
 
 NOTABLE_LAPSE = 0.02
-NORMAL_QUANTILE = 1.645  # for an interval at LEVEL
 # Somebody who fails this many catch trials, and this share of theirs, is named.
 FAILED_CATCH_TRIALS, FAILED_SHARE = 2, 0.3
 FLAGS = {
@@ -21,16 +19,24 @@ FLAGS = {
 
 def headline(row: Row) -> str:
     items, dim = f"{row['n_items']:,} items", counted(row["dim"], "dimension")
+    if row["obstacle"]:
+        return row["obstacle"].partition(". ")[0] + "."
     if row["has_structure"] is False or not row["rank"]:
         return f"No structure was found among the {items}."
     if row["space"] == "scale":
         return f"The {items} were placed on one perceptual scale."
+    if row["fits_old_space"] is False:
+        return f"The new items do not fit the {dim} of the old map."
+    if row["dim_auto"] and row["dim_low"] is None:
+        return f"The {items} were mapped, but there are too few distinct questions to choose a dimension."
     if row["dim_auto"] and row["dim_high"] is None:
         return f"The {items} need at least {counted(row['dim_low'], 'dimension')}."
     if row["dim_auto"] and row["dim_low"] < row["dim_high"]:
         return f"The {items} need {row['dim_low']} to {row['dim_high']} dimensions."
     if row["dim_auto"]:
         return f"The {items} need {dim}."
+    if (row["finds_rank"] or row["space"] == "sparse") and words.is_rank_full(row):
+        return f"The map of the {items} keeps all its {dim}, and may need more."
     if row["finds_rank"] or row["space"] == "sparse":
         return f"The map of the {items} keeps {row['rank']} of {dim}."
     return f"The {items} were mapped in {dim}."
@@ -39,6 +45,8 @@ def headline(row: Row) -> str:
 def findings(run: Run) -> list[str]:
     """Paragraphs that go on from the headline."""
     row = run.row
+    if row["obstacle"]:
+        return [row["obstacle"].partition(". ")[2]]
     if row["has_structure"] is False or not row["rank"]:
         found = "The answers could not be shown to follow any map, so there is no dimension to report."
         if needed := row["judgments_needed"]:
@@ -49,6 +57,7 @@ def findings(run: Run) -> list[str]:
     paragraphs = [
         _of_the_dimension(run),
         _of_the_error(row),
+        words.response(row),
         [*guesses, *words.how_people_differ(row), *words.groups(run)],
     ]
     return [" ".join(sentences) for sentences in paragraphs if sentences]
@@ -86,50 +95,54 @@ def _of_the_dimension(run: Run) -> list[str]:
         noise = words.noise_of_scale(row)
         return [*noise, "That is the standard deviation of the error in comparing two intervals."] if noise else []
     if run.config.get("fixed_run"):
-        return [f"Only the new items were placed. The others are where run {run.config['fixed_run']} put them."]
+        placed = f"Only the new items were placed. The others are where run {run.config['fixed_run']} put them."
+        return [placed, words.OFF_THE_MAP] if row["fits_old_space"] is False else [placed]
     meaning = "A dimension is one independent way in which the items look different."
     if row["finds_rank"] or (row["space"] == "sparse" and not row["dim_auto"]):
         return [meaning, "A penalty removed the others, and its strength bears on how many are left."]
     if not row["dim_auto"]:
         return [meaning, "Their number was set beforehand, so it is no finding. To find it, use qoe analyze."]
+    further = words.further_axes(row)
+    if row["dim_low"] is None:
+        return [meaning, f"Answers to a repeated question agree, so a map is shown. It has {row['dim']} by default."]
+    if row["is_clustered"]:
+        return [meaning, f"The map has {row['dim']}.", *further]
     if row["dim_high"] is None:
         needed = row["judgments_needed"]
         more = f"About {needed:,} judgments would be needed to tell" if needed else "The search did not tell"
-        return [meaning, f"The map has {row['dim']}. {more} whether there are more."]
+        return [meaning, f"The map has {row['dim']}. {more} whether there are more.", *further]
     if row["dim_low"] < row["dim_high"]:
-        return [meaning, f"The data cannot tell these numbers apart, and the map has {row['dim']}."]
-    return [meaning, "Fewer predict the answers worse, and more predict them no better."]
+        return [meaning, f"The data cannot tell these numbers apart, and the map has {row['dim']}.", *further]
+    return [meaning, "Fewer predict the answers worse, and more predict them no better.", *further]
 
 
 def _of_the_error(row: Row) -> list[str]:
     model = "scale" if row["space"] == "scale" else "map"
-    if row["test_error"] is not None:
-        trials = f"{row['n_test_trials']:,} {'marked test' if row['split_by'] == 'given' else 'held-out'} trials"
-        low, high = _wilson_interval(row["test_error"], row["n_test_trials"])
-        sentences = [
-            f"On {trials}, which were kept from the fit, the {model} gets {row['test_error']:.1%} of comparisons wrong "
-            f"({LEVEL:.0%} interval {low:.1%} to {high:.1%}), where chance is 50%."
-        ]
-    elif row["validation_error"] is not None:
-        sentences = [
+    if row["test_error"] is None and row["validation_error"] is None:
+        return [f"No trials were kept from the fit, so it is unknown how well the {model} predicts new answers."]
+    if row["test_error"] is None:
+        return [
             f"The {model} gets {row['validation_error']:.1%} of comparisons wrong, where chance is 50%. Those trials "
             "were kept from the fit but helped to tune it, so the figure is a little too good."
         ]
-    else:
-        return [f"No trials were kept from the fit, so it is unknown how well the {model} predicts new answers."]
-    if not words.has_noise_ceiling(row):
-        return [*sentences, "Too few of those questions were repeated to tell how well any map could do."]
-    return [
-        *sentences,
-        f"On repeated questions it gets {row['repeated_error']:.1%} wrong. The noise ceiling, which is the lowest "
-        f"error that the answers' own disagreement allows there, lies between {row['noise_error_low']:.1%} and "
-        f"{row['noise_error_high']:.1%}.",
+
+    is_whole = words.has_whole_answers(row)
+    error, chance = (row["choice_error"], row["choice_chance_error"]) if is_whole else (row["test_error"], 0.5)
+    # A trial counts once, however many answers it has, which errs on the wide side.
+    low, high = wilson_interval(error, row["n_test_trials"])
+    sentences = [
+        f"On {row['n_test_trials']:,} {'marked test ' * (row['split_by'] == 'given')}trials that the fit had not seen, "
+        f"the {model} gets {error:.1%} of {'whole answers' if is_whole else 'comparisons'} wrong "
+        f"({LEVEL:.0%} interval {low:.1%} to {high:.1%}), where chance is {chance:.0%}."
     ]
-
-
-def _wilson_interval(share: float, count: int) -> tuple[float, float]:
-    """A trial counts once, however many comparisons it implies, which errs on the wide side."""
-    extra = NORMAL_QUANTILE**2
-    centre = (share * count + extra / 2) / (count + extra)
-    half = NORMAL_QUANTILE * np.sqrt(share * (1 - share) * count + extra / 4) / (count + extra)
-    return max(centre - half, 0), min(centre + half, 1)
+    if words.has_noise_ceiling(row):
+        sentences.append(
+            f"On repeated questions it gets {row['repeated_choice_error']:.1%} wrong. The noise ceiling, which is the "
+            f"lowest error that the answers' own disagreement allows there, lies between {row['ceiling_low']:.1%} and "
+            f"{row['ceiling_high']:.1%}."
+        )
+    elif (row["n_repeated"] or 0) < words.FEWEST_REPEATED or row["n_repeated_answers"] is not None:
+        sentences.append("Too few of those questions were repeated to tell how well any map could do.")
+    if is_whole:
+        sentences.append(f"Per comparison of two distances, the error is {row['test_error']:.1%}, and chance is 50%.")
+    return sentences

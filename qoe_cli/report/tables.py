@@ -22,6 +22,7 @@ LOWER_IS_BETTER = (
     "majority_error",
     "choice_error",
     "repeated_error",
+    "repeated_choice_error",
     "fit_seconds",
 )
 # What two runs of one seed must share to have the same test data.

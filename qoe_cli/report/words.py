@@ -13,8 +13,13 @@ from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import printable
 
 SIGNIFICANT = 0.05
-FEWEST_REPEATED = 20  # votes, for a noise ceiling worth quoting
+FEWEST_REPEATED = 20  # answers, for a noise ceiling worth quoting
 DIFFERENCES_TOLD = 3
+UNIT = ("chordal", "printed")
+OFF_THE_MAP = (
+    "The new items do not fit the old map's space: a further axis explains their answers far better. Their places "
+    "are the nearest that the old axes allow. For a map with that axis, analyse the old and the new answers together."
+)
 HOW_PEOPLE_DIFFER = {
     "pooled": "Held-out trials show no clear difference between people.",
     "lapse": "People differ in how often they guess. Held-out trials show no clear difference in their maps.",
@@ -31,7 +36,9 @@ def summary(row: Row) -> list[str]:
     if row["status"] != "ok":
         return [*read, f"Failed: {row['message']}"]
     groups = [] if row["group_p"] is None else [f"For a difference between the groups, p = {row['group_p']:.2g}."]
-    return [*read, *fitted(row), *errors(row), *dimension(row), *how_people_differ(row), *groups]
+    if row["obstacle"]:
+        return [*read, *fitted(row), *errors(row), row["obstacle"]]
+    return [*read, *fitted(row), *errors(row), *dimension(row), *response(row), *how_people_differ(row), *groups]
 
 
 def fitted(row: Row) -> list[str]:
@@ -54,18 +61,24 @@ def errors(row: Row) -> list[str]:
     if row["test_error"] is None:
         validation = "" if row["validation_error"] is None else f", validation error {row['validation_error']:.4f}"
         return [f"No test data. Training error {row['train_error']:.4f}{validation} (chance 0.5)."]
-    labels = "" if row["label_auc"] is None else f", label AUC {row['label_auc']:.4f}"
-    lines = [
-        f"Test error {row['test_error']:.4f} (chance 0.5) on {row['n_test']:,} votes. AUC {row['auc']:.4f}{labels}."
-    ]
-    if row["choice_chance_error"] not in (None, 0.5):
-        lines.append(f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f}).")
+    labels = "" if row["mean_label_auc"] is None else f", mean label AUC {row['mean_label_auc']:.4f}"
+    whole, ceiling = [], []
+    if has_whole_answers(row):
+        whole = [f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f})."]
     if has_noise_ceiling(row):
-        lines.append(
-            f"On repeated questions the error is {row['repeated_error']:.4f}. The noise ceiling, from the answers' "
-            f"own disagreement, is an error of {row['noise_error_low']:.4f} to {row['noise_error_high']:.4f}."
-        )
-    return lines
+        ceiling = [
+            f"On repeated questions, {row['repeated_choice_error']:.4f} of the answers are missed. The noise ceiling, "
+            f"from their own disagreement, is an error of {row['ceiling_low']:.4f} to {row['ceiling_high']:.4f}."
+        ]
+    unit = " per comparison" if whole else ""
+    error = f"Test error {row['test_error']:.4f}{unit} (chance 0.5) on {row['n_test']:,} votes."
+    error += f" AUC {row['auc']:.4f}{labels}."
+    return [*whole, *ceiling, error] if whole else [error, *ceiling]
+
+
+def has_whole_answers(row: Row) -> bool:
+    """Whether an answer is more than one comparison, and was scored whole."""
+    return row["choice_chance_error"] not in (None, 0.5)
 
 
 def dimension(row: Row) -> list[str]:
@@ -79,21 +92,68 @@ def dimension(row: Row) -> list[str]:
     if row["space"] == "scale":
         return noise_of_scale(row)
     if row["space"] == "sparse" and not row["dim_auto"]:
-        return [f"Rank {row['rank']}: that many of the {row['dim']} sparse axes are left."]
+        least = "at least " * (row["rank"] == row["dim"])
+        return [f"Rank {least}{row['rank']}: that many of the {row['dim']} sparse axes are left."]
+    if row["fits_old_space"] is not None:
+        return [] if row["fits_old_space"] else [OFF_THE_MAP]
     if not row["dim_auto"]:
         if row["finds_rank"]:
-            return [f"Rank {row['rank']}, found by {row['regularizer']}."]
+            return [f"Rank {'at least ' * is_rank_full(row)}{row['rank']}, found by {row['regularizer']}."]
         return [f"Rank {row['rank']}. To find the dimension, use dim=auto or experiment=lore."]
     dim, low, high = row["dim"], row["dim_low"], row["dim_high"]
+    if low is None:
+        return [f"There are too few distinct questions to choose a dimension. The map has {dim}."]
     if high is None:
         found = f"The dimension is at least {low}, by cross-validation, and the map has {dim}."
-        return [found, f"{needed} to tell whether there are more."] if needed else [found]
+        return [found, *([f"{needed} to tell whether there are more."] if needed else []), *further_axes(row)]
     alike = f"the data cannot tell {low} to {high} apart" if low < high else "no other fits as well"
-    return [f"Dimension {dim}, by cross-validation; {alike}."]
+    return [f"Dimension {dim}, by cross-validation; {alike}.", *further_axes(row)]
+
+
+def is_rank_full(row: Row) -> bool:
+    """Whether the penalty removed no axis, so that a higher `dim` might keep more."""
+    # Unit quaternions have three coordinates for each four dimensions.
+    width = row["dim"] * 3 // 4 if row["space"].startswith("quat") and row["space_distance"] in UNIT else row["dim"]
+    return bool(row["rank"] == width)
+
+
+def further_axes(row: Row) -> list[str]:
+    if row["is_clustered"]:
+        return [
+            "The items form tight clusters, and the answers fix little more than the order of the distances between "
+            "those. More dimensions could fit as well. Items that lie between the clusters would help to tell."
+        ]
+    if row["weakest_axis"] is None:
+        return []
+    return [
+        f"A further axis with at least {row['weakest_axis']:.2f} of the others' spread would probably have been "
+        "found, and a weaker one may have been missed."
+    ]
+
+
+def response(row: Row) -> list[str]:
+    """The noise law and the response bias, where either was fitted and the answers need it."""
+    sentences = []
+    if row["power"] not in (None, 1) and json.loads(row["config"]).get("loss.power") == "auto":
+        sentences.append(
+            f"Errors {'grow' if row['power'] < 1 else 'shrink'} with distance: the noise law has the power "
+            f"{row['power']:.2f}, where 1 is constant noise and 0 is Weber's law."
+        )
+    if excess := row["response_bias"]:
+        place, chance = int(np.argmax(excess)), 1 / len(excess)
+        favoured = f"option {place + 1} is chosen"
+        if len(excess) == 2:
+            favoured = f"the {('first', 'second')[place]} option or pair is judged the more alike"
+        sentences.append(
+            f"There is a response bias, which the fit allows for. Among equal options, {favoured} "
+            f"{chance + excess[place]:.0%} of the time, where chance is {chance:.0%}."
+        )
+    return sentences
 
 
 def has_noise_ceiling(row: Row) -> bool:
-    return row["repeated_error"] is not None and (row["n_repeated"] is None or row["n_repeated"] >= FEWEST_REPEATED)
+    count = row["n_repeated_answers"]
+    return row["ceiling_low"] is not None and (count is None or count >= FEWEST_REPEATED)
 
 
 def noise_of_scale(row: Row) -> list[str]:

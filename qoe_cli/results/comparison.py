@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from qoe_cli.ceiling import noise_ceiling
 from qoe_cli.metrics import Predictions, correlation, item_pairs
 from qoe_cli.results.features import Reference
 from qoe_cli.support.randomness import stream
@@ -103,6 +104,9 @@ def held_out_errors(reference: Reference, of_map: Predictions) -> pd.DataFrame:
     sides = {"features": Predictions(data, *distances), "map": Predictions(data, of_map.near[rows], of_map.far[rows])}
     counts = {"votes": data.n_votes, "n_repeated": int(data.votes[np.add(*data.tallies()) > 1].sum())}
     scores = [{"predictor": name, "error": side.error()} | counts | side.agreement() for name, side in sides.items()]
+    # Taking out unknown items may cut an answer of several comparisons.
+    if rows.all() or data.is_one_comparison_per_answer:
+        scores = [score | noise_ceiling(side) for score, side in zip(scores, sides.values(), strict=True)]
     return pd.DataFrame(scores).fillna(np.nan).infer_objects()
 
 

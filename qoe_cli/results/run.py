@@ -24,7 +24,7 @@ from qoe_cli.results.schema import Row
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
 from qoe_cli.spaces.tabulated import Tabulated
-from qoe_cli.uncertainty import half_width
+from qoe_cli.uncertainty import NORMAL_QUANTILE, half_width
 
 if TYPE_CHECKING:
     from qoe_cli.data.fixed import FixedMap
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 CHECKPOINT = "checkpoints"
 # The column of the replicates that holds a dimension which the map lacks and the data cannot rule out.
 SPARE_AXIS = "spare"
+TABLES_BY_ITEM = ("embeddings", "tested_embeddings", "items", "features", "thumbnails", "replicates", "distances")
 UNFINISHED = (
     "This run has no intervals yet, since its resampling did not finish. To go on, repeat qoe analyze as it was "
     "typed, or qoe run with resume=true."
@@ -90,6 +91,24 @@ class Run:
         """The bootstrap's Z, aligned with this one: replicates x items x columns."""
         return self._replicate_table().filter(regex=r"^x\d+$").to_numpy(float).reshape(-1, *self.z.shape)
 
+    @cached_property
+    def is_placed(self) -> np.ndarray:
+        """For each item, whether its row of Z means anything: it is in a training judgment, or was kept fixed."""
+        if "items" not in self.tables:
+            return np.ones(len(self.z), bool)
+        return np.asarray((self.tables["items"].train_votes > 0) | self.tables["embeddings"].get("fixed", False))
+
+    @cached_property
+    def placed(self) -> "Run":
+        """This run without the items that have no place, for maps and neighbours."""
+        if self.is_placed.all():
+            return self
+        tables = dict(self.tables)
+        for kind in tables.keys() & set(TABLES_BY_ITEM):
+            rows = np.outer(self.is_placed, self.is_placed).ravel() if kind == "distances" else self.is_placed
+            tables[kind] = tables[kind][np.resize(rows, len(tables[kind]))].reset_index(drop=True)
+        return replace(self, tables=tables)
+
     @property
     def keeps_axes(self) -> bool:
         """Whether the columns of Z mean something as they are, so that a picture must not turn them."""
@@ -105,15 +124,21 @@ class Run:
         from qoe_cli.data.fixed import FixedMap
 
         table = self.tables["embeddings"]
-        rows = table.fixed.to_numpy() if only_fixed_items else np.ones(len(table), bool)
+        rows = table.fixed.to_numpy() if only_fixed_items else self.is_placed
         labels = [None if pd.isna(label) else label for label in table.label[rows]]
         levels = [str(level) for level in table.level[rows]] if "level" in table else None
         run_id = self.config["fixed_run"] if only_fixed_items else self.id
-        return FixedMap(run_id, list(table.item[rows]), self.z[rows], labels if any(labels) else None, levels)
+        deviations = None
+        if "replicates" in self.tables:
+            # Resamples of few units understate the spread, and the new run's interval will not know of that.
+            widening = half_width(1.0, self.n_resampled) / NORMAL_QUANTILE
+            deviations = widening * (self.replicates - self.z)[:, rows]
+        size, labels = self.row["n_judgments"] or self.row["n_train"], labels if any(labels) else []
+        return FixedMap(run_id, list(table.item[rows]), self.z[rows], labels or None, levels, size, deviations)
 
     def coordinates(self) -> pd.DataFrame:
-        """One row per item. Quaternion spaces give their quaternions."""
-        return pd.DataFrame(self.space.points(self.z), pd.Index(self.items, name="item"))
+        """One row per item, which is NaN if no training judgment has it. Quaternion spaces give their quaternions."""
+        return self._by_item(self.space.points(self.z))
 
     def distances(self, participant: str | int | None = None) -> pd.DataFrame:
         """The square matrix of the run's own distance: the average person's, or one participant's."""
@@ -121,6 +146,7 @@ class Run:
         matrix = self.space.reported(
             self.space.between(self.z, first, second, self._people(participant).weights)
         ).reshape(len(self.z), -1)
+        matrix[~self.is_placed] = np.nan
         return pd.DataFrame((matrix + matrix.T) / 2, pd.Index(self.items, name="item"), self.items)
 
     def similarities(self) -> pd.DataFrame:
@@ -131,6 +157,8 @@ class Run:
 
     def intervals(self) -> pd.DataFrame:
         """Each pair's distance with its 90% bootstrap interval, in units of the root mean square distance."""
+        if self.placed is not self:
+            return self.placed.intervals()
         first, second = np.triu_indices(self._matrix_size(), 1)
         cells = first * len(self.z) + second
 
@@ -155,7 +183,7 @@ class Run:
         for name, values in self.space.points(self.z).items():
             half = self._half_width(values, (copy[name] for copy in copies))
             columns |= {f"{name}_low": values - half, f"{name}_high": values + half}
-        return pd.DataFrame(columns, pd.Index(self.items, name="item"))
+        return self._by_item(columns)
 
     def scale(self) -> pd.DataFrame:
         """For space=scale: each item's physical level and its value from 0 to 1, with any 90% interval."""
@@ -225,11 +253,16 @@ class Run:
             raise InputError(f"k={k}: expected a whole number from 1 up.")
         self.require_structure()
         item, everyone = self.find(name), np.arange(len(self.z))
+        if not self.is_placed[self.items.index(item)]:
+            raise InputError(f"'{item}' is in no training judgment, so it has no place and no neighbours.")
         squares = self.space.between(self.z, np.full_like(everyone, self.items.index(item)), everyone)
-        nearest = pd.Series(self.space.reported(squares), self.items, name=item).drop(item).sort_values(kind="stable")
+        nearest = pd.Series(self.space.reported(squares), self.items, name=item)[self.is_placed]
+        nearest = nearest.drop(item).sort_values(kind="stable")
         return 0 - nearest.head(k) if self.space.is_similarity else nearest.head(k)
 
     def require_structure(self) -> None:
+        if self.row["obstacle"]:
+            raise InputError(f"Run {self.id} has no map to show. {self.row['obstacle']}")
         if not self.row["rank"]:
             raise InputError(f"Run {self.id} has rank 0: all its items lie at one point.")
 
@@ -240,6 +273,10 @@ class Run:
             n_people = int((self.tables["participants"].train_votes > 0).sum())
             return n_people if n_people > 1 else None
         return self.row["n_resampled"]
+
+    def _by_item(self, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+        known = {name: np.where(self.is_placed, values, np.nan) for name, values in columns.items()}
+        return pd.DataFrame(known, pd.Index(self.items, name="item"))
 
     def _half_width(self, estimate: np.ndarray, copies: Iterable[np.ndarray]) -> np.ndarray:
         # One replicate at a time, so that memory does not grow with their number.
@@ -286,6 +323,8 @@ class Run:
 
     def _replicate_table(self) -> pd.DataFrame:
         if "replicates" not in self.tables:
+            if self.row["obstacle"]:
+                raise InputError(f"Run {self.id} has no intervals. {self.row['obstacle']}")
             raise InputError(*self.interruption or ["This run has no bootstrap replicates. Fit it with bootstrap=200."])
         return self.tables["replicates"]
 

@@ -14,9 +14,11 @@ from qoe_cli.selection.stopping import until_converged
 from qoe_cli.support.randomness import stream
 
 # The parameters that are tested, each of which leaves the plain model at 0. A term must gain this many nats, and one
-# more for each of its numbers. For a bias, that is a likelihood-ratio test at about 5%. A power also makes up for
+# more for each of its numbers. For a bias, that is a likelihood-ratio test at about 0.5%. A power also makes up for
 # other misfits, such as noise within clusters, so it needs far more.
-TERMS = {"power": 7.0, "bias": 0.92}
+TERMS = {"power": 7.0, "bias": 3.0}
+# In difference scaling a bias is hard to tell from the scale's curvature, and bends it, so the test is at 5%.
+ON_A_SCALE = TERMS | {"bias": 0.92}
 # A low power lets a small map predict as sharply as a large one, so any real penalty on Z would favour it.
 STRENGTH = 1e-5
 TOLERANCE = 1e-5
@@ -27,6 +29,7 @@ def with_supported_terms(problem: Problem, start: Params | None = None) -> Probl
     plain = {name: 0 * value for name, value in problem.params_at(np.zeros((1, 1))).items() if name in TERMS}
     if not plain:
         return problem
+    least_gain = ON_A_SCALE if problem.space.needs_levels else TERMS
     others = {name: value for name, value in problem.fixed.items() if name not in TERMS}
     weak = replace(problem, regularizer=L2(), solver=problem.solver.for_resamples(), fixed=others)
     weights, stopping = problem.observations.weigh(), until_converged(problem)._replace(tolerance=TOLERANCE)
@@ -40,7 +43,7 @@ def with_supported_terms(problem: Problem, start: Params | None = None) -> Probl
         without = fit(full.params, {name: zeros})
         # That fit may have gone on to a better minimum, which the full model can reach too.
         full = min(full, fit(without.params, {}), key=lambda each: each.score.objective)
-        if (without.score.objective - full.score.objective) * weights.n_votes < TERMS[name] + zeros.size:
+        if (without.score.objective - full.score.objective) * weights.n_votes < least_gain[name] + zeros.size:
             held[name] = zeros
     estimates = fit(full.params, held).params if 0 < len(held) < len(plain) else full.params | held
     return replace(problem, fixed=problem.fixed | {name: estimates[name] for name in plain})

@@ -135,7 +135,7 @@ def _search(
         solutions = solved(problem, [Fit(origin, weights, strength, rule) for origin in origins])
         solution = min(solutions, key=lambda each: each.score.objective)
         advance(1)
-        return Stage(phase, strength, solution, validation_score(problem, solution, validation))
+        return Stage(phase, strength, solution, validation_score(problem, solution, validation, strength))
 
     stages: list[Stage] = []
     for strength in path:

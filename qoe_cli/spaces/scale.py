@@ -49,13 +49,16 @@ class Scale(Space):
         """The scale from 0 at the lowest level to 1 at the highest."""
         return {"x0": self.canonical(z)[:, 0] / (self.span(z) or 1)}
 
+    def is_reversed(self, z: np.ndarray) -> bool:
+        return bool(self.span(z) <= -np.ptp(z) / 2)
+
     def diagnostics(self, z: np.ndarray) -> list[str]:
         if abs(self.span(z)) < np.ptp(z) / 2:
             return [
                 "The scale does not rise with the level, so its ends make a poor unit. Check that the ids or levels "
                 "give the physical order. If the items have none, use experiment=study."
             ]
-        if self.span(z) < 0:
+        if self.is_reversed(z):
             return ["The answers fit only when reversed. Check which answer means that the second pair differs more."]
         return []
 

@@ -35,6 +35,7 @@ def with_run(run: Run, out: Path, other: Run, other_out: Path, warn: Warn) -> Co
     if (other.id, other.row["finished_at"]) == (run.id, run.row["finished_at"]):
         raise InputError(f"Both sides are run {run.id}. Name the other one with --run.")
     other.require_structure()
+    other = other.placed
     names, notes = matched(run.items, other.items)
     is_independent = other.row["data_hash"] != run.row["data_hash"] and not any(
         ours.is_relative_to(theirs) or theirs.is_relative_to(ours)

@@ -10,6 +10,7 @@ from qoe_cli.errors import listing
 from qoe_cli.inference.intervals import Units
 from qoe_cli.results.schema import Row
 from qoe_cli.selection.search import Selection
+from qoe_cli.spaces.scale import Scale
 from qoe_cli.workflow.evaluation import Evaluation
 from qoe_cli.workflow.training import Outcome
 
@@ -19,12 +20,30 @@ FEWEST_FOR_STEADY_INTERVALS = 6  # participants
 
 def of_run(data: Judgments, row: Row, final: Evaluation, units: Units | None) -> list[str]:
     """`units` are what the bootstrap draws, if there is one."""
+    if row["obstacle"]:
+        return final.settings.method.space.diagnostics(final.z) if final.outcome.selection else []
     found = [] if too_few(data) else _about_the_dimension(final.settings, row, final.outcome)
     if selection := final.outcome.selection:
         found += _about_items(final.train.data) + _about_the_model(data, final, selection)
         found += _about_groups(data, row)
         found += _about_intervals(final, units) if units else []
     return found
+
+
+def obstacle(data: Judgments, row: Row, final: Evaluation, is_reversed: bool) -> str | None:
+    """Why the answers give no map at all. Its first sentence takes the place of the finding."""
+    space = final.settings.method.space
+    if is_reversed or (isinstance(space, Scale) and row["has_structure"] and space.is_reversed(final.z)):
+        return (
+            "The answers fit far better when they are reversed. No map is reported. Check which column or answer "
+            "means the more alike. If participants chose the more different option, add dataset.chosen=far."
+        )
+    if data.has_one_side and row["has_structure"] is False:
+        return (
+            "The option in one place was chosen whatever it showed. More answers of this kind would not help. "
+            "Check that the answers were recorded, and that the right column was read."
+        )
+    return None
 
 
 def _about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[str]:
@@ -55,7 +74,8 @@ def _about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list
 def _about_items(training: Judgments) -> list[str]:
     is_placed = training.is_fixed | (np.bincount(training.pairs.ravel(), minlength=training.n_items) > 0)
     if untrained := [item for item, placed in zip(training.items, is_placed, strict=True) if not placed]:
-        return [f"These items are in no training judgment, so their positions mean nothing: {listing(untrained)}."]
+        names = listing(untrained)
+        return [f"Items in no training judgment are left off the map, since their positions mean nothing: {names}."]
     return []
 
 

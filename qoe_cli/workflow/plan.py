@@ -15,6 +15,7 @@ from qoe_cli.workflow.reread import judgments_of
 
 ANSWERS_PER_ITEM = (10, 20, 40, 80, 160)
 TIMES_THE_PILOT = (1, 2, 4, 8)
+USUAL_GUESSES, USUAL_DIFFERENCES = 0.05, 0.2
 
 
 class Design(NamedTuple):
@@ -24,9 +25,22 @@ class Design(NamedTuple):
     budgets: list[int]  # the numbers of answers
 
 
-def from_guess(
-    n_items: int | None, dim: int | None, noise: float | None, task: str | None, budgets: list[int] | None, seeds: range
-) -> Design:
+class Guess(NamedTuple):
+    """The truth that a user supposes. None is what they did not give."""
+
+    n_items: int | None
+    dim: int | None
+    noise: float | None
+    guesses: float | None
+    differences: float | None
+
+
+def from_guess(guess: Guess, task: str | None, budgets: list[int] | None, seeds: range) -> Design:
+    n_items, dim, noise = guess[:3]
+    guesses = USUAL_GUESSES if guess.guesses is None else guess.guesses
+    differences = USUAL_DIFFERENCES if guess.differences is None else guess.differences
+    if not (0 <= guesses < 1 and 0 <= differences <= 1):
+        raise InputError("--guesses and --differences each take a number from 0 to 1.")
     form = forms.named(task or "triplet")
     dim = dim or (1 if form.ranks else None)
     if n_items is None or dim is None or noise is None:
@@ -37,7 +51,8 @@ def from_guess(
         raise InputError(f"There must be more than {max(dim, form.size)} items, and a scale has one dimension.")
     limits.enforce(dim, limits.PLANNED_DIM, "dimensions in a plan")
     budgets = _checked(budgets or [each * n_items for each in ANSWERS_PER_ITEM], n_items)
-    return Design({seed: simulation.planted(form, n_items, dim, noise, seed) for seed in seeds}, budgets)
+    worlds = {seed: simulation.planted(form, n_items, dim, noise, seed, guesses, differences) for seed in seeds}
+    return Design(worlds, budgets)
 
 
 def from_pilot(run: Run, out: Path, task: str | None, budgets: list[int] | None, seeds: range) -> Design:

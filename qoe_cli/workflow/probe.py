@@ -28,6 +28,7 @@ from qoe_cli.spaces.scale import Scale
 from qoe_cli.support import progress
 from qoe_cli.support.randomness import stream
 from qoe_cli.uncertainty import beats_chance, mean_and_error
+from qoe_cli.workflow import presets
 
 # Low on purpose: with many dimensions, reversed answers can be fitted nearly as well as true ones.
 DIM = 3
@@ -47,7 +48,9 @@ class Probe(NamedTuple):
     is_reversed: bool = False
 
 
-def probe(data: Judgments) -> Probe:
+def probe(data: Judgments, space: Space | None = None) -> Probe:
+    """`space` is that of the data's fixed items, if it has any."""
+    space = space or Euclidean()
     if too_few(data):
         return Probe("There are too few judgments to test the answers with a fit.", [])
     question, votes, is_held_out = _split(data)
@@ -56,15 +59,16 @@ def probe(data: Judgments) -> Probe:
     with progress.stage("Checking the answers", "fit", 2) as advance:
 
         def held_out_errors(reading: Judgments) -> np.ndarray:
-            _, solution = _pooled_fit(reading, votes, is_held_out, Euclidean())
+            _, solution = _pooled_fit(reading, votes, is_held_out, space)
             advance(1)
-            errors = predict(Euclidean(), solution.z, reading.take(is_held_out)).errors
+            errors = predict(space, solution.z, reading.take(is_held_out)).errors
             return np.bincount(question[is_held_out], votes[is_held_out] * errors)
 
         as_read, swapped = side_by_side(held_out_errors, [data, data.swapped()], len(data))
     held_votes = np.bincount(question[is_held_out], votes[is_held_out])
+    fit = f"{DIM}-D fit" if data.fixed is None else "fit on the old map"
     finding = (
-        f"A quick {DIM}-D fit errs on {as_read.sum() / held_votes.sum():.3f} of held-out votes (chance is 0.5), "
+        f"A quick {fit} errs on {as_read.sum() / held_votes.sum():.3f} of held-out votes (chance is 0.5), "
         f"and on {swapped.sum() / held_votes.sum():.3f} with near and far swapped."
     )
     gain, error = mean_and_error(as_read - swapped, held_votes)
@@ -76,15 +80,15 @@ def probe(data: Judgments) -> Probe:
     return Probe(finding, [])
 
 
-def reversal_warnings(data: Judgments) -> list[str]:
-    found = probe(data)
+def reversal_warnings(data: Judgments, space: Space | None) -> list[str]:
+    found = probe(data, space)
     return found.warnings if found.is_reversed else []
 
 
 def probe_people(data: Judgments) -> pd.DataFrame:
     """Each participant's held-out accuracy and verdict, from a quick fit in which they have their own weights."""
     _, votes, is_held_out = _split(data)
-    is_scaling = design.is_difference_scaling(data) and design.has_levels(data)
+    data, is_scaling = replace(data, fixed=None), presets.is_scaling(data)
     space = Scale().with_levels(design.levels_of(data)) if is_scaling else Euclidean()
     problem, pooled = _pooled_fit(data, votes, is_held_out, space)
     problem = problem.with_participants(Lapse(LAPSE_SPREAD) if is_scaling else Weights(SPREAD))
@@ -107,6 +111,9 @@ def _pooled_fit(data: Judgments, votes: np.ndarray, is_held_out: np.ndarray, spa
     # Each comparison is taken alone, since the reverse of an answer need not be an answer to the same task.
     singly = Observations(replace(data, task="quadruplet"))
     problem = likelihood_problem(singly, space, Automatic(), space.fixed_dim or DIM, seed=0)
+    if data.fixed is not None:
+        dim = data.fixed.shape[1] * space.dim_step // space.width(space.dim_step)
+        problem = replace(problem, dim=dim, fixed=problem.fixed | {"z": data.fixed})
     weights = singly.weigh(votes / data.votes, is_held_out)
     return problem, _rough_fit(problem, weights, start(problem, weights, stream(0, "start")))
 

@@ -24,6 +24,7 @@ from qoe_cli.fitting.runtime.parallel import runs_batches, side_by_side, working
 from qoe_cli.fitting.runtime.programs import expecting
 from qoe_cli.fitting.solvers.auto import MOST_COMPARISONS_FOR_FULL_GRADIENTS
 from qoe_cli.inference.intervals import FittedModel, Units, resample, units_to_draw
+from qoe_cli.inference.new_items import old_maps
 from qoe_cli.results import store
 from qoe_cli.results.groups import groups_of
 from qoe_cli.results.run import Run
@@ -124,7 +125,9 @@ def _with_map(
         partial(train, settings, parts.training, study, too_few(data))
         for parts, study in zip(splits, studies, strict=True)
     ]
-    jobs.append(partial(reversal_warnings, data) if probes else list)
+    # A fixed map shows a reversal clearly, and would otherwise give confident places that are wrong.
+    space = settings.method.space if settings.fixed else None
+    jobs.append(partial(reversal_warnings, data, space) if probes or settings.fixed else list)
     with _timed(row):
         *outcomes, reversals = side_by_side(lambda job: job(), jobs, len(data))
     release_freed_memory(len(data))
@@ -137,9 +140,10 @@ def _with_map(
         row["restart_agreement"] = float(found["restarts"].agreement.min())
     if groups := groups_of(found):
         row["group_p"] = groups.p_value()
+    row["obstacle"] = diagnostics.obstacle(data, row, final, bool(reversals))
     row["warnings"] = [*reversals, *row["warnings"], *diagnostics.of_run(data, row, final, units)]
     row |= {"status": "ok", "finished_at": datetime.now(UTC)}
-    selection = final.outcome.selection
+    selection = None if row["obstacle"] else final.outcome.selection
     return Run(row, found, settings.config_dir, unfitted.input_paths), fitted_model(selection) if selection else None
 
 
@@ -147,7 +151,8 @@ def _with_intervals(settings: Settings, run: Run, model: FittedModel, units: Uni
     row = dict(run.row)
     with _timed(row):
         could_hide_an_axis = row["dim_auto"] and row["dim_high"] is None and row["weakest_axis"] is None
-        solutions = resample(model, units, settings.plan.bootstrap, could_hide_an_axis)
+        old = old_maps(model, settings.fixed) if settings.fixed else None
+        solutions = resample(model, units, settings.plan.bootstrap, could_hide_an_axis or old is not None, old)
     row |= scoring.of_resamples(settings, row["sigma"], units, [each.z for each in solutions])
     found = run.tables | {"replicates": tables.replicates(model, run.z, solutions)}
     return replace(run, row=row | {"finished_at": datetime.now(UTC)}, tables=found)

@@ -7,6 +7,7 @@ import json
 
 import numpy as np
 
+from qoe_cli.ceiling import noise_ceiling
 from qoe_cli.config.settings import Settings
 from qoe_cli.data.checks import too_few
 from qoe_cli.data.judgments import Judgments
@@ -43,6 +44,8 @@ def scores(data: Judgments, final: Evaluation, tested: Evaluation) -> Row:
         row |= _about_the_bias(selection, final.loss)
         if isinstance(space, Scale) and final.loss.gaussian_noise:
             row["sigma"] = _sigma(space, final.loss.gaussian_noise, z)
+        if final.settings.fixed:
+            row["fits_old_space"] = outcome.fits_old_space
     if len(tested.test.data):
         row |= _on_test_data(tested)
     if evidence := outcome.evidence:
@@ -86,7 +89,7 @@ def _on_test_data(tested: Evaluation) -> Row:
     # Choosing by rows takes apart an answer that implies several comparisons.
     by_rows = settings.split.by in ("triplet", "row") or settings.dataset.sample is not None
     has_whole_answers = not by_rows or test.data.is_one_comparison_per_answer
-    return row | test.agreement() | (test.choice_errors() if has_whole_answers else {})
+    return row | test.agreement() | (test.choice_errors() | noise_ceiling(test) if has_whole_answers else {})
 
 
 def _about_the_fit(settings: Settings, selection: Selection) -> Row:

@@ -15,6 +15,7 @@ from qoe_cli.data.source import Source
 from qoe_cli.errors import InputError
 from qoe_cli.keys import TARGET, Config
 from qoe_cli.metrics import correlation, pair_distances, predict
+from qoe_cli.participants.base import People
 from qoe_cli.questions.balanced import evenly
 from qoe_cli.questions.forms import Form
 from qoe_cli.questions.rounds import TEST_SHARE, chosen_questions
@@ -28,8 +29,10 @@ TEST_ANSWERS = 10_000
 SPARE_DIMENSIONS = 3
 PILOT_FOLDS = 5
 # As experiment=study and experiment=mlds have them.
-MODEL_OF_A_MAP: Config = {"loss": "choice", "loss.tail": 0.0}
+MODEL_OF_A_MAP: Config = {"loss": "choice", "loss.tail": 0.0, "loss.power": "auto"}
 MODEL_OF_A_SCALE: Config = {"loss": "probit", "regularizer.strength": 0.001}
+N_PEOPLE = 12
+ALIKE = People()
 NOISE_RANGE, HALVINGS, FITS_PER_HALVING = (0.03, 8.0), 7, 2
 
 
@@ -44,18 +47,31 @@ class World:
     noise: float  # on the difference of two distances, in standard deviations of all distances
     keys: Config  # those that name the space
     config_dir: Path | None = None
+    people: People = ALIKE  # each one's rate of guessing, and their weights if they have any
+
+    def who(self, rows: np.ndarray) -> np.ndarray | None:
+        """Who answers each question. It follows from the question, so that rounds can be joined in any way."""
+        if self.people.lapse is None:
+            return None
+        return (pd.util.hash_pandas_object(pd.DataFrame(rows), index=False) % len(self.people.lapse)).to_numpy(int)
 
     def answers(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The distance that each option of each question is perceived to have."""
         first, second = np.moveaxis(rows[:, np.array(self.form.pairs)], 2, 0)
         if self.space.needs_levels:
             first, second = np.maximum(first, second), np.minimum(first, second)
-        distances = self.space.reported(self.space.between(self.z, first.ravel(), second.ravel()))
+        who, (weights, lapse, _) = self.who(rows), self.people
+        judge = None if who is None else who.repeat(first.shape[1])
+        distances = self.space.reported(self.space.between(self.z, first.ravel(), second.ravel(), weights, judge))
         spread = self.noise * pair_distances(self.space, self.z).std() / 2**0.5
-        return (distances + spread * rng.normal(size=len(distances))).reshape(first.shape)
+        perceived = (distances + spread * rng.normal(size=len(distances))).reshape(first.shape)
+        if lapse is None:
+            return perceived
+        return np.where((rng.random(len(rows)) < lapse[who])[:, None], rng.random(first.shape), perceived)
 
     def judgments(self, rows: np.ndarray, perceived: np.ndarray) -> Judgments:
-        return tasks.judgments([str(item) for item in range(len(self.z))], self.form.answered(rows, perceived))
+        names = [str(item) for item in range(len(self.z))]
+        return tasks.judgments(names, self.form.answered(rows, perceived), subject=self.who(rows))
 
     def in_rounds(self, rows: np.ndarray, perceived: np.ndarray, starts: list[int]) -> Judgments:
         """`starts` has the first row of each round."""
@@ -70,9 +86,11 @@ class World:
         return self.judgments(rows, self.answers(rows, rng))
 
     def analysed(self, data: Judgments, seed: int, finds_dimension: bool = True) -> Run:
-        """As by qoe analyze, without its models of people and its intervals."""
+        """As by qoe analyze, without its intervals."""
         keys = self.keys | {"dim": self.dim, "seed": seed, "split.ratio": 0.0}
         keys |= MODEL_OF_A_SCALE if self.space.needs_levels else MODEL_OF_A_MAP
+        if finds_dimension:
+            keys["participants"] = "auto"
         if finds_dimension and not self.space.fixed_dim:
             keys |= {"dim": "auto", "dim_max": self.dim + SPARE_DIMENSIONS * self.space.dim_step}
         [config] = compose.expand({key: [value] for key, value in keys.items()}, self.config_dir)
@@ -82,18 +100,29 @@ class World:
         return run
 
 
-def planted(form: Form, n_items: int, dim: int, noise: float, seed: int) -> World:
-    """Gaussian points with equally strong axes. For difference scaling, a scale that rises unevenly."""
+def planted(
+    form: Form, n_items: int, dim: int, noise: float, seed: int, guesses: float = 0, differences: float = 0
+) -> World:
+    """Gaussian points with equally strong axes. For difference scaling, a scale that rises unevenly.
+
+    `guesses` is their mean share of a person's answers, and `differences` the standard deviation of the log weights.
+    """
     from qoe_cli.spaces.scale import Scale
 
-    rng = stream(seed, "points")
+    rng, people = stream(seed, "points"), People()
+    z = rng.normal(size=(n_items, dim))
+    if guesses or differences:
+        # Most people guess less than the mean, and a few far more.
+        shares, logs = rng.exponential(size=N_PEOPLE), differences * rng.normal(size=(N_PEOPLE, dim))
+        weights = np.exp(logs - logs.mean(axis=0)) if differences and not form.ranks else None
+        people = People(weights, np.minimum(guesses * shares / shares.mean(), 1))
     if form.ranks:
-        return World(form, Scale(), np.sort(rng.normal(size=(n_items, 1)), axis=0), 1, noise, {"space": "scale"})
-    return World(form, Euclidean(), rng.normal(size=(n_items, dim)), dim, noise, {"space": "euclidean"})
+        return World(form, Scale(), np.sort(z, axis=0), 1, noise, {"space": "scale"}, people=people)
+    return World(form, Euclidean(), z, dim, noise, {"space": "euclidean"}, people=people)
 
 
 def from_pilot(form: Form, pilot_form: Form, run: Run, data: Judgments, seed: int) -> World:
-    """The pilot's map as the truth, with the noise at which a simulated pilot predicts as well as the real one.
+    """The pilot's map and people as the truth, with the noise at which a simulated pilot predicts as well.
 
     The pilot's own error would be too much noise, since part of it comes from having few answers.
     """
@@ -101,6 +130,7 @@ def from_pilot(form: Form, pilot_form: Form, run: Run, data: Judgments, seed: in
     order = levels_of(data).argsort() if form.ranks or pilot_form.ranks else np.arange(data.n_items)
     dim = run.row["rank"] if run.row["finds_rank"] and run.space.dim_step == 1 else run.row["dim"]
     world = World(pilot_form, run.space.with_levels(np.arange(len(order))), run.z[order], dim, 0, keys, run.config_dir)
+    world = replace(world, people=_people_of(run))
 
     question = question_numbers(data)
     fold = stream(seed, "folds").permutation(question.max() + 1)[question] % PILOT_FOLDS
@@ -146,6 +176,14 @@ def simulate(world: World, budgets: list[int], seed: int, done: Callable[[], obj
             )
             done()
     return pd.DataFrame(found)
+
+
+def _people_of(run: Run) -> People:
+    if run.row["participants"] == "pooled":
+        return People(lapse=np.array([run.row["lapse"]])) if run.row["lapse"] else People()
+    table = run.tables["participants"]
+    weights = table.filter(regex=r"^w\d+$").to_numpy()
+    return People(weights if weights.size else None, table.lapse.to_numpy())
 
 
 def _error_at(world: World, size: int, rng: np.random.Generator) -> float:

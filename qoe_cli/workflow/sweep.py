@@ -4,21 +4,33 @@ from collections.abc import Callable
 from pathlib import Path
 
 from qoe_cli import limits
-from qoe_cli.config.settings import Settings
+from qoe_cli.config.compose import expand
+from qoe_cli.config.overrides import Sweep
+from qoe_cli.config.settings import Settings, from_config
 from qoe_cli.data import source
 from qoe_cli.data.splits import split
 from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.fitting.runtime.parallel import side_by_side, working_on
+from qoe_cli.keys import Config
 from qoe_cli.results import store
 from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import user_path
+from qoe_cli.workflow import presets
 from qoe_cli.workflow.run import expected_fits, make_run, require_feasible
+
+
+def jobs_of(typed: Sweep, configs: list[Config], config_dir: Path | None = None) -> list[Settings]:
+    """`configs` are what `typed` expands to. Files that were designed for difference scaling get a scale instead."""
+    source.forget()
+    jobs = [from_config(each, config_dir) for each in configs]
+    if presets.leaves_the_space_open(typed) and all(presets.is_scaling(job.read().data) for job in jobs):
+        return [from_config(each, config_dir) for each in expand(presets.as_scale(typed), config_dir)]
+    return jobs
 
 
 def check(jobs: list[Settings], warn: Callable[[str], None], runs_here: bool = True) -> int:
     """Refuse bad input, pass on the data's warnings, and return the most comparisons that a job has."""
     limits.enforce(sum(job.plan.repeats for job in jobs), limits.RUNS, "runs")
-    source.forget()
     largest, tried = 0, set()
     for job in sorted(jobs, key=lambda job: repr(job.dataset)):
         read = job.read()

@@ -10,6 +10,7 @@ from qoe_cli.data.splits import Training
 from qoe_cli.fitting.observations import Observations, PackedStudy
 from qoe_cli.fitting.problem import Problem
 from qoe_cli.inference.intervals import FittedModel
+from qoe_cli.inference.new_items import fits_old_space
 from qoe_cli.inference.observers import own_scales
 from qoe_cli.inference.structure import has_few_consistent_questions
 from qoe_cli.losses.choice import Choice
@@ -33,6 +34,7 @@ class Outcome:
     selection: Selection | None = None  # there is none at dimension 0
     supported: str | None = None  # the richest model of participants that validation data supports
     own_scales: pd.DataFrame | None = None
+    fits_old_space: bool | None = None  # under fixed_run
 
 
 def train(settings: Settings, training: Training, study: PackedStudy, too_few_judgments: bool) -> Outcome:
@@ -78,7 +80,9 @@ def _model_at(dim: int, settings: Settings, training: Training, observations: Ob
 
 def _outcome(dim: int, evidence: Evidence | None, model: ParticipantModel) -> Outcome:
     supported = model.supported.name if model.supported else None
-    return Outcome(dim, evidence, model.selection, supported, own_scales(fitted_model(model.selection)))
+    fitted = fitted_model(model.selection)
+    fits = None if fitted.problem.data.fixed is None else fits_old_space(fitted)
+    return Outcome(dim, evidence, model.selection, supported, own_scales(fitted), fits)
 
 
 def pooled_problem(settings: Settings, observations: Observations, dim: int) -> Problem:

@@ -20,10 +20,10 @@ def with_sides(data: Judgments, questions: Questions, source: np.ndarray, chose_
     position = questions.position[source]
     if len(source) >= FEWEST_TO_TELL and np.bincount(position).max() >= ONE_SIDED * len(source):
         # The rows may have been sorted with the chosen option first. A bias would then explain every answer.
-        place = "first or left" if position[0] == 0 else "same"
+        place = {0: "the first (left) option", 1: "the second option"}.get(int(np.median(position)), "in one place")
         share = "Every answer" if (position == position[0]).all() else "Nearly every answer"
         warning = (
-            f"{share} is the {place} option. Unless the rows were sorted that way, the answers were not recorded, "
+            f"{share} is {place}. Unless the rows were sorted that way, the answers were not recorded, "
             "or the wrong column was read as the answer."
         )
         return replace(data, has_one_side=True, warnings=(*data.warnings, warning))

@@ -1,0 +1,22 @@
+"""The design of a user's study chooses the model, where the typed keys leave that open."""
+
+from qoe_cli.config.overrides import Sweep
+from qoe_cli.data import design
+from qoe_cli.data.judgments import Judgments
+
+
+def is_scaling(data: Judgments) -> bool:
+    return design.is_difference_scaling(data) and design.has_levels(data)
+
+
+def leaves_the_space_open(typed: Sweep) -> bool:
+    names_a_model = any(key.partition(".")[0] in ("space", "regularizer", "experiment", "fixed_run") for key in typed)
+    return typed.get("dataset") == ["file"] and not names_a_model and set(typed.get("dim", [])) <= {1, "auto"}
+
+
+def as_scale(typed: Sweep) -> Sweep:
+    """The keys of one run on a difference-scaling design, whose answers a folded map could fit as well as the truth."""
+    defaults: Sweep = {"experiment": ["mlds"], "bootstrap": [0]}
+    if any(key.startswith("loss.") for key in typed):
+        defaults["loss"] = ["choice"]
+    return defaults | {key: values for key, values in typed.items() if key != "dim"}
