@@ -20,6 +20,7 @@ NOISE = 0.25
 class Study(NamedTuple):
     truth: np.ndarray  # the points, or the values of a scale
     answers: pd.DataFrame
+    old_answers: pd.DataFrame | None = None  # for the map on which new items are placed
 
 
 def plane(seed: int, n_items: int = 20, count: int = 2000, noise: float = NOISE, **options: float) -> Study:
@@ -108,6 +109,16 @@ def adaptive(seed: int) -> Study:
     return Study(points, frame.astype(int))
 
 
+def new_items(seed: int, height: float = 0) -> Study:
+    """Five new items with 100 triplets each. They lie about `height` off the plane of the old ones."""
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(25, 3 if height else 2))
+    points[:, 2:] *= height * (np.arange(25) >= 20)[:, None]
+    questions = planted.random_questions(20, 500, rng)
+    questions[np.arange(500), rng.integers(3, size=500)] = np.arange(20, 25).repeat(100)
+    return Study(points, planted.answered(points, questions, NOISE, rng), of_points(points[:20], rng).answers)
+
+
 def scaling(seed: int, sigma: float, repeats: int = 3, n_shown: int = 4, bias: float = 0) -> Study:
     return Study(*planted.scaling_study(sigma, seed, repeats, n_shown, bias))
 
@@ -131,6 +142,10 @@ MAPS: dict[str, Kind] = {
     "5 dimensions: 30 items, 2,400 triplets": partial(gaussian, spreads=(1,) * 5, n_items=30, count=2400),
     "Only neighbours: 100 items, 6,000 triplets": lambda seed: Study(*planted.neighbour_study(2, seed)),
     "Adaptive: 1,200 triplets": adaptive,
+}
+NEW_ITEMS: dict[str, Kind] = {
+    "New items in the old plane": new_items,
+    "New items off the old plane": partial(new_items, height=1.0),
 }
 SCALES: dict[str, Kind] = {
     "Scale: 990 quadruplets": partial(scaling, sigma=0.18),

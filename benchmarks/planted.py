@@ -122,10 +122,16 @@ def weight_correlation(run: Run, logs: np.ndarray, of_proportions: bool = False)
     return max(np.corrcoef(fitted[:, order].ravel(), logs.ravel())[0, 1] for order in permutations(range(3)))
 
 
-def sparse_study(n_items: int, n_axes: int, count: int, seed: int) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each item has about a tenth of the axes. The odd one out is drawn from a softmax over the dot products."""
-    rng = np.random.default_rng(seed)
-    axes = (rng.random((n_items, n_axes)) < max(0.1, 2 / n_axes)) * rng.gamma(4, 0.3, (n_items, n_axes))
+def sparse_study(
+    n_items: int, n_axes: int, count: int, seed: int, weakest: float = 1
+) -> tuple[np.ndarray, pd.DataFrame]:
+    """Each item has about a tenth of the axes. The odd one out is drawn from a softmax over the dot products.
+
+    From the first axis to the last, the share of items that have it falls by the factor `weakest`.
+    """
+    rng, shares = np.random.default_rng(seed), np.geomspace(1, weakest, n_axes)
+    shares *= max(0.1, 2 / n_axes) / shares.mean()
+    axes = (rng.random((n_items, n_axes)) < shares) * rng.gamma(4, 0.3, (n_items, n_axes))
     shown = rng.integers(n_items, size=(count, 3))
     shown = shown[(shown != np.roll(shown, 1, axis=1)).all(axis=1)]
     odd = (similarity_of_the_others(axes, shown) + rng.gumbel(size=shown.shape)).argmax(axis=1)

@@ -10,11 +10,13 @@ from benchmarks import planted
 from benchmarks.harness import fitted, job, parts, publish, timed_run
 from qoe_cli.results.axes import reproducibility
 
-ITEMS, AXES, TRIALS = 1854, 40, 1_500_000
+ITEMS, AXES, TRIALS = 1854, 42, 1_460_000
+# The last axis has this share of the items that the first has, since real axes are very unequal.
+WEAKEST = 0.05
 
 
 def main() -> None:
-    axes, answers = planted.sparse_study(ITEMS, AXES, TRIALS, seed=0)
+    axes, answers = planted.sparse_study(ITEMS, AXES, TRIALS, seed=0, weakest=WEAKEST)
     with tempfile.TemporaryDirectory() as folder:
         answers.to_parquet(path := Path(folder, "answers.parquet"))
         data = f"dataset=file dataset.path={path}"
@@ -26,6 +28,7 @@ def main() -> None:
     row = {
         "accuracy": 1 - run.row["choice_error"],
         "of_the_truth": (is_best[:, 0] / is_best.sum(axis=1)).mean(),
+        "strength": run.row["strength"],
         "axes": run.row["rank"],
         "recovered": int((reproducibility(axes[np.array(run.items, int)], run.z) > 0.8).sum()),
         "fit_s": run.row["fit_seconds"],

@@ -47,6 +47,13 @@ def softplus(x: Array) -> Array:
     return xp.where(positive, x, 0.0) + xp.log1p(xp.exp(xp.where(positive, -x, x)))
 
 
+def padded(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """With zeros after the last entry along each axis."""
+    larger = np.zeros(shape, np.asarray(values).dtype)
+    larger[tuple(map(slice, np.shape(values)))] = values
+    return larger
+
+
 def sum_by(group: Array, values: Array, n_groups: int) -> Array:
     """The total of `values` in each group."""
     if isinstance(values, np.ndarray):

@@ -10,6 +10,7 @@ from helpers import SAMPLES, SMALL, qoe, rows, settings_of
 
 from qoe_cli.fitting import batch, solve
 from qoe_cli.fitting.lookup import look_up, with_lists
+from qoe_cli.fitting.loop import STEPS_AT_ONCE
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.problem import Fit, Problem
 from qoe_cli.fitting.runtime import programs
@@ -24,6 +25,7 @@ PEOPLE = f"{FILE}{SAMPLES.parents[1]}/docs/example/answers.csv participants=weig
 def problem_of(words):
     chosen = settings_of(words)
     problem = Problem.pooled(Observations(chosen.read().data), chosen.method, 4, 0)
+    problem = replace(problem, allows_bias=chosen.plan.bias == "auto")
     people = chosen.method.participants
     return problem if people.is_pooled else problem.with_participants(people)
 
@@ -62,6 +64,7 @@ def assert_same(found, expected):
             pytest.param(words, marks=pytest.mark.exhaustive)
             for words in (
                 f"{SMALL} space=quatR",
+                f"{FILE}{SAMPLES}/mlds_quads.csv loss.power=auto bias=auto",
                 f"{SMALL} regularizer=nuclear",
                 f"{SMALL} space=sparse regularizer=l1",
                 f"{SMALL} optimizer=adam",
@@ -108,7 +111,7 @@ def test_only_threads_scatter_the_gradient_of_each_comparison(in_batches, monkey
     solutions(problem, varied_fits(problem, 2), in_batches)
     text = "".join(each.as_text() for each in traced)
     shapes = re.findall(r'stablehlo.scatter".*?}\) : (\(.*?\))', text, re.DOTALL)
-    assert shapes and (max(map(int, re.findall(r"\d+", " ".join(shapes)))) > 1000) != in_batches
+    assert shapes and (max(map(int, re.findall(r"\d+", " ".join(shapes)))) > STEPS_AT_ONCE) != in_batches
 
 
 @pytest.mark.parametrize("seed", range(3))

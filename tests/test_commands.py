@@ -90,7 +90,7 @@ def test_a_long_run_shows_its_stage(monkeypatch):
 def test_no_choice_changes_anothers_default():
     [usual] = compose.expand({})
     for group in COMPONENTS:
-        for job in compose.expand({group: choices(group)}):
+        for job in compose.expand({"loss": ["tste"], group: choices(group)}):
             changed = {key for key in job if not key.startswith(group) and job[key] != usual[key]}
             assert changed == ({"dim"} if job["space"] in ("matrix", "scale") else set())
 

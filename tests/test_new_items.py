@@ -6,7 +6,8 @@ import pytest
 from helpers import answer_round, qoe, refusal, run
 
 import qoe_cli
-from benchmarks import ask, planted
+from benchmarks import ask, kinds, planted
+from qoe_cli.report import summary
 
 NEW = ["20", "21", "22"]
 
@@ -79,3 +80,38 @@ def test_a_new_level_on_a_scale_has_an_interval_and_the_noise_has_none():
     placed = new.scale().loc["6"]
     assert placed.low < placed.scale < placed.high and placed.scale == pytest.approx(truth[5], abs=0.04)
     assert new.row["sigma"] == pytest.approx(old.row["sigma"]) and new.row["sigma_low"] is None
+
+
+@pytest.mark.parametrize(("height", "bootstrap"), [(0, 0), (0, 30), (1.5, 30)])
+def test_intervals_carry_the_old_maps_uncertainty_and_a_further_axis_is_noticed(height, bootstrap):
+    study = kinds.new_items(seed=50, height=height)
+    old = qoe_cli.fit(study.old_answers, out="results", dim=2, split__ratio=0, bootstrap=bootstrap)
+    new = qoe_cli.fit(study.answers, out="results", fixed_run=old.id, split__ratio=0, bootstrap=30)
+    assert np.array_equal(new.z[:20], old.z) and new.row["fits_old_space"] == (not height)
+    assert planted.coverage(new, study.truth) > 0.8 and (new.replicates[:, :20].std(axis=0) > 0).all()
+    assert ("do not fit" in summary.headline(new.row)) == bool(height)
+
+
+def test_the_share_of_guesses_is_that_of_the_new_answers():
+    frame = pd.read_csv("old.csv")
+    frame.iloc[::5] = frame.iloc[::5, [0, 2, 1]].to_numpy()
+    old = qoe_cli.fit(frame, out="results", dim=2)
+    assert old.row["lapse"] > 0.3 and run(f"dataset=file dataset.path=all.csv fixed_run={old.id}").row["lapse"] < 0.1
+
+
+def test_new_answers_are_checked_against_the_old_map():
+    frame = pd.read_csv("all.csv").map("item{}".format)
+    is_new = frame.isin([f"item{each}" for each in NEW])
+    placing = f"dataset=file fixed_run={qoe_cli.fit(frame[~is_new.any(axis=1)], out='results', dim=2).id} dataset.path"
+
+    frame.rename(columns={"near": "far", "far": "near"}).to_csv("reversed.csv", index=False)
+    assert "when they are reversed" in qoe(f"run {placing}=reversed.csv bootstrap=5").out
+    assert "reversed reading" in qoe(f"check reversed.csv {placing.split()[1]}").err
+
+    frame.replace("item3", "Item3").to_csv("case.csv", index=False)
+    found = run(f"{placing}=case.csv")
+    assert len(found.items) == 23 and "'Item3' as 'item3'" in " ".join(found.row["notices"])
+
+    apart = planted.plane_study(5, 100, 0.25, 0)[1].map("new{}".format)
+    pd.concat([frame, apart]).to_csv("apart.csv", index=False)
+    assert "never compared with an item of run" in refusal(f"run {placing}=apart.csv")

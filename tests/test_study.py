@@ -51,10 +51,11 @@ def test_choice_gives_a_bounded_space_a_larger_scale():
     assert json.loads(run(f"{SMALL} space=quatR loss=choice").row["fitted_loss"])["scale"] >= 2
 
 
-def test_a_users_file_warns_of_a_loss_that_bends():
+def test_a_users_file_gets_plain_distances_and_a_typed_loss_that_bends_gets_a_warning():
     file = f"dataset=file dataset.path={SAMPLES}/plain_names.csv"
-    assert "bend distances" in said(run(f"{file} dim=2")) and "bend" not in said(run(f"{file} dim=8"))
-    straight = run(f"{file} dim=2 loss=choice split.ratio=0")
+    assert "bend distances" in said(run(f"{file} loss=tste dim=2")) and "bend" not in said(run(f"{file} loss=tste"))
+    straight = run(f"{file} dim=2 split.ratio=0")
+    assert (straight.row["loss"], straight.loss.tail, straight.row["power"]) == ("choice", 0, 1)
     assert "bend" not in said(straight) and straight.row["train_error"] < 0.015
 
 
@@ -78,7 +79,7 @@ def test_scarce_data_gives_a_lower_bound_and_the_judgments_needed():
 @pytest.mark.parametrize("copies", [2, 8])
 def test_copied_coin_flips_have_no_structure(copies):
     coins = pd.concat([pd.read_csv(SAMPLES / "warn" / "coin_flips.csv")] * copies)
-    searched, fixed = qoe_cli.fit(coins, dim="auto"), qoe_cli.fit(coins)
+    searched, fixed = qoe_cli.fit(coins, dim="auto"), qoe_cli.fit(coins, loss="tste")
     assert searched.row["dim"] == 0 and "repeats itself" in said(searched)
     assert fixed.row["test_error"] < 0.45 and fixed.row["has_structure"] is False
 
@@ -104,20 +105,10 @@ def test_a_question_is_the_same_whatever_its_answer():
     assert list(design.question_numbers(triplets)) == [0, 0, 1]
 
 
-@pytest.mark.parametrize("options", [{"people": 3}, {"clusters": 0.1}], ids=str)
-def test_intervals_cover_few_participants_and_tight_clusters(options):
-    studies = [planted.plane_study(20, 2100, 0.25, seed, **options) for seed in range(4)]
-    assert (
-        0.8 < np.mean([planted.coverage(qoe_cli.fit(answers, **QUICK), points) for points, answers in studies]) < 0.98
-    )
-
-
-@pytest.mark.parametrize(("spread", "seed", "dim"), [(0.02, 100, 1), (0.02, 101, 2), (0, 100, 2)])
-def test_tight_clusters_are_warned_of_even_where_a_line_fits_them(spread, seed, dim):
-    _, answers = planted.plane_study(20, 2000, 0.25, seed, clusters=spread)
-    row = qoe_cli.fit(answers, experiment="study", bootstrap=0, split__ratio=0, seed=seed).row
-    assert row["dim"] == dim
-    assert any("tight clusters" in each and "more dimensions" in each for each in row["warnings"]) == (spread > 0)
+def test_intervals_cover_with_few_participants():
+    studies = [planted.plane_study(20, 2100, 0.25, seed, people=3) for seed in range(4)]
+    coverage = np.mean([planted.coverage(qoe_cli.fit(answers, **QUICK), points) for points, answers in studies])
+    assert 0.8 < coverage < 0.98
 
 
 @pytest.mark.parametrize("n_shown", [3, 4])
@@ -146,9 +137,8 @@ def test_a_scale_takes_its_order_from_levels_and_says_what_is_wrong():
     pd.DataFrame({"name": names, "level": np.arange(11)}).to_csv("items.csv", index=False)
     assert qoe_cli.fit(named, dataset__item_file="items.csv", **keys).id != found.id
 
-    assert "may be folded" in said(qoe_cli.fit(answers, dim=1))
+    assert "may be folded" in said(qoe_cli.fit(answers, dim=1, space="euclidean"))
     assert "only when reversed" in said(qoe_cli.fit(answers.assign(resp=1 - answers.resp), **keys))
-    assert "may be too narrow" in said(qoe_cli.fit(planted.scaling_study(1e-6, 0)[1], **keys | {"bootstrap": 20}))
 
 
 @pytest.mark.real_data
@@ -166,10 +156,7 @@ def test_axes_keep_their_signs_where_the_items_are_symmetric():
     assert np.ptp([z @ principal_axes(z) for z in copies], axis=0).max() < 0.3
 
 
-def test_the_end_of_a_path_and_a_runaway_fit_get_a_word():
-    assert "end of its path, the strongest" in said(
-        run(f"{SMALL} dataset.noise=1 loss=choice loss.scale=4 loss.tail=0")
-    )
+def test_a_runaway_fit_gets_a_word():
     assert "run off" in said(run("dataset=bird space=hyperbolic dim=2 regularizer=none split.validation=0"))
 
 

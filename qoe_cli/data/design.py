@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.judgments import ODD_MULTIPLIER, Judgments
 from qoe_cli.errors import InputError, listing
 
 # A question's votes count in full up to this quantile of all questions' votes.
@@ -22,7 +22,8 @@ def question_keys(data: Judgments) -> np.ndarray:
         return np.concatenate([_parts_shown(data, pairs).sum(axis=1) for pairs in pieces])
     parts = _parts_shown(data, data.pairs)
     trial = np.repeat(data.trial, parts.shape[1])
-    is_first = ~pd.Series(parts.ravel() + pd.util.hash_array(trial)).duplicated().to_numpy()
+    # Without the factor, item 3 in trial 5 would be taken for item 5 in trial 3.
+    is_first = ~pd.Series(parts.ravel() + np.uint64(ODD_MULTIPLIER) * pd.util.hash_array(trial)).duplicated().to_numpy()
     keys = np.zeros(data.trial.max(initial=0) + 1, np.uint64)
     np.add.at(keys, trial[is_first], parts.ravel()[is_first])
     return keys[data.trial]

@@ -83,7 +83,10 @@ class Problem:
 
     def params_from(self, others: Params) -> Params:
         """Those of another model's parameters that this one has too, and starting values for the rest."""
-        return {name: others.get(name, value) for name, value in self.params_at(others["z"]).items()}
+        own = self.params_at(others["z"])
+        return own | {
+            name: value for name, value in others.items() if name in own and np.shape(value) == np.shape(own[name])
+        }
 
 
 class Fit(NamedTuple):

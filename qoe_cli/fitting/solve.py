@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from qoe_cli.arrays import Params
+from qoe_cli.arrays import Params, padded
 from qoe_cli.fitting import batch, single
 from qoe_cli.fitting.engines import Table
 from qoe_cli.fitting.loop import STATUSES, LoopState, Minimisation
@@ -23,6 +23,8 @@ from qoe_cli.participants import bias
 # Beside a table, further columns of Z cost next to nothing. A narrower Z gets zeros up to this width, which stay
 # fixed, so that all its dimensions share one program.
 SHARED_WIDTH = 16
+# Up to here, a faster form of a loss would not repay the compilation of its own program.
+MOST_COMPARISONS_TO_SHARE_A_LOSS = 10_000
 # The penalty on the fixed items may be most of the objective, and never falls.
 TOLERANCE_BESIDE_FIXED_ITEMS = 1e-6
 
@@ -43,6 +45,8 @@ def solve(problem: Problem, fits: Sequence[Fit], done: Callable[[int], None] = l
     """
     if not fits:
         return []
+    if len(problem.observations.study.data) > MOST_COMPARISONS_TO_SHARE_A_LOSS:
+        problem = replace(problem, loss=problem.loss.simplified(problem.fixed))
     layout = _layout(problem, fits[0].start["z"].shape[1])
     if layout.many_fits:
         return parallel.together(_solve_in_batches, _Request(problem, fits, layout, done))
@@ -148,11 +152,11 @@ def _minimisation(problem: Problem, fit: Fit, layout: Layout) -> Minimisation:
     start = {name: np.asarray(value, np.float32) for name, value in start.items()}
     free = {name: np.full(value.shape, free.get(name, 1), np.float32) for name, value in start.items()}
     centre, precision = fit.pull or Pull(np.zeros_like(start["z"]))
-    allows_zeros = all(each.ignores_zero_columns for each in (problem.space, problem.regularizer, problem.solver))
-    if layout.table and allows_zeros and not layout.own_distances and (spare := SHARED_WIDTH - start["z"].shape[1]) > 0:
-        zeros = np.zeros((problem.data.n_items, spare), np.float32)
-        start, free = (each | {"z": np.hstack([each["z"], zeros])} for each in (start, free))
-        centre = np.hstack([centre, zeros])
+    parts = problem.space, problem.regularizer, problem.solver, *[problem.participants] * layout.own_distances
+    if layout.table and all(each.ignores_zero_columns for each in parts) and start["z"].shape[1] < SHARED_WIDTH:
+        wide = replace(problem, dim=SHARED_WIDTH).params_at(np.empty((problem.data.n_items, SHARED_WIDTH)))
+        start, free = ({name: padded(each[name], np.shape(wide[name])) for name in start} for each in (start, free))
+        centre = padded(centre, wide["z"].shape)
 
     n_votes = fit.weights.n_votes
     objective = Objective(
@@ -176,7 +180,7 @@ def _solution(problem: Problem, fit: Fit, task: Minimisation, last: LoopState, c
     if fit.stopping.patience != NEVER:
         kept, kept_step = last.best_params, int(np.asarray(last.validation.step))
     params = {name: np.asarray(value).astype(np.float64) for name, value in kept.items()}
-    params["z"] = params["z"][:, : fit.start["z"].shape[1]]
+    params = {name: value[(*map(slice, np.shape(fit.start[name])), ...)] for name, value in params.items()}
     return Solution(
         # The fit ran in float32, which rounded the fixed values.
         params=_with_fixed_values(problem, params),

@@ -1,8 +1,8 @@
 """Refits on resampled trials or participants.
 
-Resampling alone finds no variation where the answers only bound a distance, as between tight clusters. So each
-resample also has a weak prior round its own random distortion of the map. Where the answers fix the map, that prior
-counts for nothing. Where they leave room, the resamples spread over it.
+Resampling alone finds no variation where the answers only bound a distance, as between tight clusters. There each
+resample also has a weak prior round its own random distortion of the map. It counts for nothing in what the answers
+fix, and spreads the resamples over what they leave free.
 """
 
 from dataclasses import replace
@@ -10,16 +10,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qoe_cli.arrays import Params
+from qoe_cli.arrays import Params, padded
 from qoe_cli.data.splits import Training
 from qoe_cli.fitting.initialization import random_axes
 from qoe_cli.fitting.objective import Pull
 from qoe_cli.fitting.problem import Fit, Problem, Solution
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import TOLERANCE_BESIDE_FIXED_ITEMS, solved
+from qoe_cli.metrics import predict
 from qoe_cli.selection import starts
 from qoe_cli.selection.response import TERMS
 from qoe_cli.selection.stopping import until_converged
+from qoe_cli.selection.weak_axes import TIGHT, has_tight_clusters
 from qoe_cli.support import progress
 from qoe_cli.support.randomness import stream
 
@@ -27,12 +29,16 @@ from qoe_cli.support.randomness import stream
 FEWEST_PARTICIPANTS = 3
 # Distances that few answers bear on move slowly. Where the loss has no bias of its own, they are worth the wait.
 TOLERANCE_OF_LIKELIHOODS = 1e-5
+# Beside more coordinates, a free noise law or bias adds little to an interval, and doubles the steps.
+MOST_COORDINATES_TO_FREE_TERMS = 200
 # The distortion's standard deviation is this many times the map's own. It is smooth over about this share of the
 # root mean square distance, so that a cluster moves as one.
 DISTORTION, REACH = 2.0, 0.4
 # Of the logarithm of the factor by which the prior's map is larger. Clear answers set no upper bound on its size.
 GROWTH = 0.8
 FIRST_SPREAD_OF_SPARE_AXIS = 0.2
+FEWEST_CONTRADICTIONS = 10
+LOOSELY = 2 * TIGHT
 
 
 class FittedModel(NamedTuple):
@@ -71,14 +77,17 @@ def resample(
     With `wants_spare_axis`, a Euclidean Z gets one more column, for a dimension that cannot be ruled out.
     Under `fixed_run`, each replicate holds the old items where one of `old_maps` has them.
     """
-    # What is unknown of the noise law and the bias belongs in the intervals, also where the model left them out.
-    fixed = {name: value for name, value in model.problem.fixed.items() if name not in (*TERMS, "z")}
+    # What is unknown of the bias and the noise law belongs in the intervals, also where the model left them out.
+    freed = ("z", *TERMS) if model.params["z"].size <= MOST_COORDINATES_TO_FREE_TERMS else ("z",)
+    fixed = {name: value for name, value in model.problem.fixed.items() if name not in freed}
     problem = replace(model.problem, solver=model.problem.solver.for_resamples(), fixed=fixed)
     params, n_units = model.params, units.number
-    if wants_spare_axis and _has_plain_axes(problem) and not problem.space.fixed_dim:
+    has_spare_axis = wants_spare_axis and _has_plain_axes(problem) and not problem.space.fixed_dim
+    has_random_prior = has_spare_axis or (_has_plain_axes(problem) and _is_only_bounded(model))
+    if has_spare_axis:
         problem = replace(problem, dim=problem.dim + 1)
         wider = problem.params_at(np.pad(params["z"], [(0, 0), (0, 1)]))
-        params = {name: _padded(params[name], np.shape(value)) for name, value in wider.items()}
+        params = {name: padded(params[name], np.shape(value)) for name, value in wider.items()}
     strength = problem.regularizer.strength_of_replicates(model.strength)
     # Stopped early, a replicate would stay near the main fit, and the intervals would be too narrow.
     stopping = until_converged(problem)
@@ -94,10 +103,10 @@ def resample(
         if problem.regularizer.finds_rank:
             # From the main fit alone, the rank could only fall.
             return fit._replace(start=starts.start(problem, fit.weights, rng, near=params["z"]))
-        fit = _with_random_prior(fit, model.params["z"], rng) if _has_plain_axes(problem) else fit
+        fit = _with_random_prior(fit, model.params["z"], rng) if has_random_prior else fit
         if old_maps is None:
             return fit
-        is_old, old = problem.data.is_fixed[:, None], _padded(old_maps[number % len(old_maps)], params["z"].shape)
+        is_old, old = problem.data.is_fixed[:, None], padded(old_maps[number % len(old_maps)], params["z"].shape)
         return fit._replace(start=fit.start | {"z": np.where(is_old, old, fit.start["z"])}, free={"z": ~is_old})
 
     solutions, at_once = [], problem.observations.fits_at_once
@@ -114,6 +123,13 @@ def _has_plain_axes(problem: Problem) -> bool:
     return (space.ignores_zero_columns or space.is_convex) and regularizer.ignores_zero_columns
 
 
+def _is_only_bounded(model: FittedModel) -> bool:
+    """Whether the answers may leave much of the map free. Elsewhere the random prior would only slow the fits."""
+    data, z = model.problem.data, model.params["z"]
+    n_contradicted = predict(model.problem.space, z, data).errors @ data.votes
+    return n_contradicted < max(FEWEST_CONTRADICTIONS, z.size / 4) or has_tight_clusters(z, LOOSELY)
+
+
 def _with_random_prior(fit: Fit, fitted: np.ndarray, rng: np.random.Generator) -> Fit:
     z, spread = fit.start["z"], np.sqrt(fitted.var(axis=0).mean()) or 1
     axes, growth = spread * random_axes(fitted, z.shape[1], REACH, rng), np.exp(GROWTH * abs(rng.normal()))
@@ -121,9 +137,3 @@ def _with_random_prior(fit: Fit, fitted: np.ndarray, rng: np.random.Generator) -
     start = z + FIRST_SPREAD_OF_SPARE_AXIS * axes * (np.arange(z.shape[1]) >= fitted.shape[1])
     prior = Pull(growth * (z + DISTORTION * axes), 1 / (growth * spread) ** 2)
     return fit._replace(start=fit.start | {"z": start}, pull=prior)
-
-
-def _padded(value: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return (
-        np.pad(value, [(0, more - size) for size, more in zip(np.shape(value), shape, strict=True)]) if shape else value
-    )

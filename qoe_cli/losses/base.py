@@ -46,6 +46,10 @@ class Loss(ABC):
         """This loss, with the current values of its `parameters`."""
         return self
 
+    def simplified(self, fixed: Params) -> "Loss":
+        """The same loss in a form that is faster, given that these of its `parameters` are held at these values."""
+        return self
+
     def has_heavy_tails(self) -> bool:
         """Whether it judges by ratios of distances, which keeps their order but not their proportions."""
         return False

@@ -93,6 +93,9 @@ class Choice(Loss):
             values["unit"] = (2 * params["z"].var(axis=0).sum() + NEARLY_ZERO) ** 0.5
         return replace(self, **values)
 
+    def simplified(self, fixed: Params) -> Loss:
+        return replace(self, has_power=False) if fixed.get("power") == 0 else self
+
     def candidates(self, dim: int, space: Space) -> list[Loss]:
         """Plain distances come first. The other tail is t-STE's usual one."""
         if space.is_similarity:

@@ -24,6 +24,8 @@ class Participants:
 
     name: ClassVar[str] = "pooled"
     stretches_axes: ClassVar[bool] = False
+    # For a model that stretches axes: whether further axes, with parameters fixed at 0, change nothing.
+    ignores_zero_columns: ClassVar[bool] = False
 
     @property
     def is_pooled(self) -> bool:

@@ -22,6 +22,7 @@ class Weights(Lapse):
 
     name: ClassVar[str] = "weights"
     stretches_axes: ClassVar[bool] = True
+    ignores_zero_columns: ClassVar[bool] = True
     spreads: ClassVar[tuple[float, ...]] = (0.7, 0.35, 0.18, 0.06)
 
     def parameters(self, n_people: int, n_axes: int) -> Params:
@@ -37,9 +38,10 @@ class Weights(Lapse):
     def penalty(self, params: Params, presence: Array) -> Array:
         spread: Array = self.spread
         logs = params["log_weights"]
-        overall = logs.mean(axis=1, keepdims=True)
-        squares = (logs - overall) ** 2 + (overall / OVERALL_SHARE) ** 2
-        return super().penalty(params, presence) + (presence @ squares).sum() / (2 * spread**2)
+        # Columns of zeros are padding, and no axes.
+        n_axes = (logs != 0).any(axis=0).sum().clip(1)
+        squares = (logs**2).sum(axis=1) + logs.sum(axis=1) ** 2 / n_axes * (1 / OVERALL_SHARE**2 - 1)
+        return super().penalty(params, presence) + presence @ squares / (2 * spread**2)
 
     def with_axes_in(self, order: Array, params: Params) -> Params:
         logs = params["log_weights"]

@@ -2,7 +2,7 @@
 
 from qoe_cli.keys import TARGET
 from qoe_cli.registry import component
-from qoe_cli.results.run import Run
+from qoe_cli.results.run import SPARE_AXIS, Run
 from qoe_cli.uncertainty import LEVEL
 
 HOU, ANAND = "Hou et al., IJCAI 2022", "Anand et al., ICLR 2026"
@@ -95,6 +95,6 @@ def paragraph(run: Run) -> str:
         sentences.append(
             f"The {LEVEL:.0%} regions come from {config['bootstrap']} bootstrap resamples of whole {whole}."
         )
-        if row["schema_version"] > 2 and row["space"] in ("euclidean", "scale") and not row["finds_rank"]:
-            sentences.append("Each resample had a weak prior round its own random distortion of the map.")
+        if SPARE_AXIS in run.tables["replicates"]:
+            sentences.append("Each had one further axis, and a weak prior round its own random distortion of the map.")
     return " ".join(sentences)

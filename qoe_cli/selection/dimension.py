@@ -11,7 +11,7 @@ from qoe_cli import limits
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.solvers.auto import Automatic
-from qoe_cli.selection.folds import Assumptions, HeldOut, cross_validate, likelihood_problem
+from qoe_cli.selection.folds import FAR_BEHIND, Assumptions, HeldOut, cross_validate, likelihood_problem
 from qoe_cli.selection.response import with_supported_terms
 from qoe_cli.selection.weak_axes import detectable_spread, has_tight_clusters
 from qoe_cli.spaces.base import Space
@@ -35,7 +35,7 @@ LEAST_INCREASE = 1.5
 STANDARD_ERRORS_FROM_CHANCE = 3 * 2**0.5
 # If an axis with this share of the others' spread could have gone unnoticed, the dimension is only a lower bound.
 STRONG_AXIS = 0.8
-MOST_REPEATS, SPARE_STEPS, NOTABLE_POWER = 3, 1, 0.15
+MOST_REPEATS, SPARE_STEPS, NOTABLE_POWER = 3, 2, 0.15
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,10 @@ def choose_dimension(
         return evidence
     for _ in range(MOST_REPEATS):
         supported = supported_at(evidence.dim)
-        if supported.people.name == assumed.people.name and abs(supported.power - assumed.power) < NOTABLE_POWER:
+        if not _could_change(evidence, assumed, supported):
             break
         assumed, tried = supported, tried._replace(first_top=evidence.dim + SPARE_STEPS * space.dim_step)
-        again = find_dimension(observations, space, tried, seed, assumed)
+        again = find_dimension(observations, space, tried, seed, assumed, held_out)
         last, (evidence, held_out) = evidence.dim, again if again[0].dim else (evidence, held_out)
         if evidence.dim == last:
             break
@@ -83,16 +83,22 @@ def choose_dimension(
 
 
 def find_dimension(
-    observations: Observations, space: Space, tried: Range, seed: int, assumed: Assumptions
+    observations: Observations,
+    space: Space,
+    tried: Range,
+    seed: int,
+    assumed: Assumptions,
+    earlier: HeldOut | None = None,
 ) -> tuple[Evidence, HeldOut]:
+    """Only the search that has no `earlier` one asks whether there is any structure at all."""
     data, step = observations.data, space.dim_step
     # N points span N - 1 dimensions at most.
     most = -(-(data.n_items - 1) // space.width(step)) * step
     limit = min(tried.limit // step * step, most)
     top = min(tried.first_top // step * step, limit)
     while True:
-        held_out = cross_validate(observations, space, top, seed, assumed)
-        evidence = _weigh(held_out, space.width(step), data, top < most)
+        held_out = cross_validate(observations, space, top, seed, assumed, earlier)
+        evidence = _weigh(held_out, space.width(step), data, top < most, tests_chance=not earlier)
         if not evidence.at_the_top or top == limit:
             return evidence, held_out
         top = min(2 * top, limit)
@@ -104,9 +110,18 @@ def supported_power(observations: Observations, space: Space, dim: int, seed: in
     return float(problem.loss.fitted(problem.loss.parameters() | problem.fixed).power)  # type: ignore[attr-defined]
 
 
+def _could_change(evidence: Evidence, assumed: Assumptions, supported: Assumptions) -> bool:
+    if abs(supported.power - assumed.power) >= NOTABLE_POWER:
+        return True
+    # Rates of guessing only weigh the answers anew, which overturns no clear lead.
+    others = evidence.curve[evidence.curve.dim != evidence.dim]
+    is_clear = (others.excess > FAR_BEHIND * others.excess_se).all()
+    return supported.people.name != assumed.people.name and (supported.people.stretches_axes or not is_clear)
+
+
 def _with_axes_that_could_hide(evidence: Evidence, held_out: HeldOut) -> Evidence:
     """The dimension is only a lower bound if a strong further axis could have gone unnoticed."""
-    problem, params = held_out.problem, held_out.params[evidence.dim]
+    problem, params = held_out.problem, held_out.start(evidence.dim, 0, held_out.problem)
     if not problem.space.is_similarity and has_tight_clusters(problem.space.picture(params["z"])):
         return replace(evidence, high=None, judgments_needed=None, is_clustered=True)
     # A further column of Z must be a further axis, and the search must have had room for one.
@@ -116,7 +131,7 @@ def _with_axes_that_could_hide(evidence: Evidence, held_out: HeldOut) -> Evidenc
     return replace(evidence, weakest_axis=spread) if spread < STRONG_AXIS else replace(evidence, high=None)
 
 
-def _weigh(held_out: HeldOut, axes_per_step: int, data: Judgments, is_cut: bool) -> Evidence:
+def _weigh(held_out: HeldOut, axes_per_step: int, data: Judgments, is_cut: bool, tests_chance: bool) -> Evidence:
     dims, losses, errors, votes, *_ = held_out
     totals, per_step = losses.sum(axis=1), data.n_items * axes_per_step
     curve = pd.DataFrame({"dim": dims})
@@ -124,12 +139,13 @@ def _weigh(held_out: HeldOut, axes_per_step: int, data: Judgments, is_cut: bool)
         curve[[name, f"{name}_se"]] = [mean_and_error(row, votes) for row in values]
 
     least_gain = LEAST_GAIN if data.n_answers >= AMPLE * data.n_items else LEAST_GAIN_IF_SCARCE
-    charged = totals + least_gain * per_step * np.arange(len(dims))
+    charged = totals + least_gain * per_step * np.array(dims) / held_out.problem.space.dim_step
     best = int(charged.argmin())
     behind = charged - charged[best]
     error = votes.sum() * np.array([mean_and_error(row - losses[best], votes)[1] for row in losses])
     chosen = int(np.argmax(totals - totals[best] <= error))
-    if behind[0] <= error[0] or not beats_chance(errors[totals.argmin()], votes, STANDARD_ERRORS_FROM_CHANCE):
+    is_at_chance = tests_chance and not beats_chance(errors[totals.argmin()], votes, STANDARD_ERRORS_FROM_CHANCE)
+    if behind[0] <= error[0] or is_at_chance:
         needed: float = AMPLE * data.n_items
         if len(votes) >= needed:
             return Evidence(0, 0, 0, None, False, curve)
@@ -143,7 +159,11 @@ def _weigh(held_out: HeldOut, axes_per_step: int, data: Judgments, is_cut: bool)
     gain = max(totals[chosen - 1] - totals[chosen], 0) / per_step
     needed = max(
         data.n_answers * (CLEAR_GAIN + COST_OF_FITTING) / (gain + COST_OF_FITTING),
-        JUDGMENTS_PER_COORDINATE * per_step * (chosen + 1) * data.n_answers / data.n_votes,
+        JUDGMENTS_PER_COORDINATE
+        * per_step
+        * (dims[chosen] // held_out.problem.space.dim_step + 1)
+        * data.n_answers
+        / data.n_votes,
     )
     if is_cut and best == len(dims) - 1:
         return Evidence(dims[chosen], int(alike.min()), None, None, True, curve)

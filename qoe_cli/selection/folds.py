@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qoe_cli.arrays import Params
+from qoe_cli.arrays import Params, padded
 from qoe_cli.data.design import capped_votes, question_numbers
 from qoe_cli.fitting.observations import Observations, TrialWeights
 from qoe_cli.fitting.problem import Fit, Method, Problem, Solution
@@ -39,17 +39,23 @@ LEAST_GAP, LEAST_RELATIVE_GAP = 5.0, 0.01
 # A map fitted to little data is too sure of itself. Its margins are scaled by the best of these before it is scored.
 FACTORS = 2 ** np.arange(-5, 1.1, 0.25)
 MOST_TO_CALIBRATE = 20_000
+FEWEST_PEOPLE_AS_UNITS = 10
+FAR_BEHIND = 5  # standard errors
 
 
 class HeldOut(NamedTuple):
-    """Totals with a row for each dimension and a column for each distinct question."""
+    """Totals with a row for each dimension, and a column for each distinct question or, if they differ, each person."""
 
     dims: list[int]  # from 0 up
     losses: np.ndarray
     errors: np.ndarray
     votes: np.ndarray  # one row only
     problem: Problem
-    params: dict[int, Params]  # of the first fold, in each dimension
+    params: dict[int, list[Params]]  # of each fold in each dimension, with only the columns of Z that it uses
+
+    def start(self, dim: int, fold: int, problem: Problem) -> Params:
+        params = self.params[dim][fold]
+        return problem.params_from(params | {"z": padded(params["z"], (problem.data.n_items, problem.width))})
 
 
 class _Predicted(NamedTuple):
@@ -78,28 +84,46 @@ def strength_of_likelihood(observations: Observations) -> float:
     return starts.TRIAL_STRENGTH_IF_LOCAL if observations.has_local_questions else STRENGTH
 
 
-def cross_validate(observations: Observations, space: Space, top: int, seed: int, assumed: Assumptions) -> HeldOut:
-    """Each fold is fitted in `top` dimensions, drops its weakest axis, is fitted again, and so on down to 0."""
-    folds, dims = _Folds(observations, space, top, seed, assumed), list(range(0, top + 1, space.dim_step))
-    numbers, size = range(folds.fold_of.max() + 1), len(observations.data)
-    scores, params = [], {}
-    with progress.stage("Dimension", "fit", len(numbers) * (len(dims) - 1)) as advance:
-        latest = side_by_side(folds.start, numbers, size)
-        for dim in reversed(dims[1:]):
+def cross_validate(
+    observations: Observations, space: Space, top: int, seed: int, assumed: Assumptions, earlier: HeldOut | None
+) -> HeldOut:
+    """Each fold is fitted in `top` dimensions, drops its weakest axis, is fitted again, and so on down to 0.
+
+    After an `earlier` search under other assumptions, it starts from that one's maps, and skips the dimensions
+    under one that is far worse than the best.
+    """
+    folds, dims = _Folds(observations, space, top, seed, assumed, earlier), range(top, 0, -space.dim_step)
+    numbers, scores, params = range(folds.fold_of.max() + 1), {}, {}
+    with progress.stage("Dimension", "fit", len(numbers) * len(dims), is_upper_bound=bool(earlier)) as advance:
+        latest = side_by_side(folds.start, numbers, len(observations.data))
+        for dim in dims:
             solutions = folds.fit_all(dim, latest)
             advance(len(numbers))
-            predicted, params[dim] = folds.predict(solutions), solutions[0].params
-            scores.append(folds.score(predicted))
+            predicted, width = folds.predict(solutions), space.width(dim)
+            params[dim] = [each.params | {"z": each.z[:, :width].astype(np.float32)} for each in solutions]
+            scores[dim] = folds.score(predicted)
+            behind = scores[dim][0] - min((losses for losses, _ in scores.values()), key=np.sum)
+            if earlier and behind.sum() > FAR_BEHIND * np.linalg.norm(behind - behind.mean()):
+                break
             latest = [folds.strongest_first(dim, each) for each in solutions]
-    scores.append(folds.score(predicted._replace(margin=0 * predicted.margin)))
-    losses, errors = np.array(scores[::-1]).swapaxes(0, 1)
-    return HeldOut(dims, losses, errors, np.bincount(folds.question, folds.votes), folds.problem, params)
+    scores[0] = folds.score(predicted._replace(margin=0 * predicted.margin))
+    losses, errors = np.array([scores[dim] for dim in sorted(scores)]).swapaxes(0, 1)
+    return HeldOut(sorted(scores), losses, errors, np.bincount(folds.unit, folds.votes), folds.problem, params)
 
 
 class _Folds:
     """All trials of one question fall in one fold, or a repeated answer would count as predicted."""
 
-    def __init__(self, observations: Observations, space: Space, top: int, seed: int, assumed: Assumptions) -> None:
+    def __init__(
+        self,
+        observations: Observations,
+        space: Space,
+        top: int,
+        seed: int,
+        assumed: Assumptions,
+        earlier: HeldOut | None,
+    ) -> None:
+        self.earlier = earlier
         data, solver = observations.data, Automatic() if space.has_constraint else Lbfgs()
         self.question = question_numbers(data)
         self.votes = capped_votes(data, self.question)
@@ -109,18 +133,23 @@ class _Folds:
         self.problem = self.pooled = replace(pooled, fixed=pooled.fixed | as_parameter(assumed.power))
         if not assumed.people.is_pooled:
             self.problem = self.pooled.with_participants(assumed.people)
+        # An axis that helps only a person or two would not be found again in another sample of people.
+        by_person = assumed.people.stretches_axes and len(np.unique(data.subject)) >= FEWEST_PEOPLE_AS_UNITS
+        self.unit = data.subject if by_person else self.question
         self.weights = lru_cache(observations.fits_at_once)(self._weights)
         self.answers = answers_for(ATTENTIVE, data)
         self.is_sampled = self.question < (self.question.max() + 1) * MOST_TO_CALIBRATE / len(data)
         self.sample_answers = answers_for(ATTENTIVE, data.take(self.is_sampled))
 
     def start(self, fold: int) -> Params:
-        params = starts.start(self.pooled, self.weights(fold), stream(self.pooled.seed, "fold", fold))
-        if self.problem is self.pooled:
+        problem, weights = self.problem, self.weights(fold)
+        if self.earlier and problem.dim in self.earlier.params:
+            return self._with_principal_axes(self.earlier.start(problem.dim, fold, self.pooled))
+        params = starts.start(self.pooled, weights, stream(problem.seed, "fold", fold))
+        if problem is self.pooled:
             return params
-        fit = Fit(params, self.weights(fold), strength_of_likelihood(self.pooled.observations), AT_THE_TOP)
-        [pooled] = solved(self.pooled, [fit])
-        return self.problem.params_from(pooled.params | {"z": self.pooled.space.strongest_first(pooled.z)})
+        [pooled] = solved(self.pooled, [Fit(params, weights, strength_of_likelihood(problem.observations), AT_THE_TOP)])
+        return self._with_principal_axes(pooled.params)
 
     def fit_all(self, dim: int, origins: list[Params]) -> list[Solution]:
         """Spare dimensions let a map curl up, and dropping them may leave a fold in a local minimum.
@@ -159,16 +188,21 @@ class _Folds:
         return predicted
 
     def score(self, predicted: _Predicted) -> tuple[np.ndarray, np.ndarray]:
-        """Each question's calibrated loss, and its errors."""
+        """Each unit's calibrated loss, and its errors."""
         sample, votes = _Predicted(*(each[self.is_sampled] for each in predicted)), self.votes[self.is_sampled]
         best = min(FACTORS, key=lambda factor: (_losses(sample, factor, self.sample_answers) * votes).sum())
         losses, errors = _losses(predicted, best, self.answers), (1 + np.sign(predicted.margin)) / 2
-        return np.bincount(self.question, self.votes * losses), np.bincount(self.question, self.votes * errors)
+        return np.bincount(self.unit, self.votes * losses), np.bincount(self.unit, self.votes * errors)
+
+    def _with_principal_axes(self, params: Params) -> Params:
+        return self.problem.params_from(params | {"z": self.problem.space.strongest_first(params["z"])})
 
     def _fresh(self, dim: int, fold: int, params: Params) -> list[Params]:
         problem, rng = self.problem, stream(self.problem.seed, f"start in {dim}", fold)
         if problem.space.is_similarity:
             return []
+        if problem.observations.has_local_questions and self.earlier and dim in self.earlier.params:
+            return [params | {"z": self.earlier.start(dim, fold, problem)["z"]}]
         if problem.observations.has_local_questions:
             return [params | {"z": starts.initial_map(problem, self.weights(fold), rng, problem.space.width(dim))}]
         if 1 < dim <= LOW_DIM and fold < FOLDS_WITH_FRESH_STARTS:

@@ -167,6 +167,8 @@ def _is_past_the_best(stages: list[Stage], patience: int) -> bool:
 
 
 def _is_improving(end: Stage, neighbour: Stage, stages: list[Stage]) -> bool:
+    if all(map(_is_collapsed, stages)):
+        return end.strength < neighbour.strength
     return end is _best(stages) and end.validation.criterion < (1 - LEAST_GAIN) * neighbour.validation.criterion
 
 

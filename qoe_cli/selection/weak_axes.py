@@ -56,10 +56,12 @@ def detectable_spread(problem: Problem, params: Params, dim: int) -> float:
     return float(np.interp(needed**0.25, [0, *roots], [0, *spread], right=np.inf))
 
 
-def has_tight_clusters(z: np.ndarray) -> bool:
+def has_tight_clusters(z: np.ndarray, tight: float = TIGHT) -> bool:
     """A few tight clusters act like a few items, whose distances may keep their order in too few dimensions."""
     centred = z - z.mean(axis=0)
     variances = np.linalg.svd(centred, compute_uv=False) ** 2
+    if not variances.any():
+        return False
     n_dimensions = variances.sum() ** 2 / (variances**2).sum()
     # Each further cluster forms round the item that is farthest from all before.
     squares = [((centred - centred[(centred**2).sum(axis=1).argmax()]) ** 2).sum(axis=1)]
@@ -67,7 +69,7 @@ def has_tight_clusters(z: np.ndarray) -> bool:
         squares.append(((centred - centred[np.min(squares, axis=0).argmax()]) ** 2).sum(axis=1))
         cluster = np.argmin(squares, axis=0)
         within = sum(centred[cluster == each].var(axis=0).sum() * (cluster == each).sum() for each in set(cluster))
-        if within < TIGHT * count ** (-2 / n_dimensions) * variances.sum():
+        if within < tight * count ** (-2 / n_dimensions) * variances.sum():
             return True
     return False
 
