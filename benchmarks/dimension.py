@@ -1,10 +1,7 @@
 """Whether dim=auto and LORE find a planted dimension, and none in noise."""
 
 import numpy as np
-import pandas as pd
 
-import qoe_cli
-from benchmarks import planted
 from benchmarks.harness import publish, sweep
 
 RANKS = [1, 2, 3, 5, 8, 10]
@@ -13,40 +10,6 @@ CASES = [(50, 5880, 0.1), (50, 5880, 0.5), (50, 2940, 0.25), (100, 24000, 0.25),
 PLANTED = f"dataset.true_rank={','.join(map(str, RANKS))}"
 METHODS = {"dim=auto": "dim", "experiment=lore": "rank"}
 SEEDS = 3
-
-
-def scarce() -> list[dict[str, object]]:
-    rows: list[dict[str, object]] = []
-    for per_item in (10, 20, 35):
-        found = pd.concat(
-            sweep(
-                f"dataset.n_items={items} dataset.n_trials={items * per_item} dataset.true_rank={rank} "
-                "dataset.noise=0.25,0.7 loss=logistic dim=auto split.ratio=0 repeats=2"
-            ).assign(truth=rank)
-            for items in (30, 60)
-            for rank in (1, 2, 3, 5, 8)
-        )
-        high = found.dim_high.astype(float).fillna(np.inf)
-        shares = {
-            "exact": found.dim == found.truth,
-            "above_the_truth": found.dim > found.truth,
-            "range_holds_it": (found.dim_low <= found.truth) & (found.truth <= high),
-            "at_least": high == np.inf,
-        }
-        rows.append({"judgments_per_item": per_item, **{name: each.mean() for name, each in shares.items()}})
-    return rows
-
-
-def neighbours() -> list[dict[str, object]]:
-    rows: list[dict[str, object]] = []
-    for rank in (2, 3):
-        studies = [planted.neighbour_study(rank, seed) for seed in range(10)]
-        runs = [qoe_cli.fit(answers, experiment="study", bootstrap=0, split__ratio=0) for _, answers in studies]
-        agreement = [planted.correlation(run, points) for run, (points, _) in zip(runs, studies, strict=True)]
-        exact = sum(run.row["dim"] == rank for run in runs)
-        high = sum(each >= 0.98 for each in agreement)
-        rows.append({"rank": rank, "exact_of_10": exact, "correlation_over_.98": high, "lowest": min(agreement)})
-    return rows
 
 
 def main() -> None:
@@ -73,8 +36,6 @@ def main() -> None:
         large = "dataset.n_items=2000 dataset.n_trials=200000 dataset.true_rank=5 dataset.noise=0.1"
         report("rank 5 at 2,000 items", method, sweep(f"{large} {method}")[column].item())
     publish("dimension", rows)
-    publish("dimension_scarce", scarce(), "Ranks 1, 2, 3, 5 and 8, at noise 0.25 and 0.7, with 30 and 60 items.")
-    publish("dimension_neighbours", neighbours(), "100 items, and 6,000 questions about their 20 nearest.")
 
 
 if __name__ == "__main__":

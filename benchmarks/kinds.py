@@ -150,6 +150,7 @@ NEW_ITEMS: dict[str, Kind] = {
 SCALES: dict[str, Kind] = {
     "Scale: 990 quadruplets": partial(scaling, sigma=0.18),
     "Scale: 990 quadruplets, bias σ/3": partial(scaling, sigma=0.18, bias=1 / 3),
+    "Scale: 165 triads": partial(scaling, sigma=0.1, repeats=1, n_shown=3),
     "Scale: 165 triads, bias σ/3": partial(scaling, sigma=0.1, repeats=1, n_shown=3, bias=1 / 3),
     "Scale: 330 quadruplets, no contradictions": partial(scaling, sigma=1e-3, repeats=1),
 }

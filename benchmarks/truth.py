@@ -23,8 +23,9 @@ WEAK_AXES = [(20, 2000, 2), (50, 5880, 3)]
 
 
 def analysed(answers: pd.DataFrame | None, seed: int, **keys: Any) -> Run:
+    usual: dict[str, Any] = {"experiment": "study", "split__ratio": 0, "seed": seed}
     with warnings.catch_warnings(action="ignore"):
-        return qoe_cli.fit(answers, **{"experiment": "study", "split__ratio": 0, "seed": seed} | keys)
+        return qoe_cli.fit(answers, **usual | keys)
 
 
 def scored(estimate: pd.Series, low: pd.Series, high: pd.Series, truth: np.ndarray) -> dict[str, float]:

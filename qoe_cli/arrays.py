@@ -54,6 +54,11 @@ def padded(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return larger
 
 
+def cropped(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """The inverse of `padded`."""
+    return np.asarray(values[tuple(map(slice, shape))])
+
+
 def sum_by(group: Array, values: Array, n_groups: int) -> Array:
     """The total of `values` in each group."""
     if isinstance(values, np.ndarray):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-from qoe_cli.arrays import Params, padded
+from qoe_cli.arrays import Params, cropped, padded
 from qoe_cli.fitting import batch, single
 from qoe_cli.fitting.engines import Table
 from qoe_cli.fitting.loop import STATUSES, LoopState, Minimisation
@@ -152,8 +152,7 @@ def _minimisation(problem: Problem, fit: Fit, layout: Layout) -> Minimisation:
     start = {name: np.asarray(value, np.float32) for name, value in start.items()}
     free = {name: np.full(value.shape, free.get(name, 1), np.float32) for name, value in start.items()}
     centre, precision = fit.pull or Pull(np.zeros_like(start["z"]))
-    parts = problem.space, problem.regularizer, problem.solver, *[problem.participants] * layout.own_distances
-    if layout.table and all(each.ignores_zero_columns for each in parts) and start["z"].shape[1] < SHARED_WIDTH:
+    if layout.table and _ignores_zero_columns(problem) and start["z"].shape[1] < SHARED_WIDTH:
         wide = replace(problem, dim=SHARED_WIDTH).params_at(np.empty((problem.data.n_items, SHARED_WIDTH)))
         start, free = ({name: padded(each[name], np.shape(wide[name])) for name in start} for each in (start, free))
         centre = padded(centre, wide["z"].shape)
@@ -175,12 +174,22 @@ def _minimisation(problem: Problem, fit: Fit, layout: Layout) -> Minimisation:
     return Minimisation(traceable(problem.solver), objective, stopping, start)
 
 
+def _ignores_zero_columns(problem: Problem) -> bool:
+    people = problem.participants
+    parts = problem.space.ignores_zero_columns, problem.regularizer.ignores_zero_columns
+    return (
+        all(parts)
+        and problem.solver.ignores_zero_columns
+        and (people.ignores_zero_columns or not people.stretches_axes)
+    )
+
+
 def _solution(problem: Problem, fit: Fit, task: Minimisation, last: LoopState, curve: np.ndarray) -> Solution:
     kept, kept_step = last.state.params, len(curve)
     if fit.stopping.patience != NEVER:
         kept, kept_step = last.best_params, int(np.asarray(last.validation.step))
     params = {name: np.asarray(value).astype(np.float64) for name, value in kept.items()}
-    params = {name: value[(*map(slice, np.shape(fit.start[name])), ...)] for name, value in params.items()}
+    params = {name: cropped(value, np.shape(fit.start[name])) for name, value in params.items()}
     return Solution(
         # The fit ran in float32, which rounded the fixed values.
         params=_with_fixed_values(problem, params),

@@ -11,6 +11,7 @@ from qoe_cli.regularizers.l2 import L2
 from qoe_cli.selection import starts
 from qoe_cli.selection.search import Selection, Stage
 from qoe_cli.selection.stopping import until_converged
+from qoe_cli.selection.weak_axes import has_tight_clusters
 from qoe_cli.support.randomness import stream
 
 # The parameters that are tested. At 0, each leaves the plain model.
@@ -18,9 +19,11 @@ TERMS = ("power", "bias")
 # A bias must gain this many nats, and one more for each of its numbers: a likelihood-ratio test at about 0.5%.
 # In difference scaling it is hard to tell from the scale's curvature, which it bends, so there the test is at 5%.
 GAIN_OF_BIAS, GAIN_OF_BIAS_ON_A_SCALE = 3.0, 0.92
-# A power also makes up for other misfits, such as noise within clusters, so it must gain far more, and this share
-# of the loss. One under 1 needs no more than this much per item, since a map would soon spend an axis on its lack.
+# A power also makes up for other misfits, so it must gain far more, and this share of the loss.
+# One under 1 needs no more than this much per item, since a map would soon spend an axis on its lack.
 GAIN_OF_POWER, SHARE_OF_LOSS, GAIN_PER_ITEM = 8.0, 0.01, 0.25
+# It must gain this many times more in tight clusters, where it also stands in for an axis that was too weak to find.
+TIMES_IN_CLUSTERS = 3
 # A low power lets a small map predict as sharply as a large one, so any real penalty on Z would favour it.
 STRENGTH = 1e-5
 TOLERANCE = 1e-5
@@ -72,7 +75,11 @@ def with_terms_retested(selection: Selection) -> Selection:
 def _least_gain(name: str, problem: Problem, full: Solution, n_votes: float) -> float:
     if name == "bias":
         return (GAIN_OF_BIAS_ON_A_SCALE if problem.space.needs_levels else GAIN_OF_BIAS) + full.params[name].size
-    notable = SHARE_OF_LOSS * full.score.objective * n_votes
+    total_loss = full.score.objective * n_votes
+    notable = SHARE_OF_LOSS * total_loss
     if full.params[name] < 0:
         notable = min(notable, GAIN_OF_POWER + GAIN_PER_ITEM * problem.data.n_items)
-    return max(GAIN_OF_POWER, notable)
+    # A likelihood ratio is too large where few answers are contradicted for each coordinate.
+    inflation = 1 + full.z.size / max(total_loss, 1)
+    is_clustered = has_tight_clusters(problem.space.picture(full.z))
+    return max(GAIN_OF_POWER * inflation * (TIMES_IN_CLUSTERS if is_clustered else 1), notable)
