@@ -230,3 +230,20 @@ def test_the_people_of_a_plan_guess_and_differ():
 
     assert contradicted() == 0 and contradicted(guesses=0.2) == pytest.approx(0.1, abs=0.01)
     assert 0.03 < contradicted(differences=0.2) < 0.1
+
+
+def test_axes_that_hide_a_noise_law_are_not_counted():
+    assert analysed(kinds.noise_law(1007, 0), bootstrap=0, seed=1007).row["dim"] == 2
+
+
+def test_a_power_does_not_stand_in_for_the_second_axis_of_clusters():
+    assert analysed(kinds.clusters(59, 3), bootstrap=0, dim=1).row["power"] == 1
+
+
+def test_close_calls_do_not_deny_a_map_its_structure():
+    points, answers, _ = kinds.plane(SEED, count=20_000)
+    near, far = (np.linalg.norm(points[answers.anchor] - points[answers[end]], axis=1) for end in ("near", "far"))
+    chosen = answers[300:][abs(near - far)[300:] < 0.03].assign(asked_after=300)
+    assert qoe_cli.fit(pd.concat([answers[:300].assign(asked_after=0), chosen]), dim=2, split__ratio=0).row[
+        "has_structure"
+    ]

@@ -33,9 +33,12 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
     is_new = seen[np.searchsorted(seen, keys).clip(max=len(seen) - 1)] != keys
     if beats_chance(errors[is_new], votes[is_new]):
         return True
-    if is_new.mean() >= 1 - MANY_SEEN or not beats_chance(errors, votes):
+    may_be_memorised = is_new.mean() < 1 - MANY_SEEN and beats_chance(errors, votes)
+    # Chosen questions are close calls, on which even the true map is little better than chance.
+    were_chosen = held_out.data.asked_after is not None and held_out.data.asked_after.any()
+    if not (may_be_memorised or were_chosen):
         return False if len(keys) >= FEWEST_TO_DENY else None
-    # The fit may only have memorised its questions. Folds of whole questions show whether they can be predicted.
+    # Folds of whole training questions show whether those can be predicted.
     evidence, _ = find_dimension(Observations(trained_on), Euclidean(), DIMS_OF_SECOND_OPINION, seed, Assumptions())
     if evidence.dim or evidence.high == 0 or is_new.sum() >= FEWEST_TO_DENY:
         return evidence.dim > 0

@@ -12,7 +12,7 @@ from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.solvers.auto import Automatic
 from qoe_cli.selection.folds import FAR_BEHIND, Assumptions, HeldOut, cross_validate, likelihood_problem
-from qoe_cli.selection.response import with_supported_terms
+from qoe_cli.selection.response import hinted_power, with_supported_terms
 from qoe_cli.selection.weak_axes import detectable_spread, has_tight_clusters
 from qoe_cli.spaces.base import Space
 from qoe_cli.uncertainty import beats_chance, mean_and_error
@@ -79,6 +79,13 @@ def choose_dimension(
         last, (evidence, held_out) = evidence.dim, again if again[0].dim else (evidence, held_out)
         if evidence.dim == last:
             break
+    # The first search may have spent so many axes on the lack of a power that the power no longer passes its test.
+    if assumed.power == 1 and evidence.dim > SPARE_STEPS * space.dim_step and not assumed.people.stretches_axes:
+        hinted = assumed._replace(power=supported_power(observations, space, evidence.dim, seed, takes_a_hint=True))
+        if hinted.power <= 1 - NOTABLE_POWER:
+            again = find_dimension(observations, space, tried._replace(first_top=evidence.dim), seed, hinted, held_out)
+            if 0 < again[0].dim < evidence.dim and supported_at(again[0].dim).power < 1:
+                evidence, held_out = again
     return _with_axes_that_could_hide(evidence, held_out)
 
 
@@ -104,10 +111,11 @@ def find_dimension(
         top = min(2 * top, limit)
 
 
-def supported_power(observations: Observations, space: Space, dim: int, seed: int) -> float:
-    """Of the noise law, in a map of this dimension."""
-    problem = with_supported_terms(replace(likelihood_problem(observations, space, Automatic(), dim, seed), fixed={}))
-    return float(problem.loss.fitted(problem.loss.parameters() | problem.fixed).power)  # type: ignore[attr-defined]
+def supported_power(observations: Observations, space: Space, dim: int, seed: int, takes_a_hint: bool = False) -> float:
+    """Of the noise law, in a map of this dimension. With `takes_a_hint`, weak evidence is enough."""
+    problem = replace(likelihood_problem(observations, space, Automatic(), dim, seed), fixed={})
+    terms = hinted_power(problem) if takes_a_hint else with_supported_terms(problem).fixed
+    return float(problem.loss.fitted(problem.loss.parameters() | terms).power)  # type: ignore[attr-defined]
 
 
 def _could_change(evidence: Evidence, assumed: Assumptions, supported: Assumptions) -> bool:

@@ -1,6 +1,7 @@
 """Whether the answers need another noise law than that of plain distances, or a bias towards one place."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,38 +23,39 @@ GAIN_OF_BIAS, GAIN_OF_BIAS_ON_A_SCALE = 3.0, 0.92
 # A power also makes up for other misfits, so it must gain far more, and this share of the loss.
 # One under 1 needs no more than this much per item, since a map would soon spend an axis on its lack.
 GAIN_OF_POWER, SHARE_OF_LOSS, GAIN_PER_ITEM = 8.0, 0.01, 0.25
-# It must gain this many times more in tight clusters, where it also stands in for an axis that was too weak to find.
-TIMES_IN_CLUSTERS = 3
 # A low power lets a small map predict as sharply as a large one, so any real penalty on Z would favour it.
 STRENGTH = 1e-5
 TOLERANCE = 1e-5
+# A power that gains this much is worth a search for the dimension, though it would not be kept.
+GAIN_OF_A_HINT = 3.0
+
+
+class _Term(NamedTuple):
+    """The test of one term."""
+
+    estimate: np.ndarray
+    gain: float  # in nats
+    is_supported: bool
 
 
 def with_supported_terms(problem: Problem, start: Params | None = None) -> Problem:
     """The problem, with each term held at 0 or, if it makes the training answers far likelier, at its estimate."""
-    plain = {name: 0 * value for name, value in problem.params_at(np.zeros((1, 1))).items() if name in TERMS}
-    if not plain:
+    terms = _plain_terms(problem)
+    if not terms:
         return problem
-    others = {name: value for name, value in problem.fixed.items() if name not in TERMS}
-    weak = replace(problem, regularizer=L2(), solver=problem.solver.for_resamples(), fixed=others)
-    weights, stopping = problem.observations.weigh(), until_converged(problem)._replace(tolerance=TOLERANCE)
+    tests, full = _test(problem, start)
+    unsupported = [name for name, test in tests.items() if not test.is_supported]
+    if "power" in terms and "power" not in unsupported and _stands_in_for_an_axis(problem, full.z):
+        unsupported.append("power")
+    held = {name: terms[name] for name in unsupported}
+    estimates = _fit(problem, full.params, held).params if 0 < len(held) < len(terms) else full.params | held
+    return replace(problem, fixed=problem.fixed | {name: estimates[name] for name in terms})
 
-    def fit(start: Params, held: Params) -> Solution:
-        free = {name: np.zeros(()) for name in held}
-        return solved(weak, [Fit(start | held, weights, STRENGTH, stopping, free)])[0]
 
-    start = start or starts.start(replace(weak, fixed=others | plain), weights, stream(problem.seed, "response"))
-    full, held = fit(start, {}), {}
-    for name, zeros in plain.items():
-        without = fit(full.params, {name: zeros})
-        # That fit may have gone on to a better minimum, which the full model can reach too.
-        full = min(full, fit(without.params, {}), key=lambda each: each.score.objective)
-        if (without.score.objective - full.score.objective) * weights.n_votes < _least_gain(
-            name, problem, full, weights.n_votes
-        ):
-            held[name] = zeros
-    estimates = fit(full.params, held).params if 0 < len(held) < len(plain) else full.params | held
-    return replace(problem, fixed=problem.fixed | {name: estimates[name] for name in plain})
+def hinted_power(problem: Problem) -> Params:
+    """The estimate, if there is even weak evidence for it. Axes that made up for its lack leave it little to gain."""
+    test = _test(problem)[0].get("power") if _plain_terms(problem) else None
+    return {"power": test.estimate} if test and test.gain >= GAIN_OF_A_HINT else {}
 
 
 def with_terms_retested(selection: Selection) -> Selection:
@@ -72,6 +74,41 @@ def with_terms_retested(selection: Selection) -> Selection:
     )
 
 
+def _plain_terms(problem: Problem) -> Params:
+    return {name: 0 * value for name, value in problem.params_at(np.zeros((1, 1))).items() if name in TERMS}
+
+
+def _test(problem: Problem, start: Params | None = None) -> tuple[dict[str, _Term], Solution]:
+    """Also the fit in which all the terms are free."""
+    plain, weights = _plain_terms(problem), problem.observations.weigh()
+    rng = stream(problem.seed, "response")
+    full, tests = _fit(problem, start or starts.start(_weak(problem, plain), weights, rng), {}), {}
+    for name, zeros in plain.items():
+        without = _fit(problem, full.params, {name: zeros})
+        # That fit may have gone on to a better minimum, which the full model can reach too.
+        full = min(full, _fit(problem, without.params, {}), key=lambda each: each.score.objective)
+        gain = (without.score.objective - full.score.objective) * weights.n_votes
+        tests[name] = _Term(full.params[name], gain, gain >= _least_gain(name, problem, full, weights.n_votes))
+    return tests, full
+
+
+def _stands_in_for_an_axis(problem: Problem, z: np.ndarray) -> bool:
+    """In tight clusters, a power can make up for an axis that was too weak to find. It then gains little beside one."""
+    if not problem.space.ignores_zero_columns or "z" in problem.fixed or not has_tight_clusters(z):
+        return False
+    return not _test(replace(problem, dim=problem.dim + 1))[0]["power"].is_supported
+
+
+def _weak(problem: Problem, terms: Params) -> Problem:
+    others = {name: value for name, value in problem.fixed.items() if name not in TERMS}
+    return replace(problem, regularizer=L2(), solver=problem.solver.for_resamples(), fixed=others | terms)
+
+
+def _fit(problem: Problem, start: Params, held: Params) -> Solution:
+    free, stopping = {name: np.zeros(()) for name in held}, until_converged(problem)._replace(tolerance=TOLERANCE)
+    return solved(_weak(problem, {}), [Fit(start | held, problem.observations.weigh(), STRENGTH, stopping, free)])[0]
+
+
 def _least_gain(name: str, problem: Problem, full: Solution, n_votes: float) -> float:
     if name == "bias":
         return (GAIN_OF_BIAS_ON_A_SCALE if problem.space.needs_levels else GAIN_OF_BIAS) + full.params[name].size
@@ -81,5 +118,4 @@ def _least_gain(name: str, problem: Problem, full: Solution, n_votes: float) -> 
         notable = min(notable, GAIN_OF_POWER + GAIN_PER_ITEM * problem.data.n_items)
     # A likelihood ratio is too large where few answers are contradicted for each coordinate.
     inflation = 1 + full.z.size / max(total_loss, 1)
-    is_clustered = has_tight_clusters(problem.space.picture(full.z))
-    return max(GAIN_OF_POWER * inflation * (TIMES_IN_CLUSTERS if is_clustered else 1), notable)
+    return max(GAIN_OF_POWER * inflation, notable)
