@@ -15,7 +15,7 @@ class LinearL1(Regularizer):
     l2: NonNegative
 
     # Weak to strong, since an axis that has died never returns. The count of axes changes sharply along it.
-    path: ClassVar[tuple[float, ...]] = (0.004, 0.0055, 0.008, 0.012, 0.018, 0.027)
+    path: ClassVar[tuple[float, ...]] = (0.002, 0.003, 0.004, 0.0055, 0.008, 0.012, 0.018, 0.027)
     path_patience: ClassVar[int] = 1
     removes_axes: ClassVar[bool] = True
 
