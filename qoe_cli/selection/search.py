@@ -21,7 +21,7 @@ from qoe_cli.support.randomness import stream
 COLLAPSED = 0.01
 NUDGE = 0.01
 # A path goes on past either end while each step lowers the validation score by this share. The count is a safeguard.
-LEAST_GAIN, MOST_BEYOND_THE_PATH = 1e-4, 12
+LEAST_GAIN, MOST_BEYOND_THE_PATH = 1e-3, 12
 
 
 class Stage(NamedTuple):
