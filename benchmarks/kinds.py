@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -153,4 +153,67 @@ SCALES: dict[str, Kind] = {
     "Scale: 165 triads": partial(scaling, sigma=0.1, repeats=1, n_shown=3),
     "Scale: 165 triads, bias σ/3": partial(scaling, sigma=0.1, repeats=1, n_shown=3, bias=1 / 3),
     "Scale: 330 quadruplets, no contradictions": partial(scaling, sigma=1e-3, repeats=1),
+}
+
+
+class Crowd(NamedTuple):
+    """People of one group or kind. Each has 200 triplets about 20 items in a plane, unless stated."""
+
+    size: int = 10
+    noise: float = NOISE
+    variety: float = 0.15  # the standard deviation of their log axis weights
+    displacement: float = 0.05  # and of where they put each item
+    count: int = 200
+    stretch: float = 0  # added to their first log weight, and taken from the second
+    n_moved: int = 0  # the first items lie elsewhere for them, each 1.5 standard deviations away
+    has_own_map: bool = False
+
+
+def crowds(seed: int, *parts: Crowd, dim: int = 2, has_groups: bool = True, is_within: bool = False) -> Study:
+    """The groups are a, b, ..., and a person's name begins with that letter unless the same people are in all."""
+    rng, frames = np.random.default_rng(seed), []
+    points = rng.normal(size=(20, dim))
+    for name, crowd in zip("abc", parts, strict=False):
+        theirs, moves = (
+            rng.normal(size=points.shape) if crowd.has_own_map else points.copy(),
+            rng.normal(size=points.shape),
+        )
+        theirs[: crowd.n_moved] += (1.5 * moves / np.linalg.norm(moves, axis=1, keepdims=True))[: crowd.n_moved]
+        for number in range(crowd.size):
+            own = np.random.default_rng([seed, number]) if is_within else rng
+            logs = crowd.variety * own.normal(size=dim) + crowd.stretch * np.array([1, -1, 0])[:dim]
+            mine = theirs * np.exp(logs) + crowd.displacement * own.normal(size=points.shape)
+            frame = of_points(mine, rng, crowd.count, crowd.noise).answers
+            frames.append(frame.assign(participant=f"{'p' if is_within else name}{number:02}", group=name))
+    return Study(points, pd.concat(frames).drop(columns=[] if has_groups else ["group"]))
+
+
+def _of(*parts: Crowd, **options: Any) -> Kind:
+    return lambda seed: crowds(seed, *parts, **options)
+
+
+SAME_MAP: dict[str, Kind] = {
+    "One group twice as noisy": _of(Crowd(), Crowd(noise=2 * NOISE)),
+    "5 people and 19": _of(Crowd(5), Crowd(19)),
+    "5 people who vary three times as much as 19": _of(Crowd(5, variety=0.45, displacement=0.15), Crowd(19)),
+    "50 triplets each and 300": _of(Crowd(count=50), Crowd(count=300)),
+    "The same people, twice as noisy the second time": _of(Crowd(), Crowd(noise=2 * NOISE), is_within=True),
+}
+OTHER_MAP: dict[str, Kind] = {
+    "Log weights differ by ±0.2": _of(Crowd(), Crowd(stretch=0.2)),
+    "Two items moved": _of(Crowd(), Crowd(n_moved=2)),
+    "Two items moved, within people": _of(Crowd(), Crowd(n_moved=2), is_within=True),
+    "Two items moved, on a line": _of(Crowd(), Crowd(n_moved=2), dim=1),
+    "Unrelated maps": _of(Crowd(), Crowd(has_own_map=True)),
+}
+KINDS_OF_PEOPLE: dict[str, Kind] = {
+    "One kind, with log weights of SD 0.5": _of(Crowd(20, variety=0.5), has_groups=False),
+    "One kind, who displace the items by 0.3": _of(Crowd(20, displacement=0.3), has_groups=False),
+    "4 of 20 guess": _of(Crowd(16), Crowd(4, noise=1e9), has_groups=False),
+    "4 of 20 use another map": _of(Crowd(16), Crowd(4, has_own_map=True), has_groups=False),
+    "2 of 10 use another map": _of(Crowd(8), Crowd(2, has_own_map=True), has_groups=False),
+    "1 of 5 uses another map": _of(Crowd(4), Crowd(1, has_own_map=True), has_groups=False),
+    "4 of 20 use another map, and 3 guess": _of(
+        Crowd(13), Crowd(4, has_own_map=True), Crowd(3, noise=1e9), has_groups=False
+    ),
 }

@@ -75,13 +75,11 @@ def coverage(run: Run, points: np.ndarray) -> float:
 
 
 def plane_study(
-    n_items: int, count: int, noise: float, seed: int, clusters: float = 0, people: int = 0, differences: float = 0
+    n_items: int, count: int, noise: float, seed: int, people: int = 0, differences: float = 0
 ) -> tuple[np.ndarray, pd.DataFrame]:
-    """Points in a plane, or in four clusters of the spread `clusters`. Each person's points may be displaced."""
+    """Points in a plane. Each person's points may be displaced."""
     rng = np.random.default_rng(seed)
     points = rng.normal(size=(n_items, 2))
-    if clusters:
-        points = rng.normal(size=(4, 2))[np.arange(n_items) % 4] + clusters * points
     if not people:
         return points, answered(points, random_questions(n_items, count, rng), noise, rng)
     frames = []

@@ -22,6 +22,7 @@ repeats: 1
 restarts: 1
 bootstrap: 0
 resample: split
+split_halves: 0
 fixed_run: null
 device: auto
 out: results

@@ -19,7 +19,7 @@ ADDED_KEYS |= {
     f"dataset.{option}": None
     for option in ("chosen", "where", "design", "design_key", "design_columns", "encoding", "item_variable")
 }
-ADDED_KEYS |= {"dataset.exclude": None, "dataset.min_catch": None, "bias": "none"}
+ADDED_KEYS |= {"dataset.exclude": None, "dataset.min_catch": None, "bias": "none", "split_halves": 0}
 ADDED_TO_CHOICE: Config = {"loss.power": 1.0}
 # The range that dim_max=auto begins with.
 USUAL_DIM_MAX = 16

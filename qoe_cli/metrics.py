@@ -10,7 +10,7 @@ import pandas as pd
 from qoe_cli.arrays import root
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.losses.base import Loss, answers_for
-from qoe_cli.participants.base import People
+from qoe_cli.participants.base import Kinds, People
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.support.randomness import stream
@@ -38,6 +38,11 @@ class Predictions:
         """1 where the model contradicts a comparison, and a half for a tie."""
         return (1 + np.sign(self.near - self.far)) / 2
 
+    @property
+    def margins(self) -> np.ndarray:
+        """By how much each far distance exceeds the near one."""
+        return root(self.far) - root(self.near)
+
     def mean(self, values: np.ndarray, where: np.ndarray | bool = True) -> float | None:
         votes = self.data.votes * where
         return float(values @ votes / votes.sum()) if votes.any() else None
@@ -47,7 +52,7 @@ class Predictions:
 
     def soft_error(self) -> float:
         """The error with near ties counted in part. On a small sample it ranks fits more steadily."""
-        margin = root(self.far) - root(self.near)
+        margin = self.margins
         width = SOFTNESS * np.sqrt(self.mean(margin**2) or 1)
         return self.mean((1 - np.tanh(margin / width)) / 2) or 0.0
 
@@ -63,7 +68,7 @@ class Predictions:
         return (loss.of_comparisons(factor * near - self.advantage, factor * far, answers, lapse) for factor in factors)
 
     def auc(self) -> float:
-        margin, votes = root(self.far) - root(self.near), self.data.votes
+        margin, votes = self.margins, self.data.votes
         return area_under_roc(margin, votes, -margin, votes)
 
     def missed_answers(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -97,9 +102,25 @@ class Predictions:
 
 
 def predict(space: Space, z: np.ndarray, data: Judgments, people: People | None = None) -> Predictions:
-    weights, lapse, bias = people or People()
-    near, far = (space.between(z, data.pairs[:, end], data.pairs[:, end + 1], weights, data.member) for end in (0, 2))
+    weights, lapse, bias, kinds = people or People()
+
+    def between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        squares = space.between(z, first, second, weights, data.member)
+        return with_own_maps(squares, space, first, second, kinds, data.subject)
+
+    near, far = (between(*data.pairs[:, end : end + 2].T) for end in (0, 2))
     return Predictions(data, near, far, lapse, 0.0 if bias is None or data.sides is None else data.sides @ bias)
+
+
+def with_own_maps(
+    squares: np.ndarray, space: Space, first: np.ndarray, second: np.ndarray, kinds: Kinds | None, who: np.ndarray
+) -> np.ndarray:
+    """The shared map's squared distances, replaced where the participant `who` is of another kind."""
+    if kinds:
+        for number, z in enumerate(kinds.maps, start=1):
+            rows = kinds.of_participant[who] == number
+            squares[rows] = space.between(z, first[rows], second[rows])
+    return squares
 
 
 def area_under_roc(

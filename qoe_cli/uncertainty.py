@@ -4,6 +4,9 @@ import numpy as np
 
 LEVEL = 0.9  # of every interval and region
 NORMAL_QUANTILE = 1.645  # for an interval at LEVEL
+SIGNIFICANT = 0.05
+# An axis counts as replicated from this split-half reliability up.
+REPLICATED = 0.8
 # One-sided, so coin flips pass about once in 160 times.
 STANDARD_ERRORS_FROM_CHANCE = 2.5
 

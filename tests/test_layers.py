@@ -12,9 +12,10 @@ LAYERS = """
     options
     data participants registry regularizers spaces
     losses
-    fitting metrics
+    fitting gradients metrics
     ceiling
-    results selection
+    results
+    selection
     config inference questions report
     workflow
     api cli

@@ -10,3 +10,4 @@ regularizer:
 bias: auto
 bootstrap: 200
 resample: participants
+split_halves: 6

@@ -12,3 +12,4 @@ bias: auto
 dim: auto
 bootstrap: 200
 resample: participants
+split_halves: 6

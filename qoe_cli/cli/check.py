@@ -53,14 +53,14 @@ def main(arguments: argparse.Namespace) -> None:
 def _tell_of_people(data: "Judgments", no_fit: bool) -> None:
     from qoe_cli.data.checks import too_few
     from qoe_cli.report import formats, words
-    from qoe_cli.results.people import conduct_table
+    from qoe_cli.results.people import UNUSABLE, conduct_table
 
     table = conduct_table(data)
     if not no_fit and not too_few(data) and len(table) > 1:
-        from qoe_cli.workflow.probe import probe_people
+        from qoe_cli.inference.screening import screen
 
-        table = table.join(probe_people(data))
-        _warn(words.who_stands_out(table[table.verdict.isin(["chance", "reversed"])]))
+        table = table.join(screen(data))
+        _warn(words.who_stands_out(table[table.verdict.isin(UNUSABLE)]))
         table = table.sort_values("verdict", key=lambda verdict: verdict == "", kind="stable")
     shown = table.head(MOST_PEOPLE).drop(columns="catch_trials").dropna(axis=1, how="all")
     cells = shown.map(

@@ -33,6 +33,7 @@ class Plan:
     repeats: Annotated[int, whole(1, limits.RUNS)]
     restarts: Annotated[int, whole(1, limits.RESTARTS)]
     bootstrap: Annotated[int, whole(0, limits.RUNS)]
+    split_halves: Annotated[int, whole(0, limits.RESTARTS)]
     resample: Literal["split", "participants"]
     device: Literal["auto", "cpu", "gpu"]
     out: str
@@ -71,9 +72,7 @@ class Settings:
         return replace(self, method=replace(self.method, space=self.method.space.with_levels(levels_of(data))))
 
     def data_hash(self, source: Source) -> str:
-        return source.data_hash(
-            self.method.space.needs_levels, self.method.participants.is_pooled, self.plan.bias == "auto"
-        )
+        return source.data_hash(self.method.space.needs_levels, True, self.plan.bias == "auto")
 
     def read(self) -> Source:
         return read(self.dataset, self.plan.seed, self.split.by == "given", self.fixed)

@@ -31,11 +31,11 @@ class Source:
     data: Judgments
     digest: str  # of the data before any sample was drawn
 
-    def data_hash(self, needs_levels: bool, is_pooled: bool, uses_sides: bool) -> str:
+    def data_hash(self, needs_levels: bool, uses_groups: bool, uses_sides: bool) -> str:
         """What the first release did not read counts only in a run that uses it, so old commands keep their ids."""
         data = self.data
         levels, sides = data.levels if needs_levels else None, data.sides if uses_sides else None
-        has_groups = data.group is not None and (needs_levels or not is_pooled)
+        has_groups = data.group is not None and uses_groups
         if not (levels or has_groups or sides is not None):
             return self.digest
         digest = hashlib.sha256(json.dumps([self.digest, levels, data.groups]).encode())

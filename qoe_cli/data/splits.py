@@ -35,6 +35,10 @@ class Training:
     def n_participants(self) -> int:
         return int(np.count_nonzero(np.bincount(self.data.subject)))
 
+    def of_participants(self, is_kept: np.ndarray) -> "Training":
+        rows = is_kept[self.data.subject]
+        return replace(self, data=self.data.take(rows), unit=self.unit[rows])
+
     def clusters(self, by_participant: bool, rng: np.random.Generator) -> np.ndarray:
         """Each comparison's participant or trial, numbered from 0 in random order."""
         return _shuffled(self.data.subject if by_participant else self.data.trial, rng)

@@ -6,6 +6,6 @@ from qoe_cli.participants.base import Participants
 
 @dataclass(frozen=True)
 class Supported(Participants):
-    """Whichever of pooled, lapse and weights the validation data supports. Without named participants it is pooled."""
+    """Whichever of the other models held-out data supports. Without named participants it is pooled."""
 
     name: ClassVar[str] = "auto"

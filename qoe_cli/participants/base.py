@@ -6,12 +6,20 @@ from typing import ClassVar, NamedTuple
 from qoe_cli.arrays import Array, Params
 
 
+class Kinds(NamedTuple):
+    """Where people fall into kinds, the shared map is that of the largest."""
+
+    of_participant: Array  # from 0 for the largest
+    maps: list[Array]  # of the others
+
+
 class People(NamedTuple):
     """How each person departs from the shared map. A person who is in several groups counts once for each."""
 
     weights: Array | None = None  # people x axes: the factor by which they stretch each axis
     lapse: Array | None = None  # the share of each one's answers that are guesses
     bias: Array | None = None  # the advantage of each later place on the screen over the first, which all share
+    kinds: Kinds | None = None
 
 
 @dataclass(frozen=True)

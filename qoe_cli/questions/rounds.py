@@ -81,7 +81,7 @@ def has_map(run: Run) -> bool:
 
 
 def model_of(run: Run, data: Judgments) -> Model:
-    return Model(run.space, run.loss, run.z, levels_of(data) if run.space.needs_levels else None)
+    return Model(run.space, run.loss, run.z)
 
 
 def table(asked: Round, counts: Counts, participants: list[str], rng: np.random.Generator) -> pd.DataFrame:

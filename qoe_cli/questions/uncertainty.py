@@ -6,10 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from qoe_cli.data.judgments import Judgments
+from qoe_cli.gradients import with_gradients
 from qoe_cli.losses.base import Loss
 from qoe_cli.spaces.base import Space
 
-STEP = 1e-6  # of the finite differences
 # A Gaussian of standard deviation 1 is closest to a logistic curve with this slope.
 LOGIT_PER_PROBIT = 1.6
 MOST_COORDINATES_IN_FULL = 2000
@@ -25,20 +25,11 @@ class Model:
     space: Space
     loss: Loss
     z: np.ndarray
-    levels: np.ndarray | None = None  # for space=scale
 
     def perceived(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's distance in log odds, and its gradients: pairs x the two items x the columns of Z."""
-        n_items, width = self.z.shape
-        # A copy of the map stands below it, so that one item of a pair can move while the other stays.
-        space = self.space if self.levels is None else self.space.with_levels(np.tile(self.levels, 2))
         unit = LOGIT_PER_PROBIT / self.loss.gaussian_noise if self.loss.gaussian_noise else 1.0
-        values = self.loss.transform(self.space.between(self.z, first, second))
-        gradients = np.empty((len(first), 2, width), np.float32)
-        for column in range(width):
-            both = np.vstack([self.z, self.z + STEP * (np.arange(width) == column)])
-            for end, pairs in enumerate([(first + n_items, second), (first, second + n_items)]):
-                gradients[:, end, column] = (self.loss.transform(space.between(both, *pairs)) - values) / STEP
+        values, gradients = with_gradients(self.space, self.z, self.loss.transform, np.column_stack([first, second]))
         return unit * values, unit * gradients
 
 

@@ -12,7 +12,6 @@ from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import printable
 
-SIGNIFICANT = 0.05
 FEWEST_REPEATED = 20  # answers, for a noise ceiling worth quoting
 DIFFERENCES_TOLD = 3
 UNIT = ("chordal", "printed")

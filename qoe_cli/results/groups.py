@@ -1,9 +1,7 @@
-"""Whether groups of participants differ, and where. People are the units, and nothing is refitted."""
+"""By how much the groups' axis weights, scales or distances differ. People are the units, and nothing is refitted."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import factorial, prod
 
 import numpy as np
 import pandas as pd
@@ -11,17 +9,18 @@ import pandas as pd
 from qoe_cli.arrays import root
 from qoe_cli.metrics import item_pairs
 from qoe_cli.spaces.base import Space
-from qoe_cli.support.randomness import stream
 from qoe_cli.uncertainty import LEVEL
 
-PERMUTATIONS = 9999
 MOST_PAIRS_LISTED = 2000
 PAIRS_FOR_UNIT = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """What was fitted for each person: the logarithm of each axis's weight, or each item's value on their scale."""
+    """What was fitted for each person: the logarithm of each axis's weight, or each item's value on their scale.
+
+    Log weights are taken from each person's mean, which only says how steady their answers are.
+    """
 
     features: pd.DataFrame  # one row for each participant and group that they are in, indexed by those two
 
@@ -34,56 +33,9 @@ class Groups:
         """Whether most people are in several groups, as before and after a treatment."""
         return bool(self.features.index.get_level_values("participant").duplicated(keep=False).mean() > 0.5)
 
-    @property
-    def smallest_p(self) -> float:
-        """What `p_value` would be for groups that lie far apart. With few people it is not small."""
-        level = "participant" if self.is_within else "group"
-        sizes = self.features.groupby(level).size().tolist()
-        if self.is_within:
-            return factorial(max(sizes)) / prod(map(factorial, sizes))
-        # Swapping the names of two groups of one size separates them just as far.
-        swaps = prod(map(factorial, Counter(sizes).values()))
-        return swaps * prod(map(factorial, sizes)) / factorial(sum(sizes))
-
-    def p_value(self) -> float:
-        """How often shuffled labels separate the groups' means as far as the true labels do."""
-        person, group = (pd.factorize(self.features.index.get_level_values(level))[0] for level in (0, 1))
-        values, rng = self.features.to_numpy(), stream(0, "groups")
-        if self.is_within:
-            values = values - self.features.groupby(person).transform("mean").to_numpy()
-        else:
-            # Somebody who is in two groups would count as two independent people.
-            is_once = np.bincount(person)[person] == 1
-            values, group, person = values[is_once], group[is_once], np.zeros(is_once.sum(), int)
-        order = np.argsort(person, kind="stable")
-        values, group, person = values[order] - values.mean(axis=0), group[order], person[order]
-        sizes, labels = np.bincount(group).clip(1), np.arange(group.max() + 1)
-
-        def separation(group: np.ndarray) -> float:
-            return float((((group == labels[:, None]) @ values) ** 2).sum(axis=1) @ (1 / sizes))
-
-        observed = separation(group) * (1 - 1e-9)
-        shuffles = (group[np.argsort(person + rng.random(len(person)))] for _ in range(PERMUTATIONS))
-        return (1 + sum(separation(shuffled) >= observed for shuffled in shuffles)) / (1 + PERMUTATIONS)
-
-    def differences(self, values: pd.DataFrame | None = None) -> pd.DataFrame:
-        """For each feature, each group's mean less the first group's, with a 90% interval over people."""
-        from scipy.special import stdtrit
-
-        values = self.features if values is None else values
-        reference, *others = self.names
-        tables = []
-        for name in others:
-            ours, theirs = (values.xs(each, level="group") for each in (name, reference))
-            # Welch's interval, which for one sample of paired differences is Student's.
-            samples = [(ours - theirs).dropna()] if self.is_within else [ours, -theirs]
-            variances = [sample.var() / len(sample) for sample in samples]
-            freedom = sum(variances) ** 2 / sum(v**2 / (len(s) - 1) for v, s in zip(variances, samples, strict=True))
-            difference = sum(sample.mean() for sample in samples)
-            half = (stdtrit(freedom, (1 + LEVEL) / 2) * np.sqrt(sum(variances))).mask(sum(variances) == 0, 0)
-            columns = {"difference": difference, "low": difference - half, "high": difference + half}
-            tables.append(pd.DataFrame({"group": name, "reference": reference, **columns}))
-        return pd.concat(tables).reset_index()
+    def differences(self) -> pd.DataFrame:
+        """For each feature, each group's mean less the first group's. The 90% intervals hold all at once."""
+        return self._differences(self.features, self.features.shape[1])
 
     def mean_weights(self) -> pd.DataFrame:
         """Each group's geometric mean weight on each axis."""
@@ -99,7 +51,27 @@ class Groups:
             np.array(items, object)[[first[listed], second[listed]]], names=["item", "other"]
         )
         values = pd.DataFrame(list(map(distances, np.exp(self.features.to_numpy()))), self.features.index, names)
-        return self.differences(values).sort_values("difference", key=abs, ascending=False, ignore_index=True)
+        return self._differences(values, len(first)).sort_values(
+            "difference", key=abs, ascending=False, ignore_index=True
+        )
+
+    def _differences(self, values: pd.DataFrame, n_features: int) -> pd.DataFrame:
+        """Bonferroni's correction is for `n_features`, of which `values` may be a selection."""
+        from scipy.special import stdtrit
+
+        reference, *others = self.names
+        tables, tail = [], (1 - LEVEL) / (2 * n_features * len(others))
+        for name in others:
+            ours, theirs = (values.xs(each, level="group") for each in (name, reference))
+            # Welch's interval, which for one sample of paired differences is Student's.
+            samples = [(ours - theirs).dropna()] if self.is_within else [ours, -theirs]
+            variances = [sample.var() / len(sample) for sample in samples]
+            freedom = sum(variances) ** 2 / sum(v**2 / (len(s) - 1) for v, s in zip(variances, samples, strict=True))
+            difference = sum(sample.mean() for sample in samples)
+            half = (stdtrit(freedom, 1 - tail) * np.sqrt(sum(variances))).mask(sum(variances) == 0, 0)
+            columns = {"difference": difference, "low": difference - half, "high": difference + half}
+            tables.append(pd.DataFrame({"group": name, "reference": reference, **columns}))
+        return pd.concat(tables).reset_index()
 
 
 def groups_of(tables: dict[str, pd.DataFrame]) -> Groups | None:
@@ -114,7 +86,8 @@ def groups_of(tables: dict[str, pd.DataFrame]) -> Groups | None:
     else:
         seen = people[people.train_votes > 0].dropna(subset="group").set_index(keys)
         features = np.log(seen.filter(regex=r"^w\d+$")).rename_axis(columns="axis")
-    # What was fitted to a guesser is noise. The flag does not depend on the group, so the test stays valid.
+        features = features.sub(features.mean(axis=1), axis=0)
+    # What was fitted to a guesser is noise.
     flagged = people.participant[people.stands_out]
     features = features[~features.index.get_level_values("participant").isin(flagged)]
     group = features.index.get_level_values("group")

@@ -1,5 +1,7 @@
 """The table of participants: how each behaved, how well the map explains them, and who stands out."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -12,12 +14,22 @@ DEVIATIONS_PER_MAD = 1.48
 SPREADS_TO_STAND_OUT = 3
 # The weights were fitted to most of these answers, so beating chance takes more than falling below it.
 ERRORS_ABOVE_CHANCE, ERRORS_BELOW_CHANCE = 3.0, 2.5
+# The verdicts of those whose answers say nothing about the map.
+UNUSABLE = ("chance", "reversed")
 VERDICTS = {
     "chance": "no better than chance",
     "reversed": "answering in reverse",
     "different": "consistent, but different from the others",
     "worse": "better than chance, but fitted worse than the others",
 }
+
+
+class Standing(NamedTuple):
+    """For each participant, over all their trials."""
+
+    error: np.ndarray
+    n_trials: np.ndarray
+    from_chance: np.ndarray  # by how many standard errors they beat it
 
 
 def conduct_table(data: Judgments, by_member: bool = False) -> pd.DataFrame:
@@ -30,26 +42,34 @@ def conduct_table(data: Judgments, by_member: bool = False) -> pd.DataFrame:
     starts_trial = ~pd.Series(data.trial).duplicated().to_numpy()
     table["trials"] = np.bincount(who[starts_trial], minlength=table.index.max() + 1)[table.index]
     known = pd.DataFrame([data.conduct.get(name, {}) for name in table.participant], table.index, CONDUCT, float)
+    if data.has_one_side:
+        known["side_bias"] = np.nan  # The file has the chosen option first, so its sides are not the screen's.
     return table.astype({"participant": "str", "group": "str"}).join(
         known.fillna({"catch_trials": 0}).astype({"catch_trials": int})
     )
 
 
-def verdicts(own: list[Predictions], shared: list[Predictions], by_member: bool, index: pd.Index) -> pd.Series:
-    """A key of VERDICTS or "" for each person, from their answers under their own weights and under the shared map.
+def verdicts(own: list[Predictions], shared: list[Predictions]) -> np.ndarray:
+    """A key of VERDICTS or "" for each participant, from their answers under their own map and under the shared one.
 
     The fitted lapse plays no part, since small weights explain a guesser just as well.
     """
-    error, n_trials, from_chance = _by_person(own, by_member, index)
+    error, n_trials, from_chance = standing = standing_by_person(own)
     # With few trials nobody beats chance, so a person must also be clearly worse than the typical one.
     is_worse = error > np.nanmedian(error) + SPREADS_TO_STAND_OUT * 0.5 / np.sqrt(n_trials.clip(1))
     conditions = {
-        "reversed": (from_chance < -ERRORS_BELOW_CHANCE) & is_worse,
+        "reversed": is_mirrored(standing) & is_worse,
         "chance": (from_chance < ERRORS_ABOVE_CHANCE) & is_worse,
         "worse": is_far_above_median(error, n_trials),
-        "different": is_far_above_median(*_by_person(shared, by_member, index)[:2]),
+        "different": is_far_above_median(*standing_by_person(shared)[:2]),
     }
-    return pd.Series(np.select(list(conditions.values()), list(conditions), ""), index, "str")
+    return np.select(list(conditions.values()), list(conditions), "").astype(object)
+
+
+def is_mirrored(standing: Standing) -> np.ndarray:
+    """An unrelated map may be a little below chance, so the error must be nearer to the typical one's mirror image."""
+    halfway = 0.5 + (0.5 - np.nanmedian(standing.error)) / 2
+    return (standing.from_chance < -ERRORS_BELOW_CHANCE) & (standing.error > halfway)
 
 
 def is_far_above_median(error: np.ndarray, count: np.ndarray) -> np.ndarray:
@@ -59,24 +79,16 @@ def is_far_above_median(error: np.ndarray, count: np.ndarray) -> np.ndarray:
     return error > median + SPREADS_TO_STAND_OUT * spread
 
 
-def _by_person(sides: list[Predictions], by_member: bool, index: pd.Index) -> tuple[np.ndarray, ...]:
-    """Each person's mean error over trials, their number, and by how many standard errors they beat chance."""
-    frames = [
-        pd.DataFrame(
-            {
-                "who": side.data.member if by_member else side.data.subject,
-                "trial": side.data.trial,
-                "lead": (0.5 - side.errors) * side.data.votes,
-                "votes": side.data.votes,
-            }
-        )
-        for side in sides
-    ]
-    trials = pd.concat(frames).groupby(["who", "trial"]).sum()
-    lead = (trials.lead / trials.votes).droplevel("trial")
-    totals = pd.DataFrame({"lead": lead, "square": lead**2, "n": 1}).groupby("who").sum().reindex(index)
-    from_chance = totals.lead / np.sqrt(totals.square.clip(1e-12))
-    return (0.5 - totals.lead / totals.n).to_numpy(), totals.n.fillna(0).to_numpy(), from_chance.to_numpy()
+def standing_by_person(sides: list[Predictions]) -> Standing:
+    """A trial counts once, however many comparisons it has."""
+    totals, n_people = np.zeros((3, len(sides[0].data.subjects))), len(sides[0].data.subjects)
+    for side in sides:
+        data = side.data
+        trial, keys = pd.factorize(data.trial.astype(np.int64) * n_people + data.subject)
+        lead = np.bincount(trial, (0.5 - side.errors) * data.votes) / np.bincount(trial, data.votes)
+        totals += [np.bincount(keys % n_people, lead**power, n_people) for power in range(3)]
+    count, lead, square = totals
+    return Standing(0.5 - lead / np.where(count, count, np.nan), count, lead / np.sqrt(square.clip(1e-12)))
 
 
 def _only(groups: pd.Series) -> str | None:

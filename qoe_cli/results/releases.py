@@ -42,8 +42,11 @@ def is_comparable(row: Row) -> bool:
 
 
 def is_current(row: Row) -> bool:
-    """Whether it can take the place of a refit. Earlier releases resampled otherwise, and cut paths short."""
+    """Whether it can take the place of a refit. Earlier releases resampled and judged people otherwise, and cut paths short."""
     if row["qoe_version"] not in EARLIER_RELEASES:
         return is_comparable(row)
     config, stopped_short = config_of(row), any("end of its path" in warning for warning in row["warnings"] or [])
-    return is_comparable(row) and not (config["bootstrap"] or config.get("fixed_run") or stopped_short)
+    is_about_people = config["participants"] != "pooled" or row["group_p"] is not None
+    return is_comparable(row) and not (
+        config["bootstrap"] or config.get("fixed_run") or stopped_short or is_about_people
+    )

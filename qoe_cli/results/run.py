@@ -16,7 +16,8 @@ from qoe_cli import limits
 from qoe_cli.errors import InputError, listing
 from qoe_cli.keys import Config
 from qoe_cli.losses.base import Loss
-from qoe_cli.participants.base import People
+from qoe_cli.metrics import with_own_maps
+from qoe_cli.participants.base import Kinds, People
 from qoe_cli.registry import NeedsConfigDirError, stored_component
 from qoe_cli.results.groups import Groups, groups_of
 from qoe_cli.results.releases import config_of
@@ -33,7 +34,18 @@ if TYPE_CHECKING:
 CHECKPOINT = "checkpoints"
 # The column of the replicates that holds a dimension which the map lacks and the data cannot rule out.
 SPARE_AXIS = "spare"
-TABLES_BY_ITEM = ("embeddings", "tested_embeddings", "items", "features", "thumbnails", "replicates", "distances")
+TABLES_BY_ITEM = (
+    "embeddings",
+    "tested_embeddings",
+    "items",
+    "features",
+    "thumbnails",
+    "replicates",
+    "distances",
+    "group_maps",
+    "kind_maps",
+    "moved_items",
+)
 UNFINISHED = (
     "This run has no intervals yet, since its resampling did not finish. To go on, repeat qoe analyze as it was "
     "typed, or qoe run with resume=true."
@@ -119,6 +131,11 @@ class Run:
         """A sentence that says so, if the run has its map and not yet its intervals."""
         return [UNFINISHED] if CHECKPOINT in self.tables else []
 
+    def maps_by(self, key: str) -> dict[Any, np.ndarray]:
+        """The Z of each "group" or of each "kind" of people, if the run has them."""
+        table = self.tables.get(f"{key}_maps", pd.DataFrame({key: []}))
+        return {name: own.filter(regex=r"^x\d+$").to_numpy(float) for name, own in table.groupby(key)}
+
     def as_fixed_map(self, only_fixed_items: bool = False) -> "FixedMap":
         """For placing new items: all of this run's, or those that it kept in place itself."""
         from qoe_cli.data.fixed import FixedMap
@@ -143,9 +160,7 @@ class Run:
     def distances(self, participant: str | int | None = None) -> pd.DataFrame:
         """The square matrix of the run's own distance: the average person's, or one participant's."""
         first, second = np.indices((self._matrix_size(),) * 2, np.int32).reshape(2, -1)
-        matrix = self.space.reported(
-            self.space.between(self.z, first, second, self._people(participant).weights)
-        ).reshape(len(self.z), -1)
+        matrix = self.space.reported(self._between(first, second, self._people(participant))).reshape(len(self.z), -1)
         matrix[~self.is_placed] = np.nan
         return pd.DataFrame((matrix + matrix.T) / 2, pd.Index(self.items, name="item"), self.items)
 
@@ -204,21 +219,21 @@ class Run:
 
         `participant` is one name, or one for each row. Without it, the map is the average person's.
         """
-        to_a, to_b = self._squares_to_options(triplets, self._people(participant).weights)
+        to_a, to_b = self._squares_to_options(triplets, self._people(participant))
         return to_a < to_b
 
     def probabilities(self, triplets: Any, participant: Any = None) -> np.ndarray:
         """For the same rows: the probability that a is judged the nearer to the anchor."""
         people = self._people(participant)
         lapse = 0.0 if people.lapse is None else people.lapse
-        attentive = self.loss.probability(*map(self.loss.transform, self._squares_to_options(triplets, people.weights)))
+        attentive = self.loss.probability(*map(self.loss.transform, self._squares_to_options(triplets, people)))
         return (1 - lapse) * attentive + lapse / 2
 
     def groups(self) -> Groups:
         """For comparing the groups: `.differences()` by axis, or by item on a scale."""
         if not (groups := groups_of(self.tables)):
             raise InputError(
-                "This run compares no groups. That takes a group column with two or more people in each group, "
+                "This run has no weights or scales of groups. That takes a group column with two or more people in each group, "
                 "and either space=scale or participants=weights with two or more axes."
             )
         return groups
@@ -283,7 +298,7 @@ class Run:
         return half_width(sum((copy - estimate) ** 2 for copy in copies) / len(self.replicates), self.n_resampled)
 
     def _people(self, participant: Any) -> People:
-        """The weights and the lapse of one name or of several. A person in several groups gets their mean."""
+        """The weights, the lapse and the kind of one name or of several. A person in several groups gets their mean."""
         usual = People() if self.row["participants"] == "pooled" else People(lapse=self.row["lapse"])
         if participant is None:
             return usual
@@ -295,18 +310,22 @@ class Run:
             )
         if self.row["participants"] == "pooled":
             return usual
-        own = table.set_index("participant").filter(regex=r"^(w\d+|lapse)$").groupby(level=0).mean().loc[names]
-        weights = own.drop(columns="lapse").to_numpy() if "w0" in own else None
-        return People(weights[0] if weights is not None and len(names) == 1 else weights, own.lapse.to_numpy())
+        own = table.set_index("participant").filter(regex=r"^(w\d+|lapse|kind)$").groupby(level=0).mean().loc[names]
+        weights = own.filter(like="w").to_numpy() if "w0" in own else None
+        kinds = Kinds(own.kind.to_numpy(int) - 1, list(self.maps_by("kind").values())[1:]) if "kind" in own else None
+        return People(weights, own.lapse.to_numpy(), kinds=kinds)
 
-    def _squares_to_options(self, triplets: Any, weights: np.ndarray | None) -> list[np.ndarray]:
+    def _between(self, first: np.ndarray, second: np.ndarray, people: People) -> np.ndarray:
+        """`people` are one person, or one for each pair."""
+        who = np.arange(len(first)) % np.size(people.lapse)
+        squares = self.space.between(self.z, first, second, people.weights, who)
+        return with_own_maps(squares, self.space, first, second, people.kinds, who)
+
+    def _squares_to_options(self, triplets: Any, people: People) -> list[np.ndarray]:
         anchor, *options = self._item_numbers(triplets).T
-        who = np.arange(len(anchor)) if weights is not None and weights.ndim == 2 else None
-        if weights is not None and who is not None and len(weights) != len(anchor):
-            raise InputError(
-                f"There are {len(weights)} participants for {len(anchor)} triplets. Give one, or one each."
-            )
-        return [self.space.between(self.z, anchor, option, weights, who) for option in options]
+        if (count := np.size(people.lapse)) not in (1, len(anchor)):
+            raise InputError(f"There are {count} participants for {len(anchor)} triplets. Give one, or one each.")
+        return [self._between(anchor, option, people) for option in options]
 
     def _item_numbers(self, triplets: Any) -> np.ndarray:
         from qoe_cli.data.files.memory import triplet_rows

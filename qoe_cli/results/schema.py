@@ -60,6 +60,11 @@ _ADDED_IN_3 = [
     (_REAL, "ceiling_low ceiling_high repeated_choice_error"),
     (_WHOLE, "n_repeated_answers"),
     (_TEXT, "obstacle"),
+    (_REAL, "reliability group_noise_p smallest_group_p"),
+    (_TEXT, "halved"),
+    (_WHOLE, "replicated_axes n_kinds"),
+    (pa.list_(_TEXT), "groups_differ_in"),
+    (pa.bool_(), "is_screened"),
 ]
 _COLUMNS = [
     (version, name, kind)

@@ -40,6 +40,11 @@ KINDS = (
     "tested_embeddings",
     "features",
     "feature_errors",
+    "groups",
+    "group_maps",
+    "moved_items",
+    "kind_maps",
+    "axis_reliability",
     CHECKPOINT,
 )
 # A half-written file of this age belongs to a process that was killed.

@@ -16,6 +16,7 @@ from qoe_cli.metrics import predict
 from qoe_cli.participants.auto import Supported
 from qoe_cli.participants.base import Participants
 from qoe_cli.participants.lapse import Lapse
+from qoe_cli.participants.mixture import Mixture
 from qoe_cli.participants.weights import Weights
 from qoe_cli.selection.search import NUDGE, Search, Selection, Stage, refit
 from qoe_cli.selection.stopping import until_converged
@@ -59,7 +60,7 @@ def select_participants(pooled: Selection, training: Training, wanted: Participa
         for richer in searches[1:]:
             if validation and _is_better(richer, supported, validation):
                 supported = richer
-        # Groups are compared through their members' weights, so those are kept even if they predict no better.
+        # The groups' weights are reported, so those are kept even if they predict no better.
         chosen = supported if isinstance(wanted, Supported) and len(data.groups) < 2 else searches[-1]
         model = supported.problem.participants if validation else None
         if chosen is searches[0]:
@@ -74,6 +75,8 @@ def models_to_fit(wanted: Participants, problem: Problem) -> list[Participants]:
     if isinstance(wanted, Supported):
         has_axes = (problem.space.n_axes(problem.dim) or 0) > 1 and not problem.regularizer.finds_rank
         return [Lapse("auto"), Weights("auto")] if has_axes else [Lapse("auto")]
+    if isinstance(wanted, Mixture):
+        return [Lapse(wanted.spread)]
     return [Lapse(Weights("auto").lapse_spread), wanted] if wanted.stretches_axes else [wanted]
 
 

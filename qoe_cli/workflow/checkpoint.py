@@ -45,23 +45,25 @@ def added(run: Run, model: FittedModel, made_from: str) -> Run:
     return replace(run, tables=run.tables | {CHECKPOINT: pd.DataFrame([cells | {"params": arrays.getvalue()}])})
 
 
-def stored(
-    settings: Settings, observations: Observations, out: Path, run_id: str, made_from: str
-) -> tuple[Run, FittedModel] | None:
-    """The unfinished run without its checkpoint, and its model. None if there is no such run to go on from."""
+def stored_run(settings: Settings, out: Path, run_id: str) -> Run | None:
+    """None unless it is stored whole and unfinished."""
     row = store.stored_row(out, run_id)
     if not (row and store.is_unfinished(row) and store.is_whole(out, row)):
         return None
     try:
-        run = store.load(out, run_id, settings.config_dir)
+        return store.load(out, run_id, settings.config_dir)
     except InputError:
         return None
+
+
+def model_of(run: Run, settings: Settings, observations: Observations, made_from: str) -> FittedModel | None:
+    """It takes the checkpoint out of the run. None if that was made from other files or code."""
     [checkpoint] = run.tables.pop(CHECKPOINT).to_dict("records")
-    problems = {_name(each): each for each in _possible_problems(settings, observations, row["dim"])}
+    problems = {_name(each): each for each in _possible_problems(settings, observations, run.row["dim"])}
     if checkpoint["made_from"] != made_from or checkpoint["model"] not in problems:
         return None
     with np.load(io.BytesIO(checkpoint["params"])) as arrays:
-        return run, FittedModel(problems[checkpoint["model"]], dict(arrays), checkpoint["strength"])
+        return FittedModel(problems[checkpoint["model"]], dict(arrays), checkpoint["strength"])
 
 
 def _possible_problems(settings: Settings, observations: Observations, dim: int) -> list[Problem]:

@@ -25,7 +25,6 @@ def of_run(data: Judgments, row: Row, final: Evaluation, units: Units | None) ->
     found = [] if too_few(data) else _about_the_dimension(final.settings, row, final.outcome)
     if selection := final.outcome.selection:
         found += _about_items(final.train.data) + _about_the_model(data, final, selection)
-        found += _about_groups(data, row)
         found += _about_intervals(final, units) if units else []
     return found
 
@@ -96,15 +95,6 @@ def _about_the_model(data: Judgments, final: Evaluation, selection: Selection) -
             "For a map in proportion, use loss=choice loss.tail=0, as qoe analyze does."
         )
     return found
-
-
-def _about_groups(data: Judgments, row: Row) -> list[str]:
-    if len(data.groups) < 2 or row["group_p"] is not None or not row["rank"]:
-        return []
-    return [
-        "The groups were not compared. That takes two or more named participants in each, and either space=scale "
-        "or participants=weights with two or more axes."
-    ]
 
 
 def _about_intervals(final: Evaluation, units: Units) -> list[str]:

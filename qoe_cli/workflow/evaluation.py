@@ -22,7 +22,7 @@ class Evaluation:
     outcome: Outcome
     z: np.ndarray
     people: People
-    train: Predictions  # under each person's own weights, where they have any
+    train: Predictions  # under each person's own weights or map, where they have any
     test: Predictions
 
     @property
@@ -41,12 +41,15 @@ class Evaluation:
         if not ((selection := self.outcome.selection) and selection.is_validated):
             return None
         before = selection.chosen.best.solution
-        return predict(self.settings.method.space, before.z, self.train.data.take(selection.held_out), before.people)
+        return predict(
+            self.settings.method.space, before.z, selection.problem.data.take(selection.held_out), before.people
+        )
 
     def by_shared_map(self) -> list[Predictions]:
-        """The training and the test predictions without anybody's own weights."""
+        """The training and the test predictions without anybody's own weights or map."""
         space, sides = self.settings.method.space, [self.train, self.test]
-        return sides if self.people.weights is None else [predict(space, self.z, side.data) for side in sides]
+        is_shared = self.people.weights is None and not self.people.kinds
+        return sides if is_shared else [predict(space, self.z, side.data) for side in sides]
 
     def has_structure(self) -> bool | None:
         """None if there are too few questions to tell."""
@@ -58,7 +61,9 @@ class Evaluation:
         if len(self.test.data):
             return has_structure(self.test, self.train.data, seed)
         return (
-            has_structure(self.validation, self.train.data.take(~selection.held_out), seed) if self.validation else None
+            has_structure(self.validation, selection.problem.data.take(~selection.held_out), seed)
+            if self.validation
+            else None
         )
 
 
@@ -67,6 +72,7 @@ def evaluate(settings: Settings, parts: Split, outcome: Outcome) -> Evaluation:
     if outcome.selection:
         solution = outcome.selection.final.solution
         z, people = (solution.z, people) if settings.fixed else _in_standard_pose(settings.method, solution)
+        people = people._replace(kinds=outcome.kinds)
     train, test = (predict(settings.method.space, z, side, people) for side in (parts.training.data, parts.test))
     if not all(np.isfinite(side.near + side.far).all() for side in (train, test)):
         raise DivergedError("The fit gave distances that are not finite. Try other loss or optimizer options.")

@@ -16,7 +16,7 @@ def leaves_the_space_open(typed: Sweep) -> bool:
 
 def as_scale(typed: Sweep) -> Sweep:
     """The keys of one run on a difference-scaling design, whose answers a folded map could fit as well as the truth."""
-    defaults: Sweep = {"experiment": ["mlds"], "bootstrap": [0]}
+    defaults: Sweep = {"experiment": ["mlds"], "bootstrap": [0], "split_halves": [0]}
     if any(key.startswith("loss.") for key in typed):
         defaults["loss"] = ["choice"]
     return defaults | {key: values for key, values in typed.items() if key != "dim"}

@@ -29,8 +29,8 @@ def judgments_of(run: Run, out: Path) -> Judgments:
         read = source.read(dataset, config["seed"], config["split.by"] == "given", fixed)
     except InputError as error:
         raise InputError(f"The judgments of run {run.id} cannot be read again. {error}") from error
-    uses = run.space.needs_levels, config["participants"] == "pooled", config["bias"] == "auto"
-    if read.data_hash(*uses) != run.row["data_hash"]:
+    uses_groups = run.row["schema_version"] >= 3 or run.space.needs_levels or config["participants"] != "pooled"
+    if read.data_hash(run.space.needs_levels, uses_groups, config["bias"] == "auto") != run.row["data_hash"]:
         raise InputError(f"The judgments have changed since run {run.id} was fitted. Analyse them again first.")
     return read.data
 

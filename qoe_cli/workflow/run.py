@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
+import pandas as pd
+
 from qoe_cli import limits
 from qoe_cli.config.settings import Settings
 from qoe_cli.data.checks import too_few
 from qoe_cli.data.source import Source
-from qoe_cli.data.splits import Split, split
+from qoe_cli.data.splits import Split, Training, split
 from qoe_cli.errors import InputError
 from qoe_cli.fitting.observations import Observations, PackedStudy
 from qoe_cli.fitting.problem import DivergedError
@@ -25,13 +28,13 @@ from qoe_cli.fitting.runtime.programs import expecting
 from qoe_cli.fitting.solvers.auto import MOST_COMPARISONS_FOR_FULL_GRADIENTS
 from qoe_cli.inference.intervals import FittedModel, Units, resample, units_to_draw
 from qoe_cli.inference.new_items import old_maps
+from qoe_cli.inference.screening import screen
 from qoe_cli.results import store
-from qoe_cli.results.groups import groups_of
 from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
 from qoe_cli.selection.folds import FOLDS
 from qoe_cli.support.memory import release_freed_memory
-from qoe_cli.workflow import checkpoint, diagnostics, scoring, tables
+from qoe_cli.workflow import checkpoint, diagnostics, people, scoring, tables
 from qoe_cli.workflow.evaluation import evaluate
 from qoe_cli.workflow.probe import reversal_warnings
 from qoe_cli.workflow.provenance import first_row, input_paths
@@ -95,30 +98,24 @@ def _fitted(
     plan, training = settings.plan, splits[0].training
     studies = [_study_for(settings, source, parts, len(splits)) for parts in splits]
     if not plan.bootstrap:
-        return _with_map(settings, source, splits, studies, run, None, probes)[0]
+        return _with_map(settings, source, splits, studies, run, probes)[0]
 
-    units = units_to_draw(training, plan.resample == "participants", plan.seed)
     made_from = checkpoint.fingerprint(settings, run.input_paths)
-    observations = Observations(training.data, studies[0])
-    if out and continues and (found := checkpoint.stored(settings, observations, out, run.id, made_from)):
-        return _with_intervals(settings, *found, units)
-    run, model = _with_map(settings, source, splits, studies, run, units, probes)
+    if out and continues and (stored := checkpoint.stored_run(settings, out, run.id)):
+        training = _largest_kind(training, stored.tables)
+        if model := checkpoint.model_of(stored, settings, Observations(training.data, studies[0]), made_from):
+            return _with_intervals(settings, stored, model, training)
+    run, model = _with_map(settings, source, splits, studies, run, probes)
     if model is None:
         return run
     # A run that is stored with its intervals must not lose them to an interruption.
     if out and not store.finished_row(out, run.id):
         _save(checkpoint.added(run, model, made_from), out)
-    return _with_intervals(settings, run, model, units)
+    return _with_intervals(settings, run, model, _largest_kind(splits[0].training, run.tables))
 
 
 def _with_map(
-    settings: Settings,
-    source: Source,
-    splits: list[Split],
-    studies: list[PackedStudy],
-    unfitted: Run,
-    units: Units | None,
-    probes: bool,
+    settings: Settings, source: Source, splits: list[Split], studies: list[PackedStudy], unfitted: Run, probes: bool
 ) -> tuple[Run, FittedModel | None]:
     row, data = dict(unfitted.row), source.data
     jobs: list[Callable[[], Any]] = [
@@ -128,27 +125,54 @@ def _with_map(
     # A fixed map shows a reversal clearly, and would otherwise give confident places that are wrong.
     space = settings.method.space if settings.fixed else None
     jobs.append(partial(reversal_warnings, data, space) if probes or settings.fixed else list)
+    jobs.append(partial(_verdicts, settings, source))
     with _timed(row):
-        *outcomes, reversals = side_by_side(lambda job: job(), jobs, len(data))
+        *outcomes, reversals, verdicts = side_by_side(lambda job: job(), jobs, len(data))
     release_freed_memory(len(data))
     evaluations = [evaluate(settings, parts, outcome) for parts, outcome in zip(splits, outcomes, strict=True)]
     final, tested = evaluations[0], evaluations[-1]
 
-    found = tables.of_map(source, final, tested)
-    row |= scoring.scores(data, final, tested)
+    found = tables.of_map(source, final, tested, verdicts)
+    row |= scoring.scores(data, final, tested) | {"is_screened": verdicts is not None}
     if "restarts" in found and found["restarts"].agreement.notna().all():
         row["restart_agreement"] = float(found["restarts"].agreement.min())
-    if groups := groups_of(found):
-        row["group_p"] = groups.p_value()
     row["obstacle"] = diagnostics.obstacle(data, row, final, bool(reversals))
+    units = _units(settings, _largest_kind(splits[0].training, found)) if settings.plan.bootstrap else None
     row["warnings"] = [*reversals, *row["warnings"], *diagnostics.of_run(data, row, final, units)]
-    row |= {"status": "ok", "finished_at": datetime.now(UTC)}
     selection = None if row["obstacle"] else final.outcome.selection
-    return Run(row, found, settings.config_dir, unfitted.input_paths), fitted_model(selection) if selection else None
+    model = fitted_model(selection) if selection else None
+    if model and row["rank"] and row["has_structure"] is not False:
+        jobs = [partial(people.of_groups, final, studies[0], verdicts), partial(people.of_halves, final, model)]
+        with _timed(row):
+            for columns, more_tables, warnings in side_by_side(lambda job: job(), jobs, len(data)):
+                row |= columns | {"warnings": row["warnings"] + warnings}
+                found |= more_tables
+    row |= {"status": "ok", "finished_at": datetime.now(UTC)}
+    return Run(row, found, settings.config_dir, unfitted.input_paths), model
 
 
-def _with_intervals(settings: Settings, run: Run, model: FittedModel, units: Units) -> Run:
-    row = dict(run.row)
+def _verdicts(settings: Settings, source: Source) -> pd.Series | None:
+    """Screening takes fits of its own, which a plain run that treats everybody alike does without."""
+    data = source.data
+    is_about_people = settings.plan.split_halves or len(data.groups) > 1 or not settings.method.participants.is_pooled
+    if not is_about_people or len(data.subjects) < 2 or too_few(data):
+        return None
+    return screen(data, _packed_studies.get(source)).verdict
+
+
+def _largest_kind(training: Training, found: dict[str, pd.DataFrame]) -> Training:
+    if "kind_maps" not in found:
+        return training
+    table = found["participants"]
+    return training.of_participants(np.isin(training.data.subjects, table.participant[table.kind == 1]))
+
+
+def _units(settings: Settings, training: Training) -> Units:
+    return units_to_draw(training, settings.plan.resample == "participants", settings.plan.seed)
+
+
+def _with_intervals(settings: Settings, run: Run, model: FittedModel, training: Training) -> Run:
+    row, units = dict(run.row), _units(settings, training)
     with _timed(row):
         could_hide_an_axis = row["dim_auto"] and row["dim_high"] is None and row["weakest_axis"] is None
         old = old_maps(model, settings.fixed) if settings.fixed else None

@@ -14,7 +14,8 @@ from qoe_cli.data.judgments import Judgments
 from qoe_cli.inference.intervals import Units
 from qoe_cli.losses.base import Loss
 from qoe_cli.losses.choice import Choice
-from qoe_cli.metrics import ROUNDING_ERROR, label_auc, mean_label_auc, truth_correlation
+from qoe_cli.metrics import ROUNDING_ERROR, label_auc, mean_label_auc, predict, truth_correlation
+from qoe_cli.participants.mixture import Mixture
 from qoe_cli.results.schema import Row
 from qoe_cli.selection.search import Selection
 from qoe_cli.spaces.scale import Scale
@@ -41,6 +42,8 @@ def scores(data: Judgments, final: Evaluation, tested: Evaluation) -> Row:
     if selection := outcome.selection:
         row |= _about_the_fit(final.settings, selection) | _about_the_loss(final.loss)
         row |= _about_the_people(selection, outcome.supported) | _on_validation_data(final, selection)
+        if outcome.kinds or isinstance(final.settings.method.participants, Mixture):
+            row |= {"participants": Mixture.name, "n_kinds": 1 + len(outcome.kinds.maps if outcome.kinds else [])}
         row |= _about_the_bias(selection, final.loss)
         if isinstance(space, Scale) and final.loss.gaussian_noise:
             row["sigma"] = _sigma(space, final.loss.gaussian_noise, z)
@@ -78,7 +81,8 @@ def _on_validation_data(final: Evaluation, selection: Selection) -> Row:
     loss = selection.problem.loss.fitted(selection.chosen.best.solution.params)
     row: Row = {"validation_error": validation.error(), "validation_loss": validation.mean(validation.losses(loss))}
     if selection.final is selection.chosen.best:
-        row["train_error"] = final.train.mean(final.train.errors, ~selection.held_out)
+        trained_on = selection.problem.data.take(~selection.held_out)
+        row["train_error"] = predict(selection.problem.space, final.z, trained_on, final.people).error()
     return row
 
 

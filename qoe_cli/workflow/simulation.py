@@ -60,7 +60,7 @@ class World:
         first, second = np.moveaxis(rows[:, np.array(self.form.pairs)], 2, 0)
         if self.space.needs_levels:
             first, second = np.maximum(first, second), np.minimum(first, second)
-        who, (weights, lapse, _) = self.who(rows), self.people
+        who, (weights, lapse, *_) = self.who(rows), self.people
         judge = None if who is None else who.repeat(first.shape[1])
         distances = self.space.reported(self.space.between(self.z, first.ravel(), second.ravel(), weights, judge))
         spread = self.noise * pair_distances(self.space, self.z).std() / 2**0.5

@@ -1,6 +1,7 @@
 """The tables stored beside a row: the embedding, its curves, and errors by name."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,11 @@ from qoe_cli.fitting.problem import Solution
 from qoe_cli.inference.intervals import FittedModel
 from qoe_cli.keys import TARGET
 from qoe_cli.metrics import Predictions, distance_correlation, spectrum
+from qoe_cli.participants.mixture import Mixture
 from qoe_cli.results.axes import axis_table
 from qoe_cli.results.comparison import held_out_errors
 from qoe_cli.results.features import from_table
-from qoe_cli.results.people import conduct_table, is_far_above_median, verdicts
+from qoe_cli.results.people import UNUSABLE, conduct_table, is_far_above_median, verdicts
 from qoe_cli.results.run import SPARE_AXIS
 from qoe_cli.selection.search import Selection
 from qoe_cli.spaces.base import Space
@@ -25,14 +27,18 @@ from qoe_cli.spaces.pairs import AllPairs
 from qoe_cli.workflow.evaluation import Evaluation
 
 
-def of_map(source: Source, final: Evaluation, tested: Evaluation) -> dict[str, pd.DataFrame]:
+def of_map(
+    source: Source, final: Evaluation, tested: Evaluation, screened: pd.Series | None
+) -> dict[str, pd.DataFrame]:
     """All but the replicates. `final` is the map that is stored, and `tested` the one that never saw the test data."""
     data, space, z, outcome = source.data, final.settings.method.space, final.z, final.outcome
     found = {"embeddings": embedding(data, space, z), "items": by_item(final, tested)}
     if tested is not final:
         found["tested_embeddings"] = embedding(data, space, tested.z)
     if data.subjects:
-        found["participants"] = by_participant(data, final, tested)
+        found["participants"] = by_participant(data, final, tested, screened)
+    if kinds := final.people.kinds:
+        found["kind_maps"] = stacked_maps("kind", dict(enumerate([z, *kinds.maps], start=1)), data.items)
     if f"space.{TARGET}" in final.settings.config and len(z) <= limits.ITEMS_IN_STORED_MATRIX:
         found["distances"] = squared_distances(space, z)
     if data.features is not None:
@@ -64,6 +70,11 @@ def embedding(data: Judgments, space: Space, z: np.ndarray) -> pd.DataFrame:
     return names.join(pd.DataFrame(z).add_prefix("x"))
 
 
+def stacked_maps(key: str, maps: dict[Any, np.ndarray], items: list[str]) -> pd.DataFrame:
+    names = pd.DataFrame({key: pd.Series(list(maps)).repeat(len(items)).array, "item": items * len(maps)})
+    return names.join(pd.DataFrame(np.vstack(list(maps.values()))).add_prefix("x"))
+
+
 def squared_distances(space: Space, z: np.ndarray) -> pd.DataFrame:
     """The flattened table of all pairs, with which a run can be read without its space's code."""
     return pd.DataFrame({"squared": space.squared(z, AllPairs()).ravel()})
@@ -93,7 +104,8 @@ def by_item(final: Evaluation, tested: Evaluation) -> pd.DataFrame:
     return table.assign(stands_out=is_far_above_median(table.error.to_numpy(), table.votes.to_numpy()))
 
 
-def by_participant(data: Judgments, final: Evaluation, tested: Evaluation) -> pd.DataFrame:
+def by_participant(data: Judgments, final: Evaluation, tested: Evaluation, screened: pd.Series | None) -> pd.DataFrame:
+    """`screened` has the verdicts of an analysis. A plain run takes them from its own predictions."""
     people = final.people
     by_member = people.lapse is not None or people.weights is not None
     table = conduct_table(data, by_member)
@@ -103,11 +115,14 @@ def by_participant(data: Judgments, final: Evaluation, tested: Evaluation) -> pd
         return np.bincount(who, weights, table.index.max() + 1)[table.index]
 
     errors = _errors(final, tested, totals).set_axis(table.index)
-    verdict = verdicts([final.train, final.test], final.by_shared_map(), by_member, table.index)
-    errors = errors.assign(stands_out=verdict.isin(["chance", "reversed"]), verdict=verdict)
+    subject = table.index // data.groups_per_person if by_member else table.index
+    verdict = verdicts([final.train, final.test], final.by_shared_map()) if screened is None else screened.to_numpy()
+    errors = errors.assign(stands_out=np.isin(verdict[subject], UNUSABLE), verdict=pd.array(verdict[subject], "str"))
     table = table[["participant"]].join([errors, table.drop(columns="participant")])
     table["held_out_accuracy"] = 1 - table.test_error
     table["lapse"] = np.nan if people.lapse is None else people.lapse[table.index]
+    if people.kinds or isinstance(final.settings.method.participants, Mixture):
+        table["kind"] = 1 + (people.kinds.of_participant[subject] if people.kinds else 0)
     if people.weights is not None:
         table = table.join(pd.DataFrame(people.weights).add_prefix("w"))
     return table.reset_index(drop=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+import numpy as np
 import pandas as pd
 
 from qoe_cli.config.settings import Settings
@@ -14,9 +15,12 @@ from qoe_cli.inference.new_items import fits_old_space
 from qoe_cli.inference.observers import own_scales
 from qoe_cli.inference.structure import has_few_consistent_questions
 from qoe_cli.losses.choice import Choice
-from qoe_cli.participants.base import Participants
+from qoe_cli.participants.auto import Supported
+from qoe_cli.participants.base import Kinds, Participants
+from qoe_cli.participants.mixture import Mixture
 from qoe_cli.selection.dimension import Evidence, Range, choose_dimension, supported_power
 from qoe_cli.selection.folds import Assumptions
+from qoe_cli.selection.kinds import FEWEST_IN_A_KIND, find_kinds, own_map
 from qoe_cli.selection.participants import ParticipantModel, select_participants
 from qoe_cli.selection.response import with_supported_terms, with_terms_retested
 from qoe_cli.selection.search import Selection, select
@@ -35,10 +39,44 @@ class Outcome:
     supported: str | None = None  # the richest model of participants that validation data supports
     own_scales: pd.DataFrame | None = None
     fits_old_space: bool | None = None  # under fixed_run
+    kinds: Kinds | None = None  # If there are several, all else is about the largest.
 
 
 def train(settings: Settings, training: Training, study: PackedStudy, too_few_judgments: bool) -> Outcome:
-    plan, space, observations = settings.plan, settings.method.space, Observations(training.data, study)
+    """Kinds of people come first, since one map for them all would need the dimensions of each."""
+    wanted, observations = settings.method.participants, Observations(training.data, study)
+    if (
+        isinstance(wanted, Supported | Mixture)
+        and training.n_participants >= 2 * FEWEST_IN_A_KIND
+        and not too_few_judgments
+    ):
+        kind = find_kinds(observations, settings.method.space, settings.plan.seed, isinstance(wanted, Mixture)).kind
+        largest = training.of_participants(kind == 0)
+        if kind.any() and largest.is_validation.any() == training.is_validation.any():
+            return _of_kinds(settings, largest, observations, kind)
+    return _of_one_kind(settings, training, observations, too_few_judgments)
+
+
+def _of_kinds(settings: Settings, largest: Training, everybody: Observations, kind: np.ndarray) -> Outcome:
+    """The other kinds get the dimension, the loss and the strength that were chosen for the largest."""
+    observations = Observations(largest.data, everybody.study)
+    outcome = _of_one_kind(settings, largest, observations, too_few_judgments=False)
+    if outcome.selection and not isinstance(settings.method.participants, Mixture):
+        mixture = replace(settings, method=replace(settings.method, participants=Mixture("auto")))
+        outcome = _outcome(outcome.dim, outcome.evidence, _model_at(outcome.dim, mixture, largest, observations))
+    if not outcome.selection:
+        return outcome
+    model = fitted_model(outcome.selection)
+    problem = replace(model.problem, observations=everybody)
+    maps = [own_map(problem, kind == number, model.strength).z for number in range(1, kind.max() + 1)]
+    kinds = Kinds(kind, [problem.space.canonical(z) if problem.regularizer.ignores_rotation else z for z in maps])
+    return replace(outcome, kinds=kinds, supported=Mixture.name)
+
+
+def _of_one_kind(
+    settings: Settings, training: Training, observations: Observations, too_few_judgments: bool
+) -> Outcome:
+    plan, space = settings.plan, settings.method.space
     if plan.dim != "auto":
         return _outcome(plan.dim, None, _model_at(plan.dim, settings, training, observations))
     if too_few_judgments:

@@ -1,0 +1,243 @@
+"""Whether the groups' maps differ, and how. People are the units, and the test has a likelihood of its own.
+
+Everybody's answers pull on one shared map, and the test asks whether the groups pull it in different ways.
+"""
+
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.arrays import Params
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.observations import Observations, PackedStudy
+from qoe_cli.fitting.problem import Fit, Problem, Solution
+from qoe_cli.fitting.solve import solved
+from qoe_cli.fitting.solvers.auto import Automatic
+from qoe_cli.inference.permutation import Sample, p_values, resampled
+from qoe_cli.losses.base import Loss
+from qoe_cli.losses.choice import Choice, as_parameter
+from qoe_cli.metrics import predict
+from qoe_cli.participants.weights import Weights
+from qoe_cli.selection import starts
+from qoe_cli.selection.folds import likelihood_problem, strength_of_likelihood
+from qoe_cli.selection.residuals import residuals
+from qoe_cli.selection.search import NUDGE
+from qoe_cli.selection.stopping import until_converged
+from qoe_cli.spaces.base import Space
+from qoe_cli.support import progress
+from qoe_cli.support.randomness import stream
+from qoe_cli.uncertainty import SIGNIFICANT
+
+# How the test's level is shared among three statistics: for a stretch, for any other change, and for one item.
+SHARES = (0.6, 0.15, 0.25)
+# If more items would have to be named, the difference is called spread over the map.
+MOST_MOVED, MOST_MOVED_SHARE = 12, 0.25
+# A larger study's people are pooled into this many sets for each group.
+MOST_UNITS = 100
+SPREAD_OF_WEIGHTS = 0.35
+
+
+@dataclass(frozen=True)
+class Comparison:
+    p: float  # for any difference of the maps
+    smallest_p: float
+    differ_in: list[str]  # some of weights, items and many_items, or else noise or nothing
+    item_p: np.ndarray  # corrected for the number of items
+    noise_p: float
+    groups: pd.DataFrame  # how many people of each were compared, and their mean error on the shared map
+    maps: dict[str, np.ndarray]
+
+
+class _Evidence(NamedTuple):
+    """Corrected for the number of pairs of groups."""
+
+    p: float
+    stretch_p: float
+    item_p: np.ndarray
+    # The squared length of the difference, at each item and as far as a stretch accounts for it.
+    at_item: np.ndarray
+    by_stretch: float
+
+
+def comparable(data: Judgments, is_attentive: np.ndarray | pd.Series) -> pd.DataFrame:
+    """The participant and the group of each member whose group has another, if two groups do."""
+    if not data.subjects:
+        return pd.DataFrame()
+    members = data.members().dropna()
+    members = members[np.asarray(is_attentive)[members.index // data.groups_per_person]]
+    members = members[members.group.map(members.group.value_counts()) > 1]
+    return members if members.group.nunique() > 1 else members[:0]
+
+
+def compare_groups(
+    observations: Observations, space: Space, loss: Loss, z: np.ndarray, dim: int, members: pd.DataFrame, seed: int
+) -> Comparison | None:
+    """`z` and `loss` are the run's. None if no two groups have enough people who are in both, or in only one."""
+    test = _Test(observations, space, loss, dim, members, seed)
+    if not test.contrasts:
+        return None
+    most = min(MOST_MOVED, max(1, int(MOST_MOVED_SHARE * len(z))))
+    with progress.stage("Groups", "fit", most + 2, is_upper_bound=True) as test.advance:
+        shared = test.fit(test.problem, test.problem.params_at(z), [])
+        first = test.evidence(test.problem, shared, [])
+        errors, noise_p = test.noise(shared)
+        item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if noise_p < SIGNIFICANT else []
+        if first.p < SIGNIFICANT:
+            item_p, moved, differ_in = _how(test, shared, first, most)
+        maps = test.own_maps(z, loss, moved if "items" in differ_in else [])
+    smallest = min(
+        1, len(test.contrasts) * min(each.smallest_p for each in test.samples(errors[:, None], errors * 0 + 1))
+    )
+    groups = test.units.assign(error=errors).groupby("group").agg(people=("people", "sum"), error=("error", "mean"))
+    return Comparison(first.p, smallest, differ_in, item_p, noise_p, groups.reset_index(), maps)
+
+
+def _how(test: "_Test", shared: Solution, evidence: _Evidence, most: int) -> tuple[np.ndarray, list[int], list[str]]:
+    """Each step takes the explanation that accounts for the most, and tests what is left.
+
+    An item is accounted for by dropping its trials, and a stretch by giving people their own weights. Otherwise
+    either would make the other look significant too.
+    """
+    problem, is_stretched, moved, p_of_moved = test.problem, False, [], [evidence.p]
+    while len(moved) <= most:
+        clear = np.flatnonzero(evidence.item_p < SIGNIFICANT)
+        by_items = np.sort(evidence.at_item[clear])[-most:].sum()
+        if not is_stretched and evidence.stretch_p < SIGNIFICANT and evidence.by_stretch > by_items:
+            if (problem.space.n_axes(problem.dim) or 0) < 2:
+                return evidence.item_p, [], ["many_items"]
+            is_stretched, problem = True, problem.with_participants(Weights(SPREAD_OF_WEIGHTS))
+        elif len(clear):
+            moved.append(int(clear[evidence.at_item[clear].argmax()]))
+            p_of_moved.append(max(p_of_moved[-1], evidence.item_p[moved[-1]]))
+        else:
+            break
+        nudged = shared.z + stream(problem.seed, "groups").normal(scale=NUDGE, size=shared.z.shape)
+        shared = test.fit(problem, problem.params_from(shared.params | {"z": nudged}), moved)
+        evidence = test.evidence(problem, shared, moved, allows_stretch=is_stretched)
+    item_p = evidence.item_p.clip(p_of_moved[-1])
+    item_p[moved] = p_of_moved[1:]
+    found = ["weights"] * is_stretched + ["items" if len(moved) <= most else "many_items"] * bool(moved)
+    return item_p, moved, found or ["many_items"]
+
+
+class _Test:
+    def __init__(
+        self, observations: Observations, space: Space, loss: Loss, dim: int, members: pd.DataFrame, seed: int
+    ) -> None:
+        data = self.data = observations.data
+        if data.groups_per_person > 1:
+            # Trial numbers that start again in each condition make one trial of rows from several groups.
+            observations = Observations(data, PackedStudy(data, keeps_trials_whole=False))
+        problem = likelihood_problem(observations, space, Automatic(), dim, seed)
+        power = float(loss.power) if isinstance(loss, Choice) else 1.0
+        self.problem, self.advance = replace(problem, fixed=problem.fixed | as_parameter(power)), lambda count: None
+
+        # People are pooled only with others who are in the same groups.
+        design = members.groupby("participant").group.agg(tuple)
+        sets = design.groupby(design).ngroup() * MOST_UNITS + design.groupby(design).cumcount() % MOST_UNITS
+        by_unit = members.assign(person=members.participant.map(sets)).groupby(["group", "person"])
+        self.units = by_unit.size().reset_index(name="people")
+        self.unit = by_unit.ngroup().reindex(range(data.n_members), fill_value=-1).to_numpy()[data.member]
+        table = self.units.reset_index().pivot(index="person", columns="group", values="index")
+        self.contrasts = [found for pair in combinations(table, 2) if (found := _contrast(table[list(pair)]))]
+
+    def fit(self, problem: Problem, start: Params, without: list[int]) -> Solution:
+        weights = problem.observations.weigh(self._rows(without))
+        fit = Fit(start, weights, strength_of_likelihood(problem.observations), until_converged(problem))
+        return solved(problem, [fit], self.advance)[0]
+
+    def evidence(
+        self, problem: Problem, shared: Solution, without: list[int], allows_stretch: bool = False
+    ) -> _Evidence:
+        found, (n_items, width) = residuals(problem, shared, self._rows(without), self.unit), shared.z.shape
+        values = found.displacement.reshape(len(self.units), -1)
+        along = values @ found.stretches
+        others = values - along @ found.stretches.T
+        n_along, n_contrasts = along.shape[1], len(self.contrasts)
+
+        def blocks(numbers: np.ndarray) -> np.ndarray:
+            parts = np.split(numbers, [n_along, n_along + values.shape[1]], axis=1)
+            return np.column_stack(
+                [*(part.sum(axis=1) for part in parts[:2]), parts[2].reshape(-1, n_items, width).sum(axis=2)]
+            )
+
+        results = []
+        for sample in self.samples(np.hstack([along, others, others if allows_stretch else values]), found.information):
+            ps = np.max([_p_values(each) for each in resampled(sample, blocks)], axis=0)
+            lengths = blocks(sample.difference[None] ** 2)[0]
+            overall, stretch, *items = (ps * n_contrasts).clip(max=1)
+            results.append(_Evidence(overall, stretch, np.array(items), lengths[2:], lengths[0]))
+        item_p = np.min([each.item_p for each in results], axis=0)
+        item_p[without] = 1
+        at_item = np.max([each.at_item for each in results], axis=0)
+        return _Evidence(
+            min(each.p for each in results),
+            min(each.stretch_p for each in results),
+            item_p,
+            at_item,
+            max(each.by_stretch for each in results),
+        )
+
+    def noise(self, shared: Solution) -> tuple[np.ndarray, float]:
+        """Each unit's error on the shared map, and the p for a difference in it."""
+        rows = self.unit >= 0
+        data = self.data.take(rows)
+        wrong, votes = (
+            np.bincount(self.unit[rows], data.votes * each)
+            for each in (predict(self.problem.space, shared.z, data).errors, 1)
+        )
+        ps = [
+            max(p_values(each[:, 0])[0] for each in resampled(sample, lambda numbers: numbers))
+            for sample in self.samples((wrong / votes)[:, None], votes)
+        ]
+        return wrong / votes, min(1.0, len(ps) * min(ps))
+
+    def samples(self, values: np.ndarray, information: np.ndarray) -> list[Sample]:
+        """A unit counts by its information, but for no more than its group's median, since people also differ."""
+        weights = np.minimum(information, pd.Series(information).groupby(self.units.group).transform("median")) + 1e-12
+        weights = np.asarray(weights)
+        return [
+            Sample(values[second] - values[first], np.minimum(weights[first], weights[second]))
+            if is_within
+            else Sample(values[first + second], weights[first + second], np.arange(len(first + second)) >= len(first))
+            for first, second, is_within in self.contrasts
+        ]
+
+    def own_maps(self, z: np.ndarray, loss: Loss, moved: list[int]) -> dict[str, np.ndarray]:
+        """Each group's map beside the run's. If some items moved, the others stay where the run has them."""
+        problem, maps = self.problem, {}
+        if moved:
+            fixed = np.where(np.isin(np.arange(len(z)), moved)[:, None], np.nan, z)
+            problem = replace(problem, loss=loss, fixed={"z": fixed})
+        for name, units in self.units.groupby("group").indices.items():
+            weights = problem.observations.weigh(np.isin(self.unit, units))
+            origins = [problem.params_at(z), starts.start(problem, weights, stream(problem.seed, "groups"))]
+            strength, stopping = strength_of_likelihood(problem.observations), until_converged(problem)
+            solutions = solved(problem, [Fit(each, weights, strength, stopping) for each in origins])
+            own = min(solutions, key=lambda each: each.score.objective).z
+            maps[name] = own if moved else problem.space.align(own, z)
+        return maps
+
+    def _rows(self, without: list[int]) -> np.ndarray:
+        trial = self.problem.observations.trial
+        return (self.unit >= 0) & ~np.isin(trial, trial[np.isin(self.data.pairs, without).any(axis=1)])
+
+
+def _contrast(units: pd.DataFrame) -> tuple[list[int], list[int], bool] | None:
+    """From each person's unit in two groups: the units to compare, and whether they are the same people's."""
+    both = units.dropna()
+    apart = [units[name].drop(both.index).dropna() for name in units]
+    is_within = 2 * len(both) > sum(map(len, apart)) or min(map(len, apart)) < 2
+    first, second = (each.astype(int).tolist() for each in ([both[name] for name in units] if is_within else apart))
+    return (first, second, is_within) if len(first) > 1 else None
+
+
+def _p_values(statistics: np.ndarray) -> np.ndarray:
+    """For any difference, for a stretch, and for each item, from the statistics of `_Test.evidence`'s blocks."""
+    largest = statistics[:, 2:].max(axis=1)
+    each = np.array([p_values(column) for column in (statistics[:, 0], statistics[:, 1], largest)])
+    overall = p_values(-(each / np.array(SHARES)[:, None]).min(axis=0))[0]
+    return np.array([overall, each[0, 0], *p_values(largest, statistics[0, 2:])])

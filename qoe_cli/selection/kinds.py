@@ -1,0 +1,220 @@
+"""Whether people fall into a few kinds, each with a map of its own.
+
+Two maps predict any varied population better than one. So a split counts only if each kind's map, fitted without a
+person, predicts that person better than the other map does, and a gap in their agreement lies between the kinds.
+"""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.observations import Observations
+from qoe_cli.fitting.problem import Fit, Problem, Solution
+from qoe_cli.fitting.runtime.parallel import side_by_side
+from qoe_cli.fitting.solve import solved
+from qoe_cli.fitting.solvers.auto import Automatic
+from qoe_cli.fitting.solvers.base import Stopping
+from qoe_cli.metrics import Predictions, predict
+from qoe_cli.participants.base import Participants
+from qoe_cli.results.people import is_mirrored, standing_by_person
+from qoe_cli.selection import starts
+from qoe_cli.selection.folds import likelihood_problem, strength_of_likelihood
+from qoe_cli.selection.residuals import residuals
+from qoe_cli.selection.stopping import until_converged
+from qoe_cli.spaces.base import Space
+from qoe_cli.support import progress
+from qoe_cli.support.randomness import stream
+
+FEWEST_IN_A_KIND, MOST_KINDS = 2, 5
+# Kinds are looked for in this many dimensions, which is enough to leave most local minima.
+DIM = 4
+STOPPING = Stopping(max_steps=100, window=5, tolerance=1e-3)
+ROUNDS, FOLDS = 3, 4
+# People with fewer answers cannot show their kind. The first guess at a split takes at most this many people.
+FEWEST_ANSWERS, MOST_PEOPLE = 30, 200
+STANDARD_ERRORS = 3.0
+# The kinds' means must be this many of their standard deviations apart, and further than in all but a few Gaussian
+# samples of that size when those are cut in two.
+LEAST_SEPARATION, CHANCE_OF_SEPARATION, SAMPLES = 4.5, 0.005, 4000
+# If each map is a linear function of the other with this R², the two differ only in their axis weights.
+ONLY_STRETCHED = 0.9
+ONE_SIDED = 0.9
+
+
+class Found(NamedTuple):
+    kind: np.ndarray  # of each participant, from 0 for the largest. Those who fit no map count among the largest
+    maps: list[Solution]
+    problem: Problem
+
+
+def find_kinds(observations: Observations, space: Space, seed: int, splits_stretches: bool) -> Found:
+    """Without `splits_stretches`, maps that differ only in their axis weights are one kind."""
+    data = observations.data
+    dim = space.fixed_dim or -(-DIM // space.dim_step) * space.dim_step
+    search = _Search(likelihood_problem(observations, space, Automatic(), dim, seed), splits_stretches)
+    present = np.bincount(data.subject, minlength=len(data.subjects)) > 0
+    with progress.stage("Kinds of people", "fit", 4 * (ROUNDS + FOLDS), is_upper_bound=True) as search.advance:
+        pending, settled = [(present, search.fit(present))], []
+        while pending:
+            people, solution = pending.pop(0)
+            parts = search.split(people, solution) if len(pending) + len(settled) + 1 < MOST_KINDS else []
+            pending += parts
+            settled += [] if parts else [(people, solution)]
+    settled.sort(key=lambda part: -part[0].sum())
+    return Found(np.argmax([people for people, _ in settled], axis=0), [each for _, each in settled], search.problem)
+
+
+def own_map(problem: Problem, people: np.ndarray, strength: float) -> Solution:
+    """Of the participants in the mask `people`, from a fresh start."""
+    weights = problem.observations.weigh(people[problem.data.subject])
+    pooled = replace(problem, participants=Participants())
+    start = problem.params_from(starts.start(pooled, weights, stream(problem.seed, "kinds")))
+    return solved(problem, [Fit(start, weights, strength, until_converged(problem))])[0]
+
+
+def favours_one_side(data: Judgments) -> np.ndarray:
+    """For each participant, whether nearly all their answers are in one place. A fixed design makes that a map."""
+    if data.sides is None:
+        return np.zeros(len(data.subjects), bool)
+    chose = np.column_stack([(data.sides <= 0).all(axis=1), data.sides > 0])
+    counts = np.array([np.bincount(data.subject, data.votes * each, len(data.subjects)) for each in chose.T])
+    return counts.max(axis=0) > ONE_SIDED * counts.sum(axis=0)
+
+
+class _Search:
+    """Sets of people are masks over the participants."""
+
+    def __init__(self, problem: Problem, splits_stretches: bool) -> None:
+        self.problem, self.data, self.splits_stretches = problem, problem.data, splits_stretches
+        self.n_people, self.advance = len(self.data.subjects), lambda count: None
+        self.fitted: dict[bytes, Solution] = {}
+
+    def fit(self, people: np.ndarray) -> Solution:
+        problem = self.problem
+        weights = problem.observations.weigh(people[self.data.subject])
+        start = starts.start(problem, weights, stream(problem.seed, "kinds"))
+        fit = Fit(start, weights, strength_of_likelihood(problem.observations), STOPPING)
+        return solved(problem, [fit], self.advance)[0]
+
+    def split(self, people: np.ndarray, shared: Solution) -> list[tuple[np.ndarray, Solution]]:
+        """Two kinds with their maps, or none."""
+        standing = standing_by_person([self._predict(shared)])
+        can_tell = people & (standing.n_trials >= FEWEST_ANSWERS) & ~favours_one_side(self.data)
+        can_tell &= ~is_mirrored(standing)
+        if can_tell.sum() < 2 * FEWEST_IN_A_KIND:
+            return []
+        for chosen, second in self._first_guesses(can_tell, shared, standing.error):
+            if parts := self._confirmed(can_tell, chosen & ~second, second):
+                return parts
+        return []
+
+    def _first_guesses(self, people: np.ndarray, shared: Solution, error: np.ndarray) -> list[tuple[np.ndarray, ...]]:
+        """Those who pull the shared map one way against the rest, and those whom it fits worst."""
+        chosen = people & (people.cumsum() <= MOST_PEOPLE)
+        unit = (chosen.cumsum() - 1)[self.data.subject]
+        pulls = residuals(self.problem, shared, chosen[self.data.subject], unit).displacement.reshape(chosen.sum(), -1)
+        pulls /= np.linalg.norm(pulls, axis=1, keepdims=True).clip(1e-12)
+        pulls -= pulls.mean(axis=0)
+        guesses = []
+        for values in (np.linalg.eigh(pulls @ pulls.T).eigenvectors[:, -1], error[chosen]):
+            second = np.zeros_like(chosen)
+            second[chosen] = values > _best_cut(values[None])[0][0]
+            guesses.append((chosen, second))
+        return guesses
+
+    def _confirmed(self, people: np.ndarray, *kinds: np.ndarray) -> list[tuple[np.ndarray, Solution]]:
+        """The kinds that a guess leads to, if people who were left out of the fits bear them out."""
+        for is_left_out in [False] * ROUNDS + [True] * 2:
+            if min(map(np.sum, kinds)) < FEWEST_IN_A_KIND:
+                return []
+            sides = self._left_out(kinds) if is_left_out else list(map(self._predict, self._fit_each(kinds)))
+            leaning = self._leaning(*sides)
+            best = np.maximum(*(standing_by_person([side]).from_chance for side in sides))
+            last, kinds = kinds, tuple(people & (best > STANDARD_ERRORS) & (sign * leaning > 0) for sign in (-1, 1))
+            is_settled = np.array_equal(last, kinds)
+            if min(map(np.sum, kinds)) < FEWEST_IN_A_KIND or (is_settled and not _lie_apart(leaning, kinds)):
+                return []
+            if is_settled and is_left_out:
+                break
+        gain = np.bincount(self.data.subject, self.data.votes * (sides[0].errors - sides[1].errors), self.n_people)
+        disputed = np.bincount(self.data.subject, self.data.votes * (sides[0].errors != sides[1].errors), self.n_people)
+        is_borne_out = all(
+            sign * gain[kind].sum() > STANDARD_ERRORS * disputed[kind].sum() ** 0.5
+            for sign, kind in zip((-1, 1), kinds, strict=True)
+        )
+        if not (is_borne_out and _lie_apart(leaning, kinds)):
+            return []
+        maps = self._fit_each(kinds)
+        has_axes = self.problem.space.n_axes(self.problem.dim)
+        if not self.splits_stretches and has_axes and _is_stretch(maps[0].z, maps[1].z):
+            return []
+        return list(zip(kinds, maps, strict=True))
+
+    def _fit_each(self, sets: tuple[np.ndarray, ...]) -> list[Solution]:
+        new = {each.tobytes(): each for each in sets if each.tobytes() not in self.fitted}
+        self.fitted |= zip(new, side_by_side(self.fit, list(new.values()), len(self.data)), strict=True)
+        return [self.fitted[each.tobytes()] for each in sets]
+
+    def _left_out(self, kinds: tuple[np.ndarray, ...]) -> list[Predictions]:
+        """Everybody's answers under each kind's map, as it is when fitted without them."""
+        fold = np.select(kinds, [kind.cumsum() % FOLDS for kind in kinds])
+        sides = []
+        for kind in kinds:
+            maps = self._fit_each(tuple(kind & (fold != number) for number in range(FOLDS)))
+            each = [self._predict(solution) for solution in maps]
+            own = fold[self.data.subject]
+            sides.append(
+                Predictions(self.data, *(np.choose(own, [getattr(p, end) for p in each]) for end in ("near", "far")))
+            )
+        return sides
+
+    def _leaning(self, first: Predictions, second: Predictions) -> np.ndarray:
+        """For each person, the angle from the mean of two maps towards the second of the blend that fits them best."""
+        subject, votes = self.data.subject, self.data.votes
+
+        def total(values: np.ndarray) -> np.ndarray:
+            return np.bincount(subject, votes * values, self.n_people)
+
+        def standard(values: np.ndarray) -> np.ndarray:
+            return values / np.sqrt(total(values**2)).clip(1e-12)[subject]
+
+        ours, theirs = (standard(side.margins) for side in (first, second))
+        return np.arctan2(total(standard(theirs - ours)), total(standard(theirs + ours)))
+
+    def _predict(self, solution: Solution) -> Predictions:
+        return predict(self.problem.space, solution.z, self.data)
+
+
+def _lie_apart(values: np.ndarray, kinds: tuple[np.ndarray, ...]) -> bool:
+    first, second = (values[kind] for kind in kinds)
+    size = len(first) + len(second)
+    within = np.sqrt((first.var() * len(first) + second.var() * len(second)) / size)
+    return bool(abs(first.mean() - second.mean()) > within * max(LEAST_SEPARATION, _chance_separation(size)))
+
+
+@cache
+def _chance_separation(size: int) -> float:
+    samples = stream(0, "separation").normal(size=(SAMPLES, min(size, MOST_PEOPLE)))
+    return float(np.quantile(_best_cut(samples)[1], 1 - CHANCE_OF_SEPARATION))
+
+
+def _best_cut(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the cut that leaves the least variance in two kinds, and their separation there."""
+    rows, size = np.sort(rows), rows.shape[1]
+    below = np.arange(FEWEST_IN_A_KIND, size - FEWEST_IN_A_KIND + 1)
+    sums = rows.cumsum(axis=1)
+    gap = (sums[:, -1:] - sums[:, below - 1]) / (size - below) - sums[:, below - 1] / below
+    within = (rows.var(axis=1, keepdims=True) - gap**2 * below * (size - below) / size**2).clip(1e-12)
+    best, each = within.argmin(axis=1), np.arange(len(rows))
+    return rows[each, below[best] - 1], (gap / np.sqrt(within))[each, best]
+
+
+def _is_stretch(first: np.ndarray, second: np.ndarray) -> bool:
+    def explained(x: np.ndarray, y: np.ndarray) -> float:
+        x, y = x - x.mean(axis=0), y - y.mean(axis=0)
+        return float(1 - ((y - x @ np.linalg.lstsq(x, y)[0]) ** 2).sum() / (y**2).sum())
+
+    return min(explained(first, second), explained(second, first)) >= ONLY_STRETCHED
