@@ -163,7 +163,7 @@ class Crowd(NamedTuple):
     noise: float = NOISE
     variety: float = 0.15  # the standard deviation of their log axis weights
     displacement: float = 0.05  # and of where they put each item
-    count: int = 200
+    trials: int = 200
     stretch: float = 0  # added to their first log weight, and taken from the second
     n_moved: int = 0  # the first items lie elsewhere for them, each 1.5 standard deviations away
     has_own_map: bool = False
@@ -183,7 +183,7 @@ def crowds(seed: int, *parts: Crowd, dim: int = 2, has_groups: bool = True, is_w
             own = np.random.default_rng([seed, number]) if is_within else rng
             logs = crowd.variety * own.normal(size=dim) + crowd.stretch * np.array([1, -1, 0])[:dim]
             mine = theirs * np.exp(logs) + crowd.displacement * own.normal(size=points.shape)
-            frame = of_points(mine, rng, crowd.count, crowd.noise).answers
+            frame = of_points(mine, rng, crowd.trials, crowd.noise).answers
             frames.append(frame.assign(participant=f"{'p' if is_within else name}{number:02}", group=name))
     return Study(points, pd.concat(frames).drop(columns=[] if has_groups else ["group"]))
 
@@ -196,7 +196,7 @@ SAME_MAP: dict[str, Kind] = {
     "One group twice as noisy": _of(Crowd(), Crowd(noise=2 * NOISE)),
     "5 people and 19": _of(Crowd(5), Crowd(19)),
     "5 people who vary three times as much as 19": _of(Crowd(5, variety=0.45, displacement=0.15), Crowd(19)),
-    "50 triplets each and 300": _of(Crowd(count=50), Crowd(count=300)),
+    "50 triplets each and 300": _of(Crowd(trials=50), Crowd(trials=300)),
     "The same people, twice as noisy the second time": _of(Crowd(), Crowd(noise=2 * NOISE), is_within=True),
 }
 OTHER_MAP: dict[str, Kind] = {
@@ -216,4 +216,11 @@ KINDS_OF_PEOPLE: dict[str, Kind] = {
     "4 of 20 use another map, and 3 guess": _of(
         Crowd(13), Crowd(4, has_own_map=True), Crowd(3, noise=1e9), has_groups=False
     ),
+}
+# Two studies of one map, for the reliability.
+TWICE: dict[str, tuple[Crowd, int]] = {
+    "10 people": (Crowd(), 2),
+    "10 people with 60 noisy triplets each": (Crowd(noise=0.5, trials=60), 2),
+    "12 people who differ much, 3 dimensions": (Crowd(12, variety=0.4, displacement=0.4, trials=100), 3),
+    "One person with 500 noisy triplets": (Crowd(1, noise=0.7, variety=0, displacement=0, trials=500), 2),
 }

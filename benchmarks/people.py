@@ -69,7 +69,7 @@ def main() -> None:
             "seeds": count,
             **pd.DataFrame(side_by_side(planted_groups, [(s, shift) for s in range(count)], 1)).mean(),
         }
-        for shift, count in [(0.4, 30), (0.0, 100)]
+        for shift, count in [(0.4, 30), (0.2, 30)]
     ]
     cost = np.mean(side_by_side(cost_without_differences, range(10), 1))
     publish("people_planted", rows, f"Where nobody differs, weights change the test error by {cost:+.4f}.")

@@ -1,11 +1,14 @@
-"""Kinds of simulated study against the dimension that is found, the distance error and the coverage.
+"""Kinds of simulated study against what qoe reports of them: the map, the groups, the people and the reliability.
 
-Each is fitted as qoe analyze fits its final map. No default was chosen on these seeds.
+Each is fitted as qoe analyze fits its final map. No default was chosen on these seeds. Name some of TABLES to run
+only those.
 """
 
 import multiprocessing
+import sys
 import tempfile
 import warnings
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -15,11 +18,15 @@ import qoe_cli
 from benchmarks import kinds, planted
 from benchmarks.harness import publish
 from qoe_cli.fitting.runtime.parallel import usable_cores
+from qoe_cli.metrics import distance_correlation
+from qoe_cli.report.group_words import moved_items
 from qoe_cli.results.run import Run
+from qoe_cli.uncertainty import SIGNIFICANT
 
-SEEDS = range(1000, 1020)
+SEEDS, SEEDS_OF_NULLS = range(2000, 2020), range(2000, 2200)
 # Items, triplets and the dimension of studies that state a weakest axis, which is then planted.
 WEAK_AXES = [(20, 2000, 2), (50, 5880, 3)]
+ONLY_THE_MAP = {"bootstrap": 0, "split_halves": 0}
 
 
 def analysed(answers: pd.DataFrame | None, seed: int, **keys: Any) -> Run:
@@ -43,7 +50,7 @@ def of_distances(run: Run, points: np.ndarray, from_item: int = 0) -> dict[str, 
 
 def of_map(name: str, seed: int) -> dict[str, Any]:
     points, answers, _ = kinds.MAPS[name](seed)
-    run, dim = analysed(answers, seed), points.shape[1]
+    run, dim = analysed(answers, seed, split_halves=0), points.shape[1]
     row = run.row
     found = {"exact": row["dim"] == dim, "at_least": row["dim_high"] is None}
     found["ruled_out"] = not row["dim_low"] <= dim <= (row["dim_high"] or np.inf)
@@ -80,24 +87,72 @@ def of_weak_axis(case: tuple[int, int, int], seed: int) -> dict[str, Any]:
     return {"stated": stated, "found_when_planted": found > dim}
 
 
+def of_same_map(name: str, seed: int) -> dict[str, Any]:
+    """The test has a fit of its own, so these many studies are spared the searches for the run's model."""
+    row = analysed(
+        kinds.SAME_MAP[name](seed).answers,
+        seed,
+        dim=2,
+        participants="pooled",
+        regularizer__strength=0.05,
+        **ONLY_THE_MAP,
+    ).row
+    return {"maps_differ": row["group_p"] < SIGNIFICANT, "noise_differs": "noise" in row["groups_differ_in"]}
+
+
+def of_other_map(name: str, seed: int) -> dict[str, Any]:
+    run = analysed(kinds.OTHER_MAP[name](seed).answers, seed, **ONLY_THE_MAP)
+    named = set(moved_items(run))
+    how = {each: each in run.row["groups_differ_in"] for each in ("weights", "items", "many_items")}
+    found = {"names_both": named >= {"0", "1"}, "names_another": bool(named - {"0", "1"})}
+    return {"maps_differ": run.row["group_p"] < SIGNIFICANT, **how, **found}
+
+
+def of_kinds_of_people(name: str, seed: int) -> dict[str, Any]:
+    run = analysed(kinds.KINDS_OF_PEOPLE[name](seed).answers, seed, **ONLY_THE_MAP)
+    people = run.tables["participants"]
+    flagged = people.stands_out.groupby(people.participant.str[0]).agg(["any", "mean"])
+    guessers = [flagged.index[-1]] if "guess" in name else []
+    is_right = "kind" in people and ((people.kind == 2) == people.participant.str.startswith("b")).all()
+    found = {"split": "kind" in people, "into_the_true_kinds": is_right, "plane": run.row["dim"] == 2}
+    return found | {
+        "attentive_flagged": flagged["any"].drop(guessers).any(),
+        "guessers_flagged": flagged["mean"][guessers].mean(),
+    }
+
+
+def of_reliability(name: str, seed: int) -> dict[str, Any]:
+    crowd, dim = kinds.TWICE[name]
+    answers = kinds.crowds(seed, crowd, crowd, dim=dim).answers
+    first, second = (
+        analysed(own.drop(columns="group"), seed, dim=dim, bootstrap=0) for _, own in answers.groupby("group")
+    )
+    agreement = distance_correlation(first.space, first.z, second.z)
+    return {"reliability": first.row["reliability"], "agreement": agreement}
+
+
+# For each table, how its studies are measured, and their kinds.
+TABLES: dict[str, list[tuple[Callable[[Any, int], dict[str, Any]], Iterable[Any]]]] = {
+    "maps": [(of_map, kinds.MAPS), (of_new_items, kinds.NEW_ITEMS), (of_scale, kinds.SCALES)],
+    "weak_axes": [(of_weak_axis, WEAK_AXES)],
+    "same_map": [(of_same_map, kinds.SAME_MAP)],
+    "other_map": [(of_other_map, kinds.OTHER_MAP)],
+    "kinds": [(of_kinds_of_people, kinds.KINDS_OF_PEOPLE)],
+    "reliability": [(of_reliability, kinds.TWICE)],
+}
+
+
 def main() -> None:
-    rows = []
     # Processes, since threads would wait for the interpreter in studies this small.
     with multiprocessing.get_context("spawn").Pool(usable_cores()) as pool:
-        for measure, names in ((of_map, kinds.MAPS), (of_new_items, kinds.NEW_ITEMS), (of_scale, kinds.SCALES)):
-            for name in names:
-                studies = pd.DataFrame(pool.starmap(measure, [(name, seed) for seed in SEEDS], 1))
-                rows.append({"kind": name, **studies.mean(), "worst_covered": studies.covered.min()})
-                print(rows[-1], flush=True)
-        weak = [pd.DataFrame(pool.starmap(of_weak_axis, [(case, s) for s in SEEDS], 1)) for case in WEAK_AXES]
-    publish("truth", rows, f"Means of {len(SEEDS)} studies each.")
-    publish(
-        "truth_weak_axes",
-        [
-            {"items, triplets, dimension": str(case), "studies": each.stated.count(), **each.astype(float).mean()}
-            for case, each in zip(WEAK_AXES, weak, strict=True)
-        ],
-    )
+        for table in sys.argv[1:] or TABLES:
+            rows, seeds = [], SEEDS_OF_NULLS if table == "same_map" else SEEDS
+            for measure, names in TABLES[table]:
+                for name in names:
+                    studies = pd.DataFrame(pool.starmap(measure, [(name, seed) for seed in seeds], 1)).astype(float)
+                    worst = {"worst_covered": studies.covered.min()} if "covered" in studies else {}
+                    rows.append({"kind": str(name), **studies.mean(), **worst})
+            publish(f"truth_{table}", rows, f"Means of {len(seeds)} studies each.")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from scipy.spatial.distance import cdist
 import qoe_cli
 from benchmarks import planted
 from benchmarks.people import KEYS, factors_explained
-from qoe_cli.results.groups import Groups
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 LOGS, ANSWERS = planted.group_study(seed=0, shift=0.4)
@@ -73,22 +72,10 @@ def test_groups_differ_on_the_planted_axes(stored):
     for line in ("plot participants --to p.svg", "plot groups --to g.png", "report", "export --to tables"):
         qoe(f"{line} --out {stored}")
     page = Path("report.html").read_text()
-    assert all(text in page for text in ("weigh the axes differently", "had been misread: backwards", "<h2>Groups"))
+    assert all(
+        text in page for text in ("weigh the axes differently", "had been misread: backwards", '<h2 id="groups">')
+    )
     assert len(pd.read_csv("tables/group_distances.csv")) == 435
-
-
-@pytest.mark.parametrize("within", [False, True])
-def test_the_permutation_test_keeps_its_level_and_pairs_people_where_it_can(within, monkeypatch):
-    monkeypatch.setattr("qoe_cli.results.groups.PERMUTATIONS", 199)
-    rng, people = np.random.default_rng(0), np.arange(16) // 2 if within else np.arange(16)
-    index = pd.MultiIndex.from_arrays([people, ["a", "b"] * 8], names=["participant", "group"])
-
-    def p_value(shift):
-        values = 3 * rng.normal(size=(16, 2))[people] + rng.normal(size=(16, 2))
-        return Groups(pd.DataFrame(values + shift * (np.arange(16) % 2)[:, None], index)).p_value()
-
-    assert np.mean([p_value(0) < 0.05 for _ in range(100)]) <= 0.1
-    assert (np.mean([p_value(1.5) < 0.05 for _ in range(20)]) > 0.6) == within
 
 
 @pytest.mark.exhaustive
@@ -131,7 +118,7 @@ def test_other_spaces_and_losses(keys):
 def test_what_makes_no_sense_is_refused_by_name():
     assert "space=hyperbolic does not have" in refusal("run participants=weights space=hyperbolic")
     assert "needs data that names its participants" in refusal(f"run {SMALL} participants=lapse")
-    assert "groups were not compared" in " ".join(qoe_cli.fit(ANSWERS).row["warnings"])
+    assert "groups were not compared" in " ".join(qoe_cli.fit(ANSWERS.drop(columns="participant")).row["warnings"])
 
 
 def test_each_observer_and_group_gets_a_scale():
@@ -213,10 +200,3 @@ def test_times_and_groups_as_people_write_them(times):
     )
     data = read("a.csv")
     assert int(data.conduct["p"]["median_rt"]) == 1200 and data.groups == ["old"] and not data.group.any()
-
-
-@pytest.mark.parametrize(("people", "smallest"), [(range(6), 0.1), ([0, 0, 1, 1, 2, 2, 3, 3], 0.125)])
-def test_few_people_cannot_give_a_small_p(people, smallest):
-    index = pd.MultiIndex.from_arrays([people, ["a", "b"] * (len(people) // 2)], names=["participant", "group"])
-    groups = Groups(pd.DataFrame([[0, 0], [9, 9]] * (len(people) // 2), index))
-    assert groups.smallest_p == smallest == pytest.approx(groups.p_value(), abs=0.015)

@@ -52,7 +52,7 @@ def main(arguments: argparse.Namespace) -> None:
 
 def _tell_of_people(data: "Judgments", no_fit: bool) -> None:
     from qoe_cli.data.checks import too_few
-    from qoe_cli.report import formats, words
+    from qoe_cli.report import formats, group_words
     from qoe_cli.results.people import UNUSABLE, conduct_table
 
     table = conduct_table(data)
@@ -60,7 +60,9 @@ def _tell_of_people(data: "Judgments", no_fit: bool) -> None:
         from qoe_cli.inference.screening import screen
 
         table = table.join(screen(data))
-        _warn(words.who_stands_out(table[table.verdict.isin(UNUSABLE)]))
+        for sentence in group_words.who_is_of_which_kind(table):
+            print(sentence)
+        _warn(group_words.who_stands_out(table[table.verdict.isin(UNUSABLE)]))
         table = table.sort_values("verdict", key=lambda verdict: verdict == "", kind="stable")
     shown = table.head(MOST_PEOPLE).drop(columns="catch_trials").dropna(axis=1, how="all")
     cells = shown.map(

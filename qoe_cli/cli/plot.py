@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from qoe_cli.results.run import Run
 
 SMALLEST_SIZE, LARGEST_SIZE = 2, 40
-KINDS = ("map", "tsne", "scale", "spectrum", "dimension", "learning", "participants", "groups")
+KINDS = ("map", "tsne", "scale", "spectrum", "dimension", "learning", "participants", "groups", "kinds")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,7 +80,7 @@ def _sweep(arguments: argparse.Namespace) -> tuple[Any, str]:
 
 
 def _one_run(arguments: argparse.Namespace) -> tuple[Any, str]:
-    from qoe_cli.report import people, plots
+    from qoe_cli.report import groups, people, plots
 
     run, kind = stored.run(arguments).placed, arguments.kind or "map"
     if kind == "map" and run.space.needs_levels:
@@ -89,8 +89,8 @@ def _one_run(arguments: argparse.Namespace) -> tuple[Any, str]:
         figure = _as_asked(plots.scale(run), arguments)
     elif kind in ("map", "tsne"):
         figure = _map(run, arguments)
-    elif kind == "groups":
-        figure = people.groups(run, lambda figure: _as_asked(figure, arguments))
+    elif kind in ("groups", "kinds"):
+        figure = getattr(groups, kind)(run, lambda figure: _as_asked(figure, arguments))
     else:
         figure = _as_asked(getattr(people if kind == "participants" else plots, kind)(run), arguments)
     return figure, f"{run.id}-{kind}"

@@ -84,9 +84,10 @@ def compare_groups(
         shared = test.fit(test.problem, test.problem.params_at(z), [])
         first = test.evidence(test.problem, shared, [])
         errors, noise_p = test.noise(shared)
-        item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if noise_p < SIGNIFICANT else []
         if first.p < SIGNIFICANT:
             item_p, moved, differ_in = _how(test, shared, first, most)
+        else:
+            item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if noise_p < SIGNIFICANT else []
         maps = test.own_maps(z, loss, moved if "items" in differ_in else [])
     smallest = min(
         1, len(test.contrasts) * min(each.smallest_p for each in test.samples(errors[:, None], errors * 0 + 1))
@@ -101,7 +102,8 @@ def _how(test: "_Test", shared: Solution, evidence: _Evidence, most: int) -> tup
     An item is accounted for by dropping its trials, and a stretch by giving people their own weights. Otherwise
     either would make the other look significant too.
     """
-    problem, is_stretched, moved, p_of_moved = test.problem, False, [], [evidence.p]
+    problem, is_stretched, p_of_moved = test.problem, False, [evidence.p]
+    moved: list[int] = []
     while len(moved) <= most:
         clear = np.flatnonzero(evidence.item_p < SIGNIFICANT)
         by_items = np.sort(evidence.at_item[clear])[-most:].sum()

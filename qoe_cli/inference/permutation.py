@@ -47,8 +47,8 @@ def resampled(sample: Sample, blocks: Blocks) -> list[np.ndarray]:
     signs = np.vstack([ones[0], rng.choice([-1.0, 1.0], (count, size))])
     if sample.is_second is None:
         return [_statistics(sample, signs, ones, blocks)]
-    sample = sample._replace(values=sample.values - _common_mean(sample))
-    labels = ones * sample.is_second
+    labels, common_mean = ones * sample.is_second, np.average(sample.values, axis=0, weights=sample.weights)
+    sample = sample._replace(values=sample.values - common_mean)
     shuffled = np.vstack([labels[0], rng.permuted(labels[1:], axis=1)])
     return [_statistics(sample, signs, labels, blocks), _statistics(sample, ones, shuffled, blocks)]
 
@@ -57,10 +57,6 @@ def p_values(statistics: np.ndarray, observed: np.ndarray | None = None) -> np.n
     """The share of `statistics` that are at least each of `observed`, or else each of themselves."""
     observed = statistics if observed is None else observed
     return 1 - np.searchsorted(np.sort(statistics), observed - 1e-9 * abs(observed)) / len(statistics)
-
-
-def _common_mean(sample: Sample) -> np.ndarray:
-    return np.average(sample.values, axis=0, weights=sample.weights)
 
 
 def _statistics(sample: Sample, signs: np.ndarray, labels: np.ndarray, blocks: Blocks) -> np.ndarray:

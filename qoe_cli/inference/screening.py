@@ -24,9 +24,9 @@ from qoe_cli.selection.folds import strength_of_likelihood
 from qoe_cli.selection.kinds import STOPPING, favours_one_side, find_kinds
 from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.spaces.scale import Scale
+from qoe_cli.support import progress
 from qoe_cli.support.randomness import stream
 
-HELD_OUT = 0.3
 SPREAD = 0.5  # of people's log weights
 FOLDS = 4
 # A map of one's own is tried for at most this many people, and only with this many trials per item.
@@ -43,25 +43,26 @@ def screen(data: Judgments, study: PackedStudy | None = None) -> pd.DataFrame:
     kind, (main, *others), pooled = find_kinds(Observations(data, study), space, 0, splits_stretches=False)
 
     question = design.question_numbers(data)
-    order = stream(0, "probe").permutation(question.max() + 1)[question]
-    is_held_out = order < HELD_OUT * question.max()
+    fold = stream(0, "screening").permutation(question.max() + 1)[question] % FOLDS
     problem = pooled.with_participants(Lapse(LAPSE_SPREAD) if is_scaling else Weights(SPREAD))
-    weights = problem.observations.weigh(kind[data.subject] == 0, is_held_out)
     strength = strength_of_likelihood(problem.observations)
-    start = problem.params_from(starts.start(pooled, weights, stream(0, "start")))
-    [rough] = solved(pooled, [Fit(pooled.params_from(start), weights, strength, STOPPING)])
-    [solution] = solved(problem, [Fit(problem.params_from(rough.params), weights, strength, STOPPING)])
-    people = solution.people._replace(kinds=Kinds(kind, [each.z for each in others]))
-    own, shared = predict(space, solution.z, data, people), predict(space, main.z, data)
 
-    verdict = verdicts([own], [shared])
-    suspects = (verdict == "chance") & ~favours_one_side(data)
-    verdict[_have_own_map(pooled, suspects, order % FOLDS)] = "different"
+    def held_out(number: int) -> Predictions:
+        """Spare axes and a person's own weights would fit even a guesser's training answers."""
+        weights = problem.observations.weigh(kind[data.subject] == 0, fold == number)
+        [rough] = solved(pooled, [Fit(starts.start(pooled, weights, stream(0, "start")), weights, strength, STOPPING)])
+        [own] = solved(problem, [Fit(problem.params_from(rough.params), weights, strength, STOPPING)])
+        people = own.people._replace(kinds=Kinds(kind, [each.z for each in others]))
+        advance(1)
+        return predict(space, own.z, data.take(fold == number), people)
+
+    with progress.stage("Screening", "fold", FOLDS) as advance:
+        sides = side_by_side(held_out, np.unique(fold).tolist(), len(data))
+        verdict = verdicts(sides, [predict(space, main.z, data)])
+        verdict[_have_own_map(pooled, (verdict == "chance") & ~favours_one_side(data), fold)] = "different"
     # The other kinds' maps have seen all their people's answers.
-    counts = data.votes * is_held_out * (kind[data.subject] == 0)
-    right, held = (np.bincount(data.subject, counts * each, len(kind)) for each in (1 - own.errors, 1))
-    kinds = {"kind": kind + 1} if others else {}
-    return pd.DataFrame({"held_out_accuracy": right / np.where(held, held, np.nan), **kinds, "verdict": verdict})
+    accuracy = np.where(kind == 0, 1 - standing_by_person(sides).error, np.nan)
+    return pd.DataFrame({"held_out_accuracy": accuracy, **({"kind": kind + 1} if others else {}), "verdict": verdict})
 
 
 def _have_own_map(problem: Problem, suspects: np.ndarray, fold: np.ndarray) -> np.ndarray:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+import numpy as np
+
 from qoe_cli.arrays import Array, Params
 
 
@@ -20,6 +22,10 @@ class People(NamedTuple):
     lapse: Array | None = None  # the share of each one's answers that are guesses
     bias: Array | None = None  # the advantage of each later place on the screen over the first, which all share
     kinds: Kinds | None = None
+
+    @property
+    def number(self) -> int:
+        return 1 if self.lapse is None else np.size(self.lapse)
 
 
 @dataclass(frozen=True)

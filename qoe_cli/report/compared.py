@@ -27,6 +27,7 @@ class Compared:
     agreement: Agreement | None
     errors: pd.DataFrame  # see `held_out_errors`
     directions: pd.DataFrame
+    is_personal: bool = False  # whether the run's own test error is under people's own weights or maps
 
     def sentences(self) -> list[str]:
         return [self._of_distances(), *self._of_errors(), *self.of_features()]
@@ -67,8 +68,10 @@ class Compared:
         theirs, ours = self.errors.itertuples()
         sentences = [
             f"On {theirs.votes:,} held-out comparisons, those distances alone get {theirs.error:.1%} wrong, and the "
-            f"map {ours.error:.1%}. Chance is 50%."
+            f"{'shared ' * self.is_personal}map {ours.error:.1%}. Chance is 50%."
         ]
+        if self.is_personal:
+            sentences.append("The shared map is the same for everybody, unlike the one behind the run's test error.")
         if "n_repeated_answers" not in self.errors:
             return sentences
         if theirs.n_repeated_answers < FEWEST_REPEATED:
@@ -85,7 +88,10 @@ def compare(run: Run, reference: Reference, errors: pd.DataFrame) -> Compared:
     of_map, is_known = partial(run.space.between, run.z), reference.is_known & run.is_placed
     columns = reference.columns.mask(pd.Series(~run.is_placed, reference.columns.index), axis=0)
     reference = replace(reference, is_known=is_known, columns=columns)
-    return Compared(reference.how, agreement(of_map, reference), errors, directions(axes_of(run), reference.columns))
+    is_personal = run.row["participants"] == "weights" or "kind_maps" in run.tables
+    return Compared(
+        reference.how, agreement(of_map, reference), errors, directions(axes_of(run), reference.columns), is_personal
+    )
 
 
 def with_item_file(run: Run) -> Compared | None:

@@ -52,6 +52,15 @@ def scene(run: Run, arrows: dict[str, np.ndarray], best_features: list[str]) -> 
         "measure": "similarity" if run.space.is_similarity else "distance",
         "colourings": [_painted(colourings.from_column(name, column.iloc[shown])) for name, column in columns.items()],
         "arrows": [{"name": name, "direction": _rounded(arrow)} for name, arrow in arrows.items()],
+        "moves": [
+            {
+                "item": int(np.searchsorted(shown, item)),
+                "groups": groups,
+                "ends": _rounded(np.array(ends)[:, :MOST_AXES]),
+            }
+            for item, groups, *ends in projection.moves(run)
+            if item in shown
+        ],
     } | _neighbours(run, shown)
 
 

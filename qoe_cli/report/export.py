@@ -3,6 +3,7 @@
 import pandas as pd
 
 from qoe_cli import limits
+from qoe_cli.report.group_words import shows_differences
 from qoe_cli.results.run import Run
 
 STORED = {
@@ -13,6 +14,10 @@ STORED = {
     "learning_curve": "curves",
     "own_scales": "scales",
     "axes": "axes",
+    "axis_reliability": "axis_reliability",
+    "moved_items": "moved_items",
+    "group_maps": "group_maps",
+    "kind_maps": "kind_maps",
 }
 NAMES = (
     "embedding",
@@ -34,9 +39,9 @@ def tables(run: Run) -> dict[str, pd.DataFrame]:
     found |= {name: run.tables[kind] for name, kind in STORED.items() if kind in run.tables}
     if run.space.needs_levels:
         found["scale"] = run.scale().reset_index()
-    if run.row["group_p"] is not None:
+    if shows_differences(run):
         found["group_differences"] = run.groups().differences()
-    if run.row["group_p"] is not None and not run.space.needs_levels:
+    if shows_differences(run) and not run.space.needs_levels:
         found["group_distances"] = run.group_distances()
     pairs_fit = len(run.z) <= limits.ITEMS_IN_MATRIX
     if pairs_fit and run.space.is_similarity:

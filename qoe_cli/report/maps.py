@@ -13,7 +13,7 @@ from qoe_cli.errors import InputError
 from qoe_cli.report.colourings import Colouring, colouring
 from qoe_cli.report.figures import look
 from qoe_cli.report.names import LONGEST_IN_LEGEND, shortened
-from qoe_cli.report.projection import Plane
+from qoe_cli.report.projection import Plane, moves
 from qoe_cli.report.words import data_name
 from qoe_cli.results.run import Run
 from qoe_cli.uncertainty import LEVEL
@@ -61,6 +61,12 @@ def draw_map(axes: Axes, run: Run, plane: Plane, colours: Colouring | None = Non
         parts.append("Poincaré disk")
     if plane.regions:
         parts.append(f"{LEVEL:.0%} bootstrap regions")
+    if plane.axes and (moved := moves(run)):
+        items, labels, *ends = zip(*moved, strict=True)
+        on_plane = [np.array(each)[:, list(plane.axes)] for each in ends]
+        heights = [plane.points[list(items), 1]] if plane.is_line else []
+        draw_moves(axes, np.column_stack([on_plane[0], *heights]), np.column_stack([on_plane[1], *heights]))
+        parts.append(f"arrows from group {', '.join(dict.fromkeys(labels))}")
     axes.set_title(with_warning(", ".join(parts), run), wrap=True)
     axes.margins(0.02 if plane.is_disk else 0.14)
     if not plane.is_line:
@@ -102,3 +108,11 @@ def draw_arrows(axes: Axes, plane: Plane, arrows: dict[str, np.ndarray]) -> dict
             axes.update_datalim([tips[name]])
     axes.autoscale_view()
     return tips
+
+
+def draw_moves(axes: Axes, starts: np.ndarray, ends: np.ndarray) -> None:
+    for start, end in zip(starts, ends, strict=True):
+        style = {"arrowstyle": "-|>", "color": "#D55E00", "linewidth": 1.4, "shrinkA": 0, "shrinkB": 2}
+        axes.annotate("", end, start, arrowprops=style, zorder=4)
+        axes.update_datalim([start, end])
+    axes.autoscale_view()

@@ -1,5 +1,6 @@
 """A run's methods paragraph, to start a paper's from."""
 
+from qoe_cli.errors import counted
 from qoe_cli.keys import TARGET
 from qoe_cli.registry import component
 from qoe_cli.results.run import SPARE_AXIS, Run
@@ -36,6 +37,7 @@ PHRASES = {
 }
 PEOPLE = {
     "lapse": "Each participant had their own log odds of guessing",
+    "mixture": "Each participant had their own log odds of guessing",
     "weights": "Each participant had their own lapse rate and log weight on each axis (Carroll and Chang, 1970)",
 }
 
@@ -81,7 +83,22 @@ def paragraph(run: Run) -> str:
         sentences.append(f"The strength was chosen on {config['split.validation']:.0%} of the training share{refit}.")
     if row["participants"] in PEOPLE and row["participants_spread"]:
         sentences.append(f"{PEOPLE[row['participants']]}, under a Gaussian prior of SD {row['participants_spread']:g}.")
-    if row["group_p"] is not None:
+    if row["n_kinds"]:
+        sentences.append(
+            f"Participants were divided into {counted(row['n_kinds'], 'kind')}. A division was kept if it predicted "
+            "participants who were left out of the fits, and left a clear gap between the kinds."
+        )
+    if row["reliability"] is not None:
+        sentences.append(
+            f"Reliability is the mean correlation between the maps of {config['split_halves']} random pairs of halves "
+            f"of the {row['halved']}, with the Spearman-Brown correction."
+        )
+    if row["smallest_group_p"] is not None:
+        sentences.append(
+            "Groups were compared by Welch statistics of each participant's likelihood gradient at the shared map, "
+            "with p from permutations and sign flips, and without the participants who stood out."
+        )
+    elif row["group_p"] is not None:
         sentences.append("Groups were compared by permuting their labels, without the participants who stood out.")
     if row["lapse"] is not None:
         sentences.append(f"The lapse rate was {row['lapse']:.3f}.")

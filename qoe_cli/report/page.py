@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.errors import InputError
-from qoe_cli.report import compared, explorer, methods, people, plots, summary, words
+from qoe_cli.report import compared, explorer, group_words, groups, methods, people, plots, summary, words
 from qoe_cli.report.figures import rendered, style
 from qoe_cli.report.projection import axis_ends
-from qoe_cli.results.people import VERDICTS
+from qoe_cli.results.people import ERRORS_ABOVE_CHANCE, ERRORS_BELOW_CHANCE, SPREADS_TO_STAND_OUT, VERDICTS
 from qoe_cli.results.run import Run
 
 TEMPLATES = Path(__file__).with_name("web")
@@ -22,6 +22,7 @@ ITEMS_AT_AN_END = 5
 # The heading and the format of each column, for those that a table has.
 COLUMNS = {
     "group": ("Group", ""),
+    "kind": ("Kind", "d"),
     "label": ("Label", ""),
     "trials": ("Trials", ",d"),
     "votes": ("Votes", ",d"),
@@ -32,6 +33,14 @@ COLUMNS = {
     "side_bias": ("Side bias", "+.2f"),
     "lapse": ("Lapse", ".0%"),
 }
+THRESHOLDS = {
+    "no better than chance": f"Their error is {SPREADS_TO_STAND_OUT} standard errors above the median person's, and "
+    f"less than {ERRORS_ABOVE_CHANCE:g} below chance.",
+    "answering in reverse": f"Their error is {ERRORS_BELOW_CHANCE:g} standard errors above chance, and nearer to the "
+    "mirror image of the median person's than to chance.",
+    "fitted worse": f"Even with their own weights, their error is {SPREADS_TO_STAND_OUT} SD above the median.",
+    "different": "That is so only under the shared map, or a map of their own predicts their other answers.",
+}
 
 
 def render(run: Run) -> str:
@@ -39,9 +48,9 @@ def render(run: Run) -> str:
     row, tables = run.row, run.tables
     if every_item is not None:
         every_item = every_item.merge(tables["embeddings"][["item", "label"]], how="left")
-    is_scale, has_groups = run.space.needs_levels, row["group_p"] is not None
+    is_scale, has_groups = run.space.needs_levels, group_words.shows_differences(run)
     has_map, features = bool(row["rank"]) and not (is_scale or row["obstacle"]), compared.with_item_file(run)
-    scene = None
+    scene, moved = None, group_words.moved_items(run)
     if has_map:
         directions = features.directions if features else pd.DataFrame({"feature": [], "r2": [], "p": []})
         scene = explorer.scene(run, compared.arrows(directions), list(directions.feature))
@@ -65,7 +74,13 @@ def render(run: Run) -> str:
         ranks=run.ranks().to_dict() if "replicates" in tables and row["finds_rank"] else {},
         group_axes=_records(run.groups().differences()) if has_groups else [],
         group_pairs=_records(run.group_distances().head(PAIRS_SHOWN)) if has_groups and not is_scale else [],
+        about_groups=group_words.how_groups_differ(run),
+        moved=_records(tables["moved_items"][tables["moved_items"].item.isin(moved)]) if moved else [],
+        axis_reliability=_records(tables["axis_reliability"]) if "axis_reliability" in tables else [],
+        reliability=words.reliability(row),
         people=_listed(tables["participants"]) if "participants" in tables else None,
+        about_people=_about_people(run) if "participants" in tables else [],
+        thresholds=THRESHOLDS,
         items=None if every_item is None else _listed(every_item),
         figures=_figures(run),
         fit=words.fitted(row) + words.errors(row),
@@ -74,8 +89,16 @@ def render(run: Run) -> str:
     )
 
 
+def _about_people(run: Run) -> list[str]:
+    table = run.tables["participants"]
+    sentences = group_words.how_people_differ(run.row) + group_words.who_is_of_which_kind(table, len(table))
+    if run.row["participants_supported"] == "weights":
+        sentences += group_words.who_weighs_differently(table)
+    return sentences + (group_words.who_stands_out(table) if "verdict" in table else [])
+
+
 def _figures(run: Run) -> dict[str, str]:
-    drawings = [plots.dimension, plots.scale, plots.learning, people.participants, people.groups]
+    drawings = [plots.dimension, plots.scale, plots.learning, people.participants, groups.groups, groups.kinds]
     if not run.space.needs_levels and "dimensions" not in run.tables:
         drawings.append(plots.spectrum)
     figures = {}
@@ -94,11 +117,13 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
 def _listed(errors: pd.DataFrame) -> dict[str, Any]:
     """Every participant or item, with those that stand out or fit worst first."""
     ordered = errors.sort_values(["stands_out", "error"], ascending=False)
-    keys = [key for key in COLUMNS if key in ordered and ordered[key].notna().any()]
+    weights = {key: (f"Axis {int(key[1:]) + 1}", ".2f") for key in errors.filter(regex=r"^w\d+$")}
+    columns = COLUMNS | weights
+    keys = [key for key in columns if key in ordered and ordered[key].notna().any()]
     rows = []
     for each in _records(ordered):
         remarks = ["stands out" if each["stands_out"] else "", VERDICTS.get(each.get("verdict", ""), "")]
-        cells = [(each[key], "-" if each[key] is None else format(each[key], COLUMNS[key][1])) for key in keys]
+        cells = [(each[key], "-" if each[key] is None else format(each[key], columns[key][1])) for key in keys]
         rows.append(
             {
                 "name": each[errors.columns[0]],
@@ -107,4 +132,4 @@ def _listed(errors: pd.DataFrame) -> dict[str, Any]:
                 "stands_out": each["stands_out"],
             }
         )
-    return {"columns": {key: COLUMNS[key] for key in keys}, "rows": rows, "median": errors.error.median()}
+    return {"columns": {key: columns[key] for key in keys}, "rows": rows, "median": errors.error.median()}

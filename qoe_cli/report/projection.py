@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qoe_cli.errors import InputError
+from qoe_cli.report.group_words import moved_items
 from qoe_cli.results.run import Run
 from qoe_cli.spaces.base import principal_axes
 from qoe_cli.uncertainty import half_width, region_radius
@@ -109,3 +110,11 @@ def _ellipses(shapes: np.ndarray) -> np.ndarray:
     squares, axes = np.linalg.eigh(shapes)
     angles = np.linspace(0, 2 * np.pi, OUTLINE_POINTS)
     return (np.column_stack([np.cos(angles), np.sin(angles)]) * np.sqrt(squares.clip(0))[:, None]) @ axes.swapaxes(1, 2)
+
+
+def moves(run: Run) -> list[tuple[int, str, np.ndarray, np.ndarray]]:
+    """For each moved item and each group but the first: its place in the first group's map and in that group's."""
+    places = {name: on_axes(run, z)[:, : run.row["rank"]] for name, z in run.maps_by("group").items()}
+    first, *others = places or [None]
+    items = map(run.items.index, moved_items(run) if places else [])
+    return [(item, f"{first} to {name}", places[first][item], places[name][item]) for item in items for name in others]

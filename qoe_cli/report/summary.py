@@ -3,18 +3,17 @@
 import pandas as pd
 
 from qoe_cli.errors import counted, listing
-from qoe_cli.report import words
+from qoe_cli.report import group_words, words
 from qoe_cli.results.run import Run
 from qoe_cli.results.schema import Row
 from qoe_cli.uncertainty import LEVEL, wilson_interval
 
 NOTABLE_LAPSE = 0.02
 # Somebody who fails this many catch trials, and this share of theirs, is named.
-FAILED_CATCH_TRIALS, FAILED_SHARE = 2, 0.3
-FLAGS = {
-    "chance": ("is no better than chance", "are no better than chance", "which suggests guessing"),
-    "reversed": ("answers in reverse", "answer in reverse", "as if the task had been misread"),
-}
+FAILED_CATCH_TRIALS, FAILED_SHARE = 2, 0.15
+MANY_GUESSES = 0.4
+OWN_MODEL = {"weights": ", with each person's own weights,", "mixture": " of each person's kind"}
+MAYBE_ANOTHER_MAP = "on the shared map. qoe check tells whether that is guessing or another map"
 
 
 def headline(row: Row) -> str:
@@ -54,11 +53,14 @@ def findings(run: Run) -> list[str]:
         return [found]
     lapse = row["lapse"] or 0
     guesses = [f"About {lapse:.0%} of the answers look like guesses."] if lapse >= NOTABLE_LAPSE else []
+    kinds = group_words.who_is_of_which_kind(run.tables.get("participants", pd.DataFrame()))
     paragraphs = [
         _of_the_dimension(run),
         _of_the_error(row),
+        words.reliability(row),
         words.response(row),
-        [*guesses, *words.how_people_differ(row), *words.groups(run)],
+        [*guesses, *group_words.how_people_differ(row), *kinds],
+        group_words.how_groups_differ(run),
     ]
     return [" ".join(sentences) for sentences in paragraphs if sentences]
 
@@ -70,20 +72,35 @@ def concerns(run: Run) -> list[str]:
         return []
     total, found = people.participant.nunique(), []
 
-    def tell(names: pd.Series, singular: str, plural: str, meaning: str) -> None:
-        if count := names.nunique():
-            verb = singular if count == 1 else plural
-            found.append(f"{count} of {counted(total, 'participant')} {verb}, {meaning}: {listing(names.unique())}.")
+    def tell(rows: pd.DataFrame, singular: str, plural: str, meaning: str, detail: pd.Series | None = None) -> None:
+        rows = rows.drop_duplicates("participant")
+        if len(rows):
+            names = rows.participant if detail is None else rows.participant + " (" + detail[rows.index] + ")"
+            verb = singular if len(rows) == 1 else plural
+            found.append(f"{len(rows)} of {counted(total, 'participant')} {verb}, {meaning}: {listing(names)}.")
 
-    if "verdict" in people:
-        for verdict, phrases in FLAGS.items():
-            tell(people.participant[people.verdict == verdict], *phrases)
-        failed = people.catch_trials * (1 - people.catch_accuracy)
-        is_careless = (failed.round() >= FAILED_CATCH_TRIALS) & (1 - people.catch_accuracy >= FAILED_SHARE)
-        catch = f"{FAILED_SHARE:.0%} or more of the catch trials"
-        tell(people.participant[is_careless], f"failed {catch}", f"failed {catch}", "which have an obvious answer")
+    if "verdict" not in people:
+        tell(people[people.stands_out], "stands out", "stand out", "with an error far above the others'")
     else:
-        tell(people.participant[people.stands_out], "stands out", "stand out", "with an error far above the others'")
+        meaning = "which suggests guessing" if run.row["is_screened"] else MAYBE_ANOTHER_MAP
+        tell(people[people.verdict == "chance"], "is no better than chance", "are no better than chance", meaning)
+        tell(
+            people[people.verdict == "reversed"],
+            "answers in reverse",
+            "answer in reverse",
+            "as if the task had been misread",
+        )
+        failed = (people.catch_trials * (1 - people.catch_accuracy.fillna(1))).round().astype(int)
+        is_careless = (failed >= FAILED_CATCH_TRIALS) & (failed >= FAILED_SHARE * people.catch_trials)
+        catch, counts = (
+            f"failed {FAILED_SHARE:.0%} or more of the catch trials",
+            failed.astype(str) + " of " + people.catch_trials.astype(str),
+        )
+        tell(people[is_careless], catch, catch, "which have an obvious answer", counts)
+        # Somebody with a map of their own only seems to guess.
+        guessers = people[(people.lapse >= MANY_GUESSES) & people.verdict.isin(["", "worse"])]
+        often = f"to guess {MANY_GUESSES:.0%} or more of the time"
+        tell(guessers, f"seems {often}", f"seem {often}", "by the fit's estimate", people.lapse.map("{:.0%}".format))
     if found:
         found[-1] += " Their answers are still in the analysis; dataset.exclude leaves people out."
     return found
@@ -130,9 +147,10 @@ def _of_the_error(row: Row) -> list[str]:
     error, chance = (row["choice_error"], row["choice_chance_error"]) if is_whole else (row["test_error"], 0.5)
     # A trial counts once, however many answers it has, which errs on the wide side.
     low, high = wilson_interval(error, row["n_test_trials"])
+    own = OWN_MODEL.get(row["participants"], "") if row["n_kinds"] != 1 else ""
     sentences = [
         f"On {row['n_test_trials']:,} {'marked test ' * (row['split_by'] == 'given')}trials that the fit had not seen, "
-        f"the {model} gets {error:.1%} of {'whole answers' if is_whole else 'comparisons'} wrong "
+        f"the {model}{own} gets {error:.1%} of {'whole answers' if is_whole else 'comparisons'} wrong "
         f"({LEVEL:.0%} interval {low:.1%} to {high:.1%}), where chance is {chance:.0%}."
     ]
     if words.has_noise_ceiling(row):

@@ -4,26 +4,18 @@ import json
 from pathlib import PurePath
 
 import numpy as np
-import pandas as pd
 
-from qoe_cli.errors import listing
-from qoe_cli.results.people import VERDICTS
-from qoe_cli.results.run import Run
+from qoe_cli.report.group_words import how_people_differ, verdict_on_groups
 from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import printable
+from qoe_cli.uncertainty import REPLICATED
 
 FEWEST_REPEATED = 20  # answers, for a noise ceiling worth quoting
-DIFFERENCES_TOLD = 3
 UNIT = ("chordal", "printed")
 OFF_THE_MAP = (
     "The new items do not fit the old map's space: a further axis explains their answers far better. Their places "
     "are the nearest that the old axes allow. For a map with that axis, analyse the old and the new answers together."
 )
-HOW_PEOPLE_DIFFER = {
-    "pooled": "Held-out trials show no clear difference between people.",
-    "lapse": "People differ in how often they guess. Held-out trials show no clear difference in their maps.",
-    "weights": "People differ in how much weight they give to each axis.",
-}
 
 
 def data_name(row: Row) -> str:
@@ -34,10 +26,10 @@ def summary(row: Row) -> list[str]:
     read = [f"Read {data_name(row)}: {row['data_check'][0]}", *row["notices"]]
     if row["status"] != "ok":
         return [*read, f"Failed: {row['message']}"]
-    groups = [] if row["group_p"] is None else [f"For a difference between the groups, p = {row['group_p']:.2g}."]
     if row["obstacle"]:
         return [*read, *fitted(row), *errors(row), row["obstacle"]]
-    return [*read, *fitted(row), *errors(row), *dimension(row), *response(row), *how_people_differ(row), *groups]
+    people = [*how_people_differ(row), *verdict_on_groups(row)]
+    return [*read, *fitted(row), *errors(row), *dimension(row), *response(row), *reliability(row), *people]
 
 
 def fitted(row: Row) -> list[str]:
@@ -162,44 +154,14 @@ def noise_of_scale(row: Row) -> list[str]:
     return [f"On the scale from 0 to 1, the decision noise is σ = {row['sigma']:.3f}{interval}."]
 
 
-def how_people_differ(row: Row) -> list[str]:
-    return (
-        [HOW_PEOPLE_DIFFER[row["participants_supported"]]] if row["participants_supported"] in HOW_PEOPLE_DIFFER else []
-    )
-
-
-def who_stands_out(table: pd.DataFrame) -> list[str]:
-    names = {verdict: table.participant[table.verdict == verdict].unique() for verdict in VERDICTS}
-    return [
-        f"{meaning.capitalize()}: {listing(names[verdict])}."
-        for verdict, meaning in VERDICTS.items()
-        if len(names[verdict])
-    ]
-
-
-def groups(run: Run) -> list[str]:
-    if run.row["group_p"] is None:
+def reliability(row: Row) -> list[str]:
+    if row["reliability"] is None:
         return []
-    compared, is_scale = run.groups(), run.space.needs_levels
-    what = "have different scales" if is_scale else "weigh the axes differently"
-    test = f"p = {run.row['group_p']:.2g}, by permuting {'within ' if compared.is_within else ''}participants"
-    if compared.smallest_p >= SIGNIFICANT:
-        return [f"The groups are too small to test: p cannot fall below {compared.smallest_p:.2g} ({test})."]
-    if run.row["group_p"] >= SIGNIFICANT:
-        return [f"There is no clear evidence that the groups {what} ({test})."]
-    sentences = [f"The groups {what} ({test})."]
-    clear = compared.differences().query("low > 0 or high < 0").sort_values("difference", key=abs, ascending=False)
-    for feature, group, reference, *values in clear.head(DIFFERENCES_TOLD).itertuples(index=False):
-        if is_scale:
-            sentences.append(
-                "At item {}, {} differs from {} by {:+.2f} (90% interval {:+.2f} to {:+.2f}).".format(
-                    feature, group, reference, *values
-                )
-            )
-        else:
-            sentences.append(
-                "On axis {}, the weight of {} is {:.2f} times that of {} (90% interval {:.2f} to {:.2f}).".format(
-                    int(feature[1:]) + 1, group, np.exp(values[0]), reference, *np.exp(values[1:])
-                )
-            )
+    sentences = [
+        f"The split-half reliability of the distances is {row['reliability']:.3f}, over halves of the {row['halved']}. "
+        "That is about how well they would correlate with those of another study of this size."
+    ]
+    if (count := row["replicated_axes"]) is not None and row["rank"] > 1:
+        verb = "replicates" if count == 1 else "replicate"
+        sentences.append(f"Of the {row['rank']} axes, {count} {verb}, with a reliability of {REPLICATED:g} or more.")
     return sentences

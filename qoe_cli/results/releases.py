@@ -42,7 +42,10 @@ def is_comparable(row: Row) -> bool:
 
 
 def is_current(row: Row) -> bool:
-    """Whether it can take the place of a refit. Earlier releases resampled and judged people otherwise, and cut paths short."""
+    """Whether it can take the place of a refit.
+
+    Earlier releases resampled and judged people otherwise, and cut paths short.
+    """
     if row["qoe_version"] not in EARLIER_RELEASES:
         return is_comparable(row)
     config, stopped_short = config_of(row), any("end of its path" in warning for warning in row["warnings"] or [])

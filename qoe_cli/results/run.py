@@ -233,8 +233,8 @@ class Run:
         """For comparing the groups: `.differences()` by axis, or by item on a scale."""
         if not (groups := groups_of(self.tables)):
             raise InputError(
-                "This run has no weights or scales of groups. That takes a group column with two or more people in each group, "
-                "and either space=scale or participants=weights with two or more axes."
+                "This run has no weights or scales of groups. That takes a group column with two or more people in "
+                "each group, and either space=scale or participants=weights with two or more axes."
             )
         return groups
 
@@ -317,13 +317,13 @@ class Run:
 
     def _between(self, first: np.ndarray, second: np.ndarray, people: People) -> np.ndarray:
         """`people` are one person, or one for each pair."""
-        who = np.arange(len(first)) % np.size(people.lapse)
+        who = np.arange(len(first)) % people.number
         squares = self.space.between(self.z, first, second, people.weights, who)
         return with_own_maps(squares, self.space, first, second, people.kinds, who)
 
     def _squares_to_options(self, triplets: Any, people: People) -> list[np.ndarray]:
         anchor, *options = self._item_numbers(triplets).T
-        if (count := np.size(people.lapse)) not in (1, len(anchor)):
+        if (count := people.number) not in (1, len(anchor)):
             raise InputError(f"There are {count} participants for {len(anchor)} triplets. Give one, or one each.")
         return [self._between(anchor, option, people) for option in options]
 

@@ -56,8 +56,9 @@ def find_kinds(observations: Observations, space: Space, seed: int, splits_stret
     dim = space.fixed_dim or -(-DIM // space.dim_step) * space.dim_step
     search = _Search(likelihood_problem(observations, space, Automatic(), dim, seed), splits_stretches)
     present = np.bincount(data.subject, minlength=len(data.subjects)) > 0
+    settled: list[tuple[np.ndarray, Solution]] = []
     with progress.stage("Kinds of people", "fit", 4 * (ROUNDS + FOLDS), is_upper_bound=True) as search.advance:
-        pending, settled = [(present, search.fit(present))], []
+        pending = [(present, search.fit(present))]
         while pending:
             people, solution = pending.pop(0)
             parts = search.split(people, solution) if len(pending) + len(settled) + 1 < MOST_KINDS else []
@@ -118,7 +119,7 @@ class _Search:
         pulls = residuals(self.problem, shared, chosen[self.data.subject], unit).displacement.reshape(chosen.sum(), -1)
         pulls /= np.linalg.norm(pulls, axis=1, keepdims=True).clip(1e-12)
         pulls -= pulls.mean(axis=0)
-        guesses = []
+        guesses: list[tuple[np.ndarray, ...]] = []
         for values in (np.linalg.eigh(pulls @ pulls.T).eigenvectors[:, -1], error[chosen]):
             second = np.zeros_like(chosen)
             second[chosen] = values > _best_cut(values[None])[0][0]

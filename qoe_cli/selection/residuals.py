@@ -62,7 +62,7 @@ def residuals(problem: Problem, solution: Solution, rows: np.ndarray, unit: np.n
 
     by_column = np.ascontiguousarray(gradients.transpose(2, 0, 1))
     shares = np.bincount(unit, information * (gradients**2).sum(axis=(1, 2)), n_units)
-    shares /= shares.sum() or 1
+    shares = shares / (shares.sum() or 1)
     patterns = [pull(information * each, 0 * unit, 1).ravel() for each in _stretches(z, by_column, data.pairs)]
     displacement = pull(slope, unit, n_units) / shares.clip(TINY)[:, None, None]
     return Residuals(displacement, shares, _orthonormal(np.reshape(patterns, (-1, z.size)).T))

@@ -89,6 +89,16 @@ function drawArrows(parent, view, layout) {
   });
 }
 
+// From where the first group has an item to where another has it.
+function drawMoves(parent, view, layout) {
+  for (const { item, groups, ends } of scene.moves) {
+    const [[x, y], [toX, toY]] = ends.map(end => layout.toScreen([end[view.across], isLine ? heights[item] : end[view.up]]));
+    const transform = `translate(${x} ${y}) rotate(${Math.atan2(toY - y, toX - x) * 180 / Math.PI})`;
+    const d = `M0 0H${Math.hypot(toX - x, toY - y)}l-8-3v6l8-3`;
+    add(add(parent, "path", { class: "move", d, transform, stroke: "#D55E00", fill: "#D55E00" }), "title", {}, `${scene.names[item]}, from ${groups}`);
+  }
+}
+
 // Each label in turn takes the first free place round its point, on a grid of what is covered so far.
 function drawLabels(parent, layout, labels) {
   const columns = Math.ceil(layout.width / CELL) + 1, covered = new Uint8Array(columns * (Math.ceil(layout.height / CELL) + 1));
@@ -187,6 +197,7 @@ function draw(svg, view, outerWidth, outerHeight) {
   const label = (item, isNeeded) => (
     { text: scene.names[item], at: places[item], radius: radiusOf(item), weight: item === view.selected ? "bold" : "normal", kind: "textpoint", isNeeded }
   );
+  if (view.arrows) drawMoves(plot, view, layout);
   const tips = view.arrows ? drawArrows(plot, view, layout) : [];
   drawLabels(plot, layout, [...related.map(item => label(item, true)), ...tips.map(tip => ({ ...tip, isNeeded: true })), ...others.map(item => label(item, false))]);
 

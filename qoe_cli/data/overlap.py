@@ -1,0 +1,52 @@
+"""Whether two sets of judgments hold the very same answers, and not only answers to the same questions.
+
+Independent people agree on the easy questions. What marks a copy is that it also has the same mistakes.
+"""
+
+import numpy as np
+import pandas as pd
+
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.uncertainty import wilson_interval
+
+# An independent answer repeats a mistake less than half the time, or somewhat more if the map is poor.
+COPIED = 0.7
+FEWEST_MISTAKES = 7
+
+
+def share_answers(ours: Judgments, theirs: Judgments, their_items: np.ndarray, is_mistake: np.ndarray) -> bool:
+    """`their_items` has our number for each of their items, or -1. `is_mistake` marks what our map contradicts.
+
+    Answers are matched by their question alone, then with their participant, and then with the question before.
+    The last two single out a copy among other answers to the same question.
+    """
+    first, second = _comparisons(ours, np.arange(ours.n_items)), _comparisons(theirs, their_items)
+    first["mistakes"] = is_mistake
+    for keys in (["question"], ["question", "participant"], ["question", "before"]):
+        tallies = [
+            each.groupby(keys)[[name for name in ("pro", "contra", "mistakes") if name in each]].sum()
+            for each in (first, second)
+        ]
+        both = tallies[0].join(tallies[1], how="inner", rsuffix="_theirs")
+        is_same = (both.pro == both.pro_theirs) & (both.contra == both.contra_theirs)
+        repeated = is_same[both.mistakes > 0]
+        if len(repeated) >= FEWEST_MISTAKES:
+            if wilson_interval(repeated.mean(), len(repeated))[0] > COPIED:
+                return True
+        # Without mistakes a copy cannot be told from a second study, so the same answers count as one.
+        elif is_same.sum() > COPIED * min(map(len, tallies)):
+            return True
+    return False
+
+
+def _comparisons(data: Judgments, numbers: np.ndarray) -> pd.DataFrame:
+    items = np.where(numbers < 0, -1 - np.arange(len(numbers)), numbers)[data.pairs]
+    near, far = (_hash(*np.sort(items[:, end : end + 2]).T) for end in (0, 2))
+    question = _hash(np.minimum(near, far), np.maximum(near, far))
+    names = np.array(data.subjects or [""], object)[data.subject]
+    columns = {"pro": data.votes * (near < far), "contra": data.votes * (near > far)}
+    return pd.DataFrame({"question": question, "participant": names, "before": np.roll(question, 1), **columns})
+
+
+def _hash(*columns: np.ndarray) -> np.ndarray:
+    return pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False).to_numpy()

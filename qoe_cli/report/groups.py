@@ -1,0 +1,69 @@
+"""The maps of groups and of kinds of people, side by side."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from qoe_cli.errors import InputError
+from qoe_cli.report import maps, people
+from qoe_cli.report.colourings import colouring
+from qoe_cli.report.figures import canvas
+from qoe_cli.report.group_words import moved_items
+from qoe_cli.report.names import add_names
+from qoe_cli.report.projection import Plane, axes_of, on_axes
+from qoe_cli.results.groups import groups_of
+from qoe_cli.results.run import Run
+
+PANELS_IN_A_ROW = 3
+# It may change a figure's size and title, which must be final before names are placed.
+Adjust = Callable[[Figure], Figure]
+
+
+def groups(run: Run, adjusted: Adjust = lambda figure: figure) -> Figure:
+    """Each group's scale or map. An arrow leads to a moved item from where the first group has it."""
+    if "scales" in run.tables and run.tables["scales"].group.notna().any():
+        return adjusted(people.scales(run, "group"))
+    differ_in, weights = run.row["groups_differ_in"] or [], groups_of(run.tables)
+    has_plain_weights = weights and run.space.n_axes(run.row["dim"]) == run.z.shape[1]
+    if weights and has_plain_weights and not {"items", "many_items"} & set(differ_in):
+        stretched = {name: run.z * own.to_numpy() for name, own in weights.mean_weights().iterrows()}
+        return _panels(run, {str(name): z / z.std() for name, z in stretched.items()}, adjusted)
+    if not (own := run.maps_by("group")):
+        raise InputError("This run compares no groups. That takes a group column, with two or more people in each.")
+    return _panels(run, own, adjusted, np.isin(run.items, moved_items(run)))
+
+
+def kinds(run: Run, adjusted: Adjust = lambda figure: figure) -> Figure:
+    """The map of each kind of people, turned to face the largest kind's."""
+    if not (own := run.maps_by("kind")):
+        raise InputError("This run found no kinds of people. participants=mixture and auto look for them.")
+    sizes = run.tables["participants"].groupby("kind").participant.nunique()
+    titled = {f"kind {kind} ({sizes[kind]} people)": run.space.align(z, run.z) for kind, z in own.items()}
+    return _panels(run, titled, adjusted)
+
+
+def _panels(run: Run, by_title: dict[str, np.ndarray], adjusted: Adjust, is_moved: np.ndarray | None = None) -> Figure:
+    """On the two axes where the maps differ most. A line gets the run's own order as its height."""
+    run.require_structure()
+    points = on_axes(run, np.array(list(by_title.values())))[..., : run.row["rank"]]
+    shown = np.sort(np.argsort(-points.var(axis=0).sum(axis=0), kind="stable")[:2])
+    points, titles = points[..., shown], [f"axis {axis + 1}" for axis in shown]
+    if is_line := len(shown) == 1:
+        height = axes_of(run)[:, 0].argsort().argsort() + 1
+        points, titles = np.dstack([points, np.tile(height, (len(points), 1))]), [*titles, "order in the shared map"]
+    n_columns, n_rows = min(len(points), PANELS_IN_A_ROW), -(-len(points) // PANELS_IN_A_ROW)
+    figure = canvas(5 * n_columns, 4.6 * n_rows)
+    panels = list(figure.subplots(n_rows, n_columns, sharex=True, sharey=True, squeeze=False).flat)
+    for axes, title, own in zip(panels, by_title, points, strict=False):
+        maps.draw_points(axes, colouring(run), Plane(own, (titles[0], titles[1]), []))
+        axes.set(title=title, aspect="auto" if is_line else "equal")
+        axes.margins(0.15)
+        if is_moved is not None and axes is not panels[0]:
+            maps.draw_moves(axes, points[0, is_moved], own[is_moved])
+    for axes in panels[len(points) :]:
+        axes.remove()
+    adjusted(figure)
+    for axes, own in zip(panels, points, strict=False):
+        add_names(axes, run.items, own)
+    return figure
