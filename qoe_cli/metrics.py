@@ -172,6 +172,12 @@ def distance_correlation(space: Space, z: np.ndarray, other: np.ndarray) -> floa
     return correlation(*(pair_distances(space, each) for each in (z, other)))
 
 
+def linear_misses(z: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """For each item, the squared residual of the best linear function of `z`, as a share of the target's variance."""
+    z, target = z - z.mean(axis=0), target - target.mean(axis=0)
+    return ((target - z @ np.linalg.lstsq(z, target)[0]) ** 2).sum(axis=1) / (target.var(axis=0).sum() or 1)
+
+
 def truth_correlation(space: Space, z: np.ndarray, truth: np.ndarray | None) -> float | None:
     """Of the fitted distances with those of the points that generated the answers."""
     return None if truth is None else correlation(pair_distances(space, z), pair_distances(Euclidean(), truth))

@@ -143,7 +143,8 @@ def test_one_person_with_a_map_of_their_own_is_no_guesser():
     answers = kinds.KINDS_OF_PEOPLE["1 of 5 uses another map"](SEED).answers
     found = analysed(answers)
     assert list(found.tables["participants"].verdict) == ["", "", "", "", "different"] and "exclude" not in told(found)
-    assert "guessing or another map" in told(qoe_cli.fit(answers, dim=2))
+    guessing = crowds(SEED, Crowd(4), Crowd(1, noise=1e9), has_groups=False).answers
+    assert "guessing or another map" in told(qoe_cli.fit(guessing, dim=2))
 
 
 def test_a_varied_population_is_one_kind():
@@ -210,3 +211,8 @@ def test_the_report_on_the_faces_names_its_people():
     page, names = Path("report.html").read_text(), qoe_cli.load().tables["participants"].participant
     assert all(name in Path("people.svg").read_text() for name in names)
     assert all(text in page for text in ("(10 of 53)", 'href="#people"', "Axis 8</th>", "own weights, gets"))
+
+
+def test_unrelated_maps_are_neither_a_stretch_nor_a_few_moved_items():
+    found = analysed(crowds(SEED, Crowd(5), Crowd(5, has_own_map=True)).answers)
+    assert found.row["groups_differ_in"] == ["many_items"] and moved_items(found) == []

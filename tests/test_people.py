@@ -64,7 +64,11 @@ def test_groups_differ_on_the_planted_axes(stored):
     found = qoe_cli.load(stored)
     axis = np.abs(np.corrcoef(POINTS.T, found.z.T)[:3, 3:]).argmax(axis=1)
     first, second, _ = found.groups().differences().iloc[axis].itertuples()
-    assert found.row["group_p"] < 0.05 and first.low > 0 > second.high
+    assert (
+        found.row["group_p"] < 0.05
+        and first.low < 0.4 < first.high
+        and second.low < -0.4 < second.high < 0 < first.difference
+    )
     pair = found.group_distances().iloc[0]
     gap = POINTS[int(pair["item"])] - POINTS[int(pair.other)]
     assert (pair.difference > 0) == (abs(gap[0]) > abs(gap[1])) and pair.low * pair.high > 0

@@ -9,9 +9,10 @@ import pandas as pd
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.uncertainty import wilson_interval
 
-# An independent answer repeats a mistake less than half the time, or somewhat more if the map is poor.
-COPIED = 0.7
+# Of the questions on which either side errs, independent people err alike on about a third at most.
+COPIED = 0.5
 FEWEST_MISTAKES = 7
+KEYS = ["question", "participant", "before"]
 
 
 def share_answers(ours: Judgments, theirs: Judgments, their_items: np.ndarray, is_mistake: np.ndarray) -> bool:
@@ -24,12 +25,12 @@ def share_answers(ours: Judgments, theirs: Judgments, their_items: np.ndarray, i
     first["mistakes"] = is_mistake
     for keys in (["question"], ["question", "participant"], ["question", "before"]):
         tallies = [
-            each.groupby(keys)[[name for name in ("pro", "contra", "mistakes") if name in each]].sum()
-            for each in (first, second)
+            each.groupby(keys, as_index=False)[list(each.columns.difference(KEYS))].sum() for each in (first, second)
         ]
-        both = tallies[0].join(tallies[1], how="inner", rsuffix="_theirs")
+        both = tallies[0].merge(tallies[1], on=keys, suffixes=("", "_theirs"))
         is_same = (both.pro == both.pro_theirs) & (both.contra == both.contra_theirs)
-        repeated = is_same[both.mistakes > 0]
+        has_new_answer = ((both.pro == 0) & (both.pro_theirs > 0)) | ((both.contra == 0) & (both.contra_theirs > 0))
+        repeated = is_same[(both.mistakes > 0) | has_new_answer]
         if len(repeated) >= FEWEST_MISTAKES:
             if wilson_interval(repeated.mean(), len(repeated))[0] > COPIED:
                 return True

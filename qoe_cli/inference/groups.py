@@ -19,7 +19,7 @@ from qoe_cli.fitting.solvers.auto import Automatic
 from qoe_cli.inference.permutation import Sample, p_values, resampled
 from qoe_cli.losses.base import Loss
 from qoe_cli.losses.choice import Choice, as_parameter
-from qoe_cli.metrics import predict
+from qoe_cli.metrics import linear_misses, predict
 from qoe_cli.participants.weights import Weights
 from qoe_cli.selection import starts
 from qoe_cli.selection.folds import likelihood_problem, strength_of_likelihood
@@ -38,6 +38,10 @@ MOST_MOVED, MOST_MOVED_SHARE = 12, 0.25
 # A larger study's people are pooled into this many sets for each group.
 MOST_UNITS = 100
 SPREAD_OF_WEIGHTS = 0.35
+# Beside moved items, a stretch is tested once for each of them, so at this level.
+SIGNIFICANT_BESIDE_ITEMS = 0.01
+# Maps are unrelated if a linear function of each leaves more than this share of the other's variance.
+MOST_UNEXPLAINED = 0.4
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,11 @@ def compare_groups(
             item_p, moved, differ_in = _how(test, shared, first, most)
         else:
             item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if noise_p < SIGNIFICANT else []
-        maps = test.own_maps(z, loss, moved if "items" in differ_in else [])
+        maps = test.own_maps(z, loss, [])
+        if first.p < SIGNIFICANT and not _are_related(list(maps.values()), moved):
+            differ_in = ["many_items"]
+        elif "items" in differ_in:
+            maps = test.own_maps(z, loss, moved)
     smallest = min(
         1, len(test.contrasts) * min(each.smallest_p for each in test.samples(errors[:, None], errors * 0 + 1))
     )
@@ -106,13 +114,13 @@ def _how(test: "_Test", shared: Solution, evidence: _Evidence, most: int) -> tup
     moved: list[int] = []
     while len(moved) <= most:
         clear = np.flatnonzero(evidence.item_p < SIGNIFICANT)
-        by_items = np.sort(evidence.at_item[clear])[-most:].sum()
-        if not is_stretched and evidence.stretch_p < SIGNIFICANT and evidence.by_stretch > by_items:
+        clear = clear[np.argsort(-evidence.at_item[clear])][: most - len(moved) or 1].tolist()
+        if not is_stretched and _is_a_stretch(test, shared, evidence, moved, clear):
             if (problem.space.n_axes(problem.dim) or 0) < 2:
                 return evidence.item_p, [], ["many_items"]
             is_stretched, problem = True, problem.with_participants(Weights(SPREAD_OF_WEIGHTS))
-        elif len(clear):
-            moved.append(int(clear[evidence.at_item[clear].argmax()]))
+        elif clear:
+            moved.append(clear[0])
             p_of_moved.append(max(p_of_moved[-1], evidence.item_p[moved[-1]]))
         else:
             break
@@ -123,6 +131,25 @@ def _how(test: "_Test", shared: Solution, evidence: _Evidence, most: int) -> tup
     item_p[moved] = p_of_moved[1:]
     found = ["weights"] * is_stretched + ["items" if len(moved) <= most else "many_items"] * bool(moved)
     return item_p, moved, found or ["many_items"]
+
+
+def _is_a_stretch(test: "_Test", shared: Solution, evidence: _Evidence, moved: list[int], clear: list[int]) -> bool:
+    """A spare axis can hold just the items that moved, so a stretch must also show without the `clear` ones."""
+    level, without = SIGNIFICANT_BESIDE_ITEMS if moved else SIGNIFICANT, moved + clear
+    if evidence.stretch_p >= level or evidence.by_stretch <= evidence.at_item[clear].sum():
+        return False
+    if clear:
+        evidence = test.evidence(test.problem, test.fit(test.problem, shared.params, without), without)
+    return evidence.stretch_p < level
+
+
+def _are_related(maps: list[np.ndarray], moved: list[int]) -> bool:
+    """Weights can give each of two unrelated maps axes of its own, and would then seem to explain the difference."""
+    kept = [np.delete(z, moved, axis=0) for z in maps]
+    return all(
+        min(linear_misses(first, second).mean(), linear_misses(second, first).mean()) < MOST_UNEXPLAINED
+        for first, second in combinations(kept, 2)
+    )
 
 
 class _Test:

@@ -21,7 +21,7 @@ from qoe_cli.participants.weights import LAPSE_SPREAD, Weights
 from qoe_cli.results.people import ERRORS_ABOVE_CHANCE, standing_by_person, verdicts
 from qoe_cli.selection import starts
 from qoe_cli.selection.folds import strength_of_likelihood
-from qoe_cli.selection.kinds import STOPPING, favours_one_side, find_kinds
+from qoe_cli.selection.kinds import FEWEST_ANSWERS, STOPPING, favours_one_side, find_kinds
 from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.spaces.scale import Scale
 from qoe_cli.support import progress
@@ -59,7 +59,10 @@ def screen(data: Judgments, study: PackedStudy | None = None) -> pd.DataFrame:
     with progress.stage("Screening", "fold", FOLDS) as advance:
         sides = side_by_side(held_out, np.unique(fold).tolist(), len(data))
         verdict = verdicts(sides, [predict(space, main.z, data)])
-        verdict[_have_own_map(pooled, (verdict == "chance") & ~favours_one_side(data), fold)] = "different"
+        verdict[_have_own_map(pooled, verdict == "chance", fold)] = "different"
+    is_one_sided = favours_one_side(data) & (standing_by_person(sides).n_trials >= FEWEST_ANSWERS)
+    # Where most people are, it is the design that favours that side.
+    verdict[is_one_sided & (is_one_sided.mean() < 0.5)] = "chance"
     # The other kinds' maps have seen all their people's answers.
     accuracy = np.where(kind == 0, 1 - standing_by_person(sides).error, np.nan)
     return pd.DataFrame({"held_out_accuracy": accuracy, **({"kind": kind + 1} if others else {}), "verdict": verdict})

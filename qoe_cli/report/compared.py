@@ -86,7 +86,7 @@ class Compared:
 
 def compare(run: Run, reference: Reference, errors: pd.DataFrame) -> Compared:
     of_map, is_known = partial(run.space.between, run.z), reference.is_known & run.is_placed
-    columns = reference.columns.mask(pd.Series(~run.is_placed, reference.columns.index), axis=0)
+    columns = reference.columns.apply(lambda column: column.where(run.is_placed))
     reference = replace(reference, is_known=is_known, columns=columns)
     is_personal = run.row["participants"] == "weights" or "kind_maps" in run.tables
     return Compared(

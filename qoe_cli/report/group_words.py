@@ -97,6 +97,11 @@ def verdict_on_groups(row: Row) -> list[str]:
     return [f"The groups have different {maps} ({test})."]
 
 
+def blends_maps(row: Row) -> bool:
+    """Whether the run's one map stands for groups that put items in different places."""
+    return (row["n_kinds"] or 1) == 1 and bool({"items", "many_items"} & set(row["groups_differ_in"] or []))
+
+
 def how_groups_differ(run: Run) -> list[str]:
     sentences, differ_in = verdict_on_groups(run.row), run.row["groups_differ_in"] or []
     if "noise" in differ_in and "groups" in run.tables:
@@ -112,13 +117,15 @@ def how_groups_differ(run: Run) -> list[str]:
         sentences.append(f"These items moved, with p corrected for their number: {listing(moved, NAMES_TOLD)}.")
     if "many_items" in differ_in:
         sentences.append("The difference is spread over many items.")
+    if run.row["dim_auto"] and blends_maps(run.row):
+        sentences.append("One group alone may need fewer dimensions. To analyse one, select it with dataset.where.")
     return sentences + (_largest_differences(run) if shows_differences(run) else [])
 
 
 def shows_differences(run: Run) -> bool:
-    """Weights would also take up moved items, so they are shown only where the test found a stretch or nothing."""
+    """Weights would also take up moved items, so they are shown only where the test found none."""
     differ_in = set(run.row["groups_differ_in"] or [])
-    is_misleading = not run.space.needs_levels and "weights" not in differ_in and differ_in & {"items", "many_items"}
+    is_misleading = not run.space.needs_levels and differ_in & {"items", "many_items"}
     return run.row["group_p"] is not None and groups_of(run.tables) is not None and not is_misleading
 
 

@@ -35,7 +35,7 @@ COLUMNS = {
 }
 THRESHOLDS = {
     "no better than chance": f"Their error is {SPREADS_TO_STAND_OUT} standard errors above the median person's, and "
-    f"less than {ERRORS_ABOVE_CHANCE:g} below chance.",
+    f"less than {ERRORS_ABOVE_CHANCE:g} below chance. Or nine in ten of their answers are on one side.",
     "answering in reverse": f"Their error is {ERRORS_BELOW_CHANCE:g} standard errors above chance, and nearer to the "
     "mirror image of the median person's than to chance.",
     "fitted worse": f"Even with their own weights, their error is {SPREADS_TO_STAND_OUT} SD above the median.",

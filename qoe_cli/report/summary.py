@@ -28,6 +28,8 @@ def headline(row: Row) -> str:
         return f"The new items do not fit the {dim} of the old map."
     if row["dim_auto"] and row["dim_low"] is None:
         return f"The {items} were mapped, but there are too few distinct questions to choose a dimension."
+    if row["dim_auto"] and group_words.blends_maps(row):
+        return f"The groups have different maps of the {items}, which together need {dim}."
     if row["dim_auto"] and row["dim_high"] is None:
         return f"The {items} need at least {counted(row['dim_low'], 'dimension')}."
     if row["dim_auto"] and row["dim_low"] < row["dim_high"]:

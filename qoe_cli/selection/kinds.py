@@ -17,7 +17,7 @@ from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import solved
 from qoe_cli.fitting.solvers.auto import Automatic
 from qoe_cli.fitting.solvers.base import Stopping
-from qoe_cli.metrics import Predictions, predict
+from qoe_cli.metrics import Predictions, linear_misses, predict
 from qoe_cli.participants.base import Participants
 from qoe_cli.results.people import is_mirrored, standing_by_person
 from qoe_cli.selection import starts
@@ -32,15 +32,16 @@ FEWEST_IN_A_KIND, MOST_KINDS = 2, 5
 # Kinds are looked for in this many dimensions, which is enough to leave most local minima.
 DIM = 4
 STOPPING = Stopping(max_steps=100, window=5, tolerance=1e-3)
-ROUNDS, FOLDS = 3, 4
+ROUNDS, FOLDS = 2, 4
 # People with fewer answers cannot show their kind. The first guess at a split takes at most this many people.
 FEWEST_ANSWERS, MOST_PEOPLE = 30, 200
 STANDARD_ERRORS = 3.0
 # The kinds' means must be this many of their standard deviations apart, and further than in all but a few Gaussian
 # samples of that size when those are cut in two.
 LEAST_SEPARATION, CHANCE_OF_SEPARATION, SAMPLES = 4.5, 0.005, 4000
-# If each map is a linear function of the other with this R², the two differ only in their axis weights.
-ONLY_STRETCHED = 0.9
+# Two maps differ only in their axis weights if a linear function of each misses no item of the other by more than
+# this share of its variance.
+ONLY_STRETCHED = 0.3
 ONE_SIDED = 0.9
 
 
@@ -128,7 +129,7 @@ class _Search:
 
     def _confirmed(self, people: np.ndarray, *kinds: np.ndarray) -> list[tuple[np.ndarray, Solution]]:
         """The kinds that a guess leads to, if people who were left out of the fits bear them out."""
-        for is_left_out in [False] * ROUNDS + [True] * 2:
+        for number, is_left_out in enumerate([False] * ROUNDS + [True] * 2):
             if min(map(np.sum, kinds)) < FEWEST_IN_A_KIND:
                 return []
             sides = self._left_out(kinds) if is_left_out else list(map(self._predict, self._fit_each(kinds)))
@@ -136,7 +137,9 @@ class _Search:
             best = np.maximum(*(standing_by_person([side]).from_chance for side in sides))
             last, kinds = kinds, tuple(people & (best > STANDARD_ERRORS) & (sign * leaning > 0) for sign in (-1, 1))
             is_settled = np.array_equal(last, kinds)
-            if min(map(np.sum, kinds)) < FEWEST_IN_A_KIND or (is_settled and not _lie_apart(leaning, kinds)):
+            if min(map(np.sum, kinds)) < FEWEST_IN_A_KIND or (
+                (number or is_settled) and not _lie_apart(leaning, kinds)
+            ):
                 return []
             if is_settled and is_left_out:
                 break
@@ -146,7 +149,7 @@ class _Search:
             sign * gain[kind].sum() > STANDARD_ERRORS * disputed[kind].sum() ** 0.5
             for sign, kind in zip((-1, 1), kinds, strict=True)
         )
-        if not (is_borne_out and _lie_apart(leaning, kinds)):
+        if not is_borne_out:
             return []
         maps = self._fit_each(kinds)
         has_axes = self.problem.space.n_axes(self.problem.dim)
@@ -214,8 +217,4 @@ def _best_cut(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _is_stretch(first: np.ndarray, second: np.ndarray) -> bool:
-    def explained(x: np.ndarray, y: np.ndarray) -> float:
-        x, y = x - x.mean(axis=0), y - y.mean(axis=0)
-        return float(1 - ((y - x @ np.linalg.lstsq(x, y)[0]) ** 2).sum() / (y**2).sum())
-
-    return min(explained(first, second), explained(second, first)) >= ONLY_STRETCHED
+    return bool(max(linear_misses(first, second).max(), linear_misses(second, first).max()) <= ONLY_STRETCHED)
