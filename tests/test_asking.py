@@ -211,6 +211,7 @@ def planned(words):
     return table.set_index(["questions", "answers"])[["truth_correlation", "test_error", "dim"]].astype(float)
 
 
+@pytest.mark.exhaustive
 def test_a_plan_improves_with_the_budget():
     table = planned("--items 20 --dim 2 --noise 0.5 --budgets 150,1500 --repeats 1")
     for kind in ("random", "chosen"):
@@ -219,6 +220,7 @@ def test_a_plan_improves_with_the_budget():
     assert Path("plan.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.exhaustive
 def test_a_scale_is_planned_with_the_model_of_difference_scaling():
     table = planned("--items 11 --noise 0.5 --task mlds-quadruplets --budgets 200 --repeats 3")
     assert table.truth_correlation.min() > 0.93

@@ -92,6 +92,7 @@ def test_a_fit_does_not_depend_on_the_rest_of_its_batch_even_if_that_diverges(mo
     assert_same(others[::-1], solutions(problem, fits, True)[4:])
 
 
+@pytest.mark.exhaustive
 def test_the_repeats_of_a_sweep_share_batches_and_keep_their_results(monkeypatch):
     sweep, sizes, minimise = f"run {SMALL} dataset.seed=0 regularizer.strength=0.1,1 repeats=2", [], batch.minimise
     qoe(f"{sweep} out=threads")

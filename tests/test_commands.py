@@ -87,6 +87,7 @@ def test_a_long_run_shows_its_stage(monkeypatch):
     assert re.search(r"Intervals: resample \d+ of 50, 0:\d\d left", qoe(f"run {SMALL} bootstrap=50").err)
 
 
+@pytest.mark.exhaustive
 def test_no_choice_changes_anothers_default():
     [usual] = compose.expand({})
     for group in COMPONENTS:

@@ -53,10 +53,12 @@ def test_flipped_answers_add_no_dimension():
     assert list(rows().dim) == [1, 1]
 
 
+@pytest.mark.exhaustive
 def test_auto_says_when_the_range_is_too_short():
     assert "may be higher. Try dim_max=8" in qoe(f"run {PLANTED} dataset.true_rank=8 dim=auto dim_max=4").err
 
 
+@pytest.mark.exhaustive
 def test_quaternions_step_by_four():
     assert list(run(f"{SMALL} space=quatR dim=auto dim_max=9").tables["dimensions"].dim) == [0, 4, 8]
 

@@ -108,6 +108,7 @@ class Guessing(Ste):
 
 
 @pytest.mark.parametrize("solver", ["lbfgs", "adam"])
+@pytest.mark.exhaustive
 def test_a_loss_can_score_whole_answers_and_have_parameters(solver):
     write("lab/loss/guessing.yaml", f"_target_: {__name__}.Guessing")
     rng = np.random.default_rng(0)

@@ -51,6 +51,7 @@ def python(*words, **environment):
     return done
 
 
+@pytest.mark.exhaustive
 def test_fit_from_threads_of_a_hydra_app_in_float64_changes_nothing_global():
     Path("host.py").write_text(HOST)
     python("host.py", JAX_ENABLE_X64="1", QOE_CACHE="cache")

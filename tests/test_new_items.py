@@ -46,6 +46,7 @@ def test_new_items_land_near_their_true_places():
     assert np.median(ask.new_item_misses(seed=0, n_old=20, n_new=5)) < 0.1
 
 
+@pytest.mark.exhaustive
 def test_a_round_asks_about_unseen_items_first_and_analyze_places_them(points):
     old = run("dataset=file dataset.path=old.csv dim=2 loss=choice loss.tail=0")
     pd.DataFrame({"name": range(23)}).to_csv("items.csv", index=False)

@@ -144,6 +144,7 @@ def test_printing_keeps_the_map_on_one_sheet(page, paper):
     assert "Save PNG" not in sheet and "sim12" in "".join(each.extract_text() for each in sheets)
 
 
+@pytest.mark.exhaustive
 def test_overlapping_regions_of_one_class_darken(visit):
     run(f"{SMALL} dataset.n_trials=400 dataset.noise=1 space=hyperbolic dim=2 bootstrap=10")
     qoe("report --to report.html")

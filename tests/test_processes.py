@@ -95,6 +95,7 @@ def test_no_room_to_write_gets_a_message_and_leaves_no_half_file():
 @pytest.mark.parametrize(
     "launcher", ["joblib hydra.launcher.n_jobs=2", pytest.param("submitit_local", marks=pytest.mark.exhaustive)]
 )
+@pytest.mark.exhaustive
 def test_launchers_give_the_rows_of_a_plain_sweep(launcher):
     qoe(f"{SWEEP} out=plain")
     process = start(f"{SWEEP} -m hydra/launcher={launcher} 'out=far away, é'")

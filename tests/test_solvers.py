@@ -35,6 +35,7 @@ def test_lbfgs_reaches_scipys_optimum():
     assert objective(ours.z.ravel()) == pytest.approx(minimize(objective, START.ravel(), method="BFGS").fun, rel=1e-4)
 
 
+@pytest.mark.exhaustive
 def test_the_accelerated_solver_reaches_the_optimum_of_many_plain_steps():
     fast, slow = solution("nuclear", Accelerated(), 200, 0.01), solution("nuclear", Plain(curvature=0.5), 20_000, 0.01)
     assert fast.score.objective == pytest.approx(slow.score.objective, rel=1e-4) and fast.rank == slow.rank

@@ -36,6 +36,7 @@ def test_given_split_is_the_datas_own():
     assert (parts.training.data.n_votes, parts.test.n_votes) == (1620, 180)
 
 
+@pytest.mark.exhaustive
 def test_grids_answered_at_random_score_chance_unless_trials_are_cut():
     rng = np.random.default_rng(0)
     screens = [rng.choice(60, 13, replace=False).astype(str) for _ in range(150)]

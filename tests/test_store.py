@@ -59,6 +59,16 @@ def test_results_of_every_format_version_open_whole(version):
         assert SCHEMA.field(field.name).type == field.type
 
 
+def test_groups_and_kinds_of_format_3_open_whole():
+    shutil.copytree(ROOT / "tests" / "stored" / "v3_people", "results")
+    stored = qoe_cli.load()
+    assert list(stored.maps_by("group")) == ["a", "b"] and list(stored.maps_by("kind")) == [1, 2]
+    qoe("report")
+    assert "These items moved" in Path("report.html").read_text() and not stored.distances("a00").equals(
+        stored.distances("b00")
+    )
+
+
 def test_results_that_cannot_be_read_get_a_message():
     assert "no results in results" in refusal("table")
     stored = run(SMALL)

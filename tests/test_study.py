@@ -62,12 +62,14 @@ def test_a_users_file_gets_plain_distances_and_a_typed_loss_that_bends_gets_a_wa
 @pytest.mark.parametrize(
     ("rank", "keys"), [(2, {"experiment": "study", "dim_max": 5, "bootstrap": 0}), (2, {"loss": "soe", "dim": 2})]
 )
+@pytest.mark.exhaustive
 def test_questions_about_neighbours_give_the_whole_map(rank, keys):
     points, answers = planted.neighbour_study(rank, seed=0)
     found = qoe_cli.fit(answers, split__ratio=0, **keys)
     assert found.row["dim"] == rank and planted.correlation(found, points) > 0.98
 
 
+@pytest.mark.exhaustive
 def test_scarce_data_gives_a_lower_bound_and_the_judgments_needed():
     scarce = "dataset.n_items=60 dataset.true_rank=5 dataset.noise=0.7 dataset.n_trials=1000"
     qoe(f"run {scarce} loss=logistic dim=auto split.ratio=0 repeats=3")
@@ -105,6 +107,7 @@ def test_a_question_is_the_same_whatever_its_answer():
     assert list(design.question_numbers(triplets)) == [0, 0, 1]
 
 
+@pytest.mark.exhaustive
 def test_intervals_cover_with_few_participants():
     studies = [planted.plane_study(20, 2100, 0.25, seed, people=3) for seed in range(4)]
     coverage = np.mean([planted.coverage(qoe_cli.fit(answers, **QUICK), points) for points, answers in studies])

@@ -52,6 +52,7 @@ def test_an_interrupted_analysis_leaves_a_usable_map_and_goes_on_from_it(monkeyp
     pd.testing.assert_frame_equal(continued.intervals(), whole.intervals())
 
 
+@pytest.mark.exhaustive
 def test_a_map_is_fitted_again_if_an_input_has_changed(monkeypatch):
     interrupt(ANALYZE, monkeypatch)
     pd.read_csv("items.csv").assign(price=range(15)).to_csv("items.csv", index=False)

@@ -77,6 +77,9 @@ class Observations:
 
     def __init__(self, data: Judgments, study: PackedStudy | None = None) -> None:
         self.data, self.study = data, study or PackedStudy(data)
+        if not self.study.keeps_trials_whole and len(data) != len(self.study.data):
+            # Such a study knows its comparisons only by their places.
+            self.study = PackedStudy(data, keeps_trials_whole=False)
         self.trial = data.trial if self.study.keeps_trials_whole else self.study.trial
         self.n_trials = int(self.study.trial.max()) + 1
 

@@ -93,8 +93,8 @@ def compare_groups(
         else:
             item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if noise_p < SIGNIFICANT else []
         maps = test.own_maps(z, loss, [])
-        if first.p < SIGNIFICANT and not _are_related(list(maps.values()), moved):
-            differ_in = ["many_items"]
+        if not _are_related(list(maps.values()), moved):
+            differ_in = ["many_items"] if first.p < SIGNIFICANT else []
         elif "items" in differ_in:
             maps = test.own_maps(z, loss, moved)
     smallest = min(

@@ -1,7 +1,8 @@
 """Whether two groups of people differ in the means of many numbers, when they may also differ in their variances.
 
-Shuffling the labels is exact if the groups vary alike, and flipping the signs of people's deviations is nearly so if
-they do not. Each p is the larger of the two. The statistics are Welch's, with the variances pooled over a block.
+Shuffling the labels is exact if the groups vary alike, and rotating each group's deviations at random is nearly so
+if they do not. Each p is the larger of the two.
+The statistics are Welch's, with the variances pooled over a block.
 """
 
 from collections.abc import Callable
@@ -44,13 +45,16 @@ def resampled(sample: Sample, blocks: Blocks) -> list[np.ndarray]:
     rng, size = stream(0, "groups"), len(sample.values)
     count = int(np.clip(MOST_PRODUCTS / sample.values.size, FEWEST_RESAMPLES, MOST_RESAMPLES))
     ones = np.ones((count + 1, size))
-    signs = np.vstack([ones[0], rng.choice([-1.0, 1.0], (count, size))])
+    random = np.vstack([ones[0], rng.normal(size=(count, size))])
     if sample.is_second is None:
-        return [_statistics(sample, signs, ones, blocks)]
+        return [_statistics(sample, np.sign(random), ones, blocks)]
     labels, common_mean = ones * sample.is_second, np.average(sample.values, axis=0, weights=sample.weights)
+    # Flipping signs would do too, but a small group has too few ways to flip them for any p to be small.
+    for members in (sample.is_second, ~sample.is_second):
+        random[:, members] /= np.sqrt((random[:, members] ** 2).mean(axis=1, keepdims=True))
     sample = sample._replace(values=sample.values - common_mean)
     shuffled = np.vstack([labels[0], rng.permuted(labels[1:], axis=1)])
-    return [_statistics(sample, signs, labels, blocks), _statistics(sample, ones, shuffled, blocks)]
+    return [_statistics(sample, random, labels, blocks), _statistics(sample, ones, shuffled, blocks)]
 
 
 def p_values(statistics: np.ndarray, observed: np.ndarray | None = None) -> np.ndarray:
@@ -59,22 +63,22 @@ def p_values(statistics: np.ndarray, observed: np.ndarray | None = None) -> np.n
     return 1 - np.searchsorted(np.sort(statistics), observed - 1e-9 * abs(observed)) / len(statistics)
 
 
-def _statistics(sample: Sample, signs: np.ndarray, labels: np.ndarray, blocks: Blocks) -> np.ndarray:
+def _statistics(sample: Sample, factors: np.ndarray, labels: np.ndarray, blocks: Blocks) -> np.ndarray:
     found = []
-    for part in np.array_split(np.arange(len(signs)), len(signs) * sample.values.shape[1] // NUMBERS_AT_ONCE + 1):
-        difference, variance = _moments(sample, signs[part], None if sample.is_second is None else labels[part])
+    for part in np.array_split(np.arange(len(factors)), len(factors) * sample.values.shape[1] // NUMBERS_AT_ONCE + 1):
+        difference, variance = _moments(sample, factors[part], None if sample.is_second is None else labels[part])
         found.append(blocks(difference**2) / blocks(variance).clip(1e-300))
     return np.vstack(found)
 
 
-def _moments(sample: Sample, signs: np.ndarray, labels: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+def _moments(sample: Sample, factors: np.ndarray, labels: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """For each resample and number, the difference of the groups' weighted means, and its variance."""
     values, sides = sample.values, [(1, 1.0)] if labels is None else [(1, labels), (-1, 1 - labels)]
     difference = variance = np.zeros(())
     for sign, members in sides:
-        shares = np.ones_like(signs) * members * sample.weights
+        shares = np.ones_like(factors) * members * sample.weights
         shares /= shares.sum(axis=1, keepdims=True)
-        mean, concentration = (shares * signs) @ values, (shares**2).sum(axis=1, keepdims=True)
-        squares = shares**2 @ values**2 - 2 * mean * ((shares**2 * signs) @ values) + concentration * mean**2
-        difference, variance = difference + sign * mean, variance + squares.clip(0) / (1 - concentration).clip(1e-9)
+        mean, size = (shares * factors) @ values, (shares > 0).sum(axis=1, keepdims=True)
+        squares = (shares**2 @ values**2 - mean**2 / size).clip(0)
+        difference, variance = difference + sign * mean, variance + squares * size / (size - 1)
     return difference, variance

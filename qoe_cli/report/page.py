@@ -14,6 +14,7 @@ from qoe_cli.report.figures import rendered, style
 from qoe_cli.report.projection import axis_ends
 from qoe_cli.results.people import ERRORS_ABOVE_CHANCE, ERRORS_BELOW_CHANCE, SPREADS_TO_STAND_OUT, VERDICTS
 from qoe_cli.results.run import Run
+from qoe_cli.uncertainty import REPLICATED
 
 TEMPLATES = Path(__file__).with_name("web")
 PAIRS_SHOWN = 15
@@ -80,6 +81,7 @@ def render(run: Run) -> str:
         reliability=words.reliability(row),
         people=_listed(tables["participants"]) if "participants" in tables else None,
         about_people=_about_people(run) if "participants" in tables else [],
+        replicated=REPLICATED,
         thresholds=THRESHOLDS,
         items=None if every_item is None else _listed(every_item),
         figures=_figures(run),

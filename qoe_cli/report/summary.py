@@ -58,8 +58,7 @@ def findings(run: Run) -> list[str]:
     kinds = group_words.who_is_of_which_kind(run.tables.get("participants", pd.DataFrame()))
     paragraphs = [
         _of_the_dimension(run),
-        _of_the_error(row),
-        words.reliability(row),
+        _of_the_error(row) + words.reliability(row),
         words.response(row),
         [*guesses, *group_words.how_people_differ(row), *kinds],
         group_words.how_groups_differ(run),

@@ -8,7 +8,6 @@ import numpy as np
 from qoe_cli.report.group_words import how_people_differ, verdict_on_groups
 from qoe_cli.results.schema import Row
 from qoe_cli.support.paths import printable
-from qoe_cli.uncertainty import REPLICATED
 
 FEWEST_REPEATED = 20  # answers, for a noise ceiling worth quoting
 UNIT = ("chordal", "printed")
@@ -157,11 +156,7 @@ def noise_of_scale(row: Row) -> list[str]:
 def reliability(row: Row) -> list[str]:
     if row["reliability"] is None:
         return []
-    sentences = [
-        f"The split-half reliability of the distances is {row['reliability']:.3f}, over halves of the {row['halved']}. "
-        "That is about how well they would correlate with those of another study of this size."
-    ]
+    sentences = [f"The split-half reliability of the distances is {row['reliability']:.3f}."]
     if (count := row["replicated_axes"]) is not None and row["rank"] > 1:
-        verb = "replicates" if count == 1 else "replicate"
-        sentences.append(f"Of the {row['rank']} axes, {count} {verb}, with a reliability of {REPLICATED:g} or more.")
+        sentences.append(f"Of the {row['rank']} axes, {count} {'replicates' if count == 1 else 'replicate'}.")
     return sentences

@@ -35,6 +35,7 @@ LEAST_INCREASE = 1.5
 STANDARD_ERRORS_FROM_CHANCE = 3 * 2**0.5
 # If an axis with this share of the others' spread could have gone unnoticed, the dimension is only a lower bound.
 STRONG_AXIS = 0.8
+USUAL_EXCESS = 0.9  # a quantile
 MOST_REPEATS, SPARE_STEPS, NOTABLE_POWER = 3, 2, 0.15
 
 
@@ -160,6 +161,13 @@ def _weigh(held_out: HeldOut, axes_per_step: int, data: Judgments, is_cut: bool,
         return Evidence(0, 0, None, _roughly(needed, data), False, curve)
 
     is_worse = behind > 2 * error
+    for number in range(best + 1, len(dims)):
+        # A person whom further axes fit far worse widens the standard error, but does not speak for those axes.
+        excess = losses[number] - losses[best]
+        capped = excess.clip(max=np.quantile(excess, USUAL_EXCESS))
+        is_worse[number] |= (
+            behind[number] - (excess - capped).sum() > 2 * votes.sum() * mean_and_error(capped, votes)[1]
+        )
     is_worse[chosen] = False
     alike = np.array(dims)[~is_worse & (is_worse.cumsum() == is_worse.cumsum()[chosen])]
 

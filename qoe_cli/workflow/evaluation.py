@@ -84,7 +84,9 @@ def _in_standard_pose(method: Method, solution: Solution) -> tuple[np.ndarray, P
     if people.weights is not None or space.is_similarity:
         # The weights or the constraint have fixed the rotation, so the axes are only sorted.
         z, order = space.sorted_axes(solution.z)
-        return z, people._replace(weights=None if people.weights is None else people.weights[:, order])
+        return z, people._replace(
+            weights=None if people.weights is None or not len(order) else people.weights[:, order]
+        )
     if not method.regularizer.ignores_rotation:
         return solution.z, people
     if solution.rank is None:
