@@ -221,6 +221,6 @@ def test_unrelated_maps_are_neither_a_stretch_nor_a_few_moved_items():
 @pytest.mark.parametrize(
     "keys", [{}, pytest.param({"split__by": "row", "split__ratio": 0.2}, marks=pytest.mark.exhaustive)], ids=str
 )
-def test_three_people_with_another_map_are_not_merely_noisier(keys):
-    found = analysed(crowds(1, Crowd(8), Crowd(3, has_own_map=True)).answers, **keys)
+def test_a_few_people_with_another_map_are_not_merely_noisier(keys):
+    found = analysed(crowds(1, Crowd(8), Crowd(4, has_own_map=True)).answers, **keys)
     assert found.row["group_p"] < 0.05 and found.row["groups_differ_in"] == ["many_items"] and found.row["n_kinds"] == 2

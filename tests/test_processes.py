@@ -89,7 +89,11 @@ def test_no_room_to_write_gets_a_message_and_leaves_no_half_file():
     process = start(f"run {SMALL} seed=1 bootstrap=200", f"import os; os.environ['QOE_CACHE'] = 'cache'; {cap}")
     _, error = process.communicate()
     assert process.returncode == 2 and "Could not store a run in results" in error and "Traceback" not in error
-    assert sorted(Path("results").rglob("*.*")) == before
+    # The map was small enough to be stored before the resampling, and it is whole.
+    unfinished = qoe_cli.load()
+    assert unfinished.interruption and {path.stem for path in set(Path("results").rglob("*.*")) - set(before)} == {
+        unfinished.id
+    }
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def paragraph(run: Run) -> str:
     if row["smallest_group_p"] is not None:
         sentences.append(
             "Groups were compared by Welch statistics of each participant's likelihood gradient at the shared map, "
-            "with p from randomization tests that allow for unequal variances, and without the participants who stood out."
+            "with p from randomization tests, and without the participants who stood out."
         )
     elif row["group_p"] is not None:
         sentences.append("Groups were compared by permuting their labels, without the participants who stood out.")
