@@ -3,16 +3,21 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import qoe, run
+from helpers import qoe, read, run
 from scipy.spatial.distance import pdist
 
 import qoe_cli
 from benchmarks import kinds, planted
 from benchmarks.kinds import Crowd, crowds
+from qoe_cli.data.overlap import share_answers
 from qoe_cli.inference.permutation import Sample, p_values, resampled
+from qoe_cli.metrics import predict
 from qoe_cli.report import summary
 from qoe_cli.report.group_words import moved_items
+from qoe_cli.results.groups import Groups
+from qoe_cli.spaces.euclidean import Euclidean
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SEED = 50
@@ -224,3 +229,26 @@ def test_unrelated_maps_are_neither_a_stretch_nor_a_few_moved_items():
 def test_a_few_people_with_another_map_are_not_merely_noisier(keys):
     found = analysed(crowds(1, Crowd(8), Crowd(4, has_own_map=True)).answers, **keys)
     assert found.row["group_p"] < 0.05 and found.row["groups_differ_in"] == ["many_items"] and found.row["n_kinds"] == 2
+
+
+def test_a_copy_is_found_under_other_names_and_a_poor_map_finds_none():
+    points, answers, _ = kinds.repeated(SEED)
+
+    def is_shared(ours, theirs, z):
+        ours.to_csv("a.csv", index=False), theirs.to_csv("b.csv", index=False)
+        ours, theirs = read("a.csv"), read("b.csv")
+        return share_answers(ours, theirs, np.arange(20), predict(Euclidean(), z, ours).errors > 0.5)
+
+    some = answers[answers.participant < 8]
+    assert is_shared(answers, some.assign(participant=some.participant + 50).sample(frac=1, random_state=0), points)
+    assert is_shared(answers, some.drop(columns="participant"), points)
+    assert not is_shared(answers[answers.participant == 0], answers[answers.participant == 1], points[:, :1])
+
+
+def test_patients_before_and_after_are_compared_with_other_people_too():
+    people = [(f"p{n}", group) for n in range(5) for group in ("pre", "post")] + [
+        (f"c{n}", "control") for n in range(5)
+    ]
+    index = pd.MultiIndex.from_tuples(people, names=["participant", "group"])
+    differences = Groups(pd.DataFrame(np.random.default_rng(0).normal(size=(15, 2)), index)).differences()
+    assert len(differences) == 4 and (differences.low < differences.high).all()

@@ -89,7 +89,7 @@ def test_a_group_that_varies_within_people():
         person(f"p{n}", POINTS * each, [n, len(name)], name) for n in range(8) for name, each in conditions.items()
     ]
     found = qoe_cli.fit(pd.concat(frames), participants="weights", **KEYS)
-    assert found.groups().is_within and found.row["group_p"] < 0.02 and len(found.tables["participants"]) == 16
+    assert found.row["group_p"] < 0.02 and len(found.tables["participants"]) == 16
 
 
 @pytest.mark.parametrize(("spread", "guessers", "model"), [(0, 0, "pooled"), (0, 3, "lapse"), (0.5, 0, "weights")])

@@ -12,6 +12,10 @@ from qoe_cli.uncertainty import wilson_interval
 # Of the questions on which either side errs, independent people err alike on about a third at most.
 COPIED = 0.5
 FEWEST_MISTAKES = 7
+# A poor map has mistakes that everybody repeats, so a copy must also differ on less than this share of the questions.
+MOST_EDITED = 0.035
+# So many rows in a row do not agree by chance.
+LONG_RUN = 200
 KEYS = ["question", "participant", "before"]
 
 
@@ -32,12 +36,24 @@ def share_answers(ours: Judgments, theirs: Judgments, their_items: np.ndarray, i
         has_new_answer = ((both.pro == 0) & (both.pro_theirs > 0)) | ((both.contra == 0) & (both.contra_theirs > 0))
         repeated = is_same[(both.mistakes > 0) | has_new_answer]
         if len(repeated) >= FEWEST_MISTAKES:
-            if wilson_interval(repeated.mean(), len(repeated))[0] > COPIED:
+            if wilson_interval(repeated.mean(), len(repeated))[0] > COPIED and has_new_answer.mean() < MOST_EDITED:
                 return True
         # Without mistakes a copy cannot be told from a second study, so the same answers count as one.
         elif is_same.sum() > COPIED * min(map(len, tallies)):
             return True
-    return False
+    return _has_copied_stretch(first, second)
+
+
+def _has_copied_stretch(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """One person's whole set of answers, or a long run of rows. Those match whatever the people are called."""
+
+    def stretches(table: pd.DataFrame, values: np.ndarray) -> np.ndarray:
+        totals = values.cumsum()
+        by_person = pd.Series(values).groupby(table.participant).sum().to_numpy()
+        return np.concatenate([by_person, totals[LONG_RUN:] - totals[:-LONG_RUN]])
+
+    ours, theirs = (stretches(each, _hash(each.question, each.pro > 0)) for each in (first, second))
+    return bool((np.isin(ours, theirs) & (stretches(first, first.mistakes.to_numpy(int)) >= FEWEST_MISTAKES)).any())
 
 
 def _comparisons(data: Judgments, numbers: np.ndarray) -> pd.DataFrame:
@@ -49,5 +65,5 @@ def _comparisons(data: Judgments, numbers: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"question": question, "participant": names, "before": np.roll(question, 1), **columns})
 
 
-def _hash(*columns: np.ndarray) -> np.ndarray:
+def _hash(*columns: np.ndarray | pd.Series) -> np.ndarray:
     return pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False).to_numpy()

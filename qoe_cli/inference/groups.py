@@ -21,6 +21,7 @@ from qoe_cli.losses.base import Loss
 from qoe_cli.losses.choice import Choice, as_parameter
 from qoe_cli.metrics import linear_misses, predict
 from qoe_cli.participants.weights import Weights
+from qoe_cli.results.groups import is_paired
 from qoe_cli.selection import starts
 from qoe_cli.selection.folds import likelihood_problem, strength_of_likelihood
 from qoe_cli.selection.residuals import residuals
@@ -41,7 +42,7 @@ SPREAD_OF_WEIGHTS = 0.35
 # Beside moved items, a stretch is tested once for each of them, so at this level.
 SIGNIFICANT_BESIDE_ITEMS = 0.01
 # Maps are unrelated if a linear function of each leaves more than this share of the other's variance.
-MOST_UNEXPLAINED = 0.4
+MOST_UNEXPLAINED, FEWEST_TO_RELATE = 0.4, 4
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def compare_groups(
         else:
             item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if noise_p < SIGNIFICANT else []
         maps = test.own_maps(z, loss, [])
-        if not _are_related(list(maps.values()), moved):
+        if not _are_related(list(maps.values()), moved + test.items_that_a_group_lacks()):
             differ_in = ["many_items"] if first.p < SIGNIFICANT else []
         elif "items" in differ_in:
             maps = test.own_maps(z, loss, moved)
@@ -101,7 +102,7 @@ def compare_groups(
         1, len(test.contrasts) * min(each.smallest_p for each in test.samples(errors[:, None], errors * 0 + 1))
     )
     groups = test.units.assign(error=errors).groupby("group").agg(people=("people", "sum"), error=("error", "mean"))
-    return Comparison(first.p, smallest, differ_in, item_p, noise_p, groups.reset_index(), maps)
+    return Comparison(max(first.p, smallest), smallest, differ_in, item_p, noise_p, groups.reset_index(), maps)
 
 
 def _how(test: "_Test", shared: Solution, evidence: _Evidence, most: int) -> tuple[np.ndarray, list[int], list[str]]:
@@ -143,10 +144,10 @@ def _is_a_stretch(test: "_Test", shared: Solution, evidence: _Evidence, moved: l
     return evidence.stretch_p < level
 
 
-def _are_related(maps: list[np.ndarray], moved: list[int]) -> bool:
+def _are_related(maps: list[np.ndarray], without: list[int]) -> bool:
     """Weights can give each of two unrelated maps axes of its own, and would then seem to explain the difference."""
-    kept = [np.delete(z, moved, axis=0) for z in maps]
-    return all(
+    kept = [np.delete(z, without, axis=0) for z in maps]
+    return len(kept[0]) < FEWEST_TO_RELATE or all(
         min(linear_misses(first, second).mean(), linear_misses(second, first).mean()) < MOST_UNEXPLAINED
         for first, second in combinations(kept, 2)
     )
@@ -250,6 +251,13 @@ class _Test:
             maps[name] = own if moved else problem.space.align(own, z)
         return maps
 
+    def items_that_a_group_lacks(self) -> list[int]:
+        judged = (
+            set(self.data.pairs[np.isin(self.unit, units)].ravel())
+            for units in self.units.groupby("group").indices.values()
+        )
+        return sorted(set(range(self.data.n_items)) - set.intersection(*judged))
+
     def _rows(self, without: list[int]) -> np.ndarray:
         trial = self.problem.observations.trial
         return (self.unit >= 0) & ~np.isin(trial, trial[np.isin(self.data.pairs, without).any(axis=1)])
@@ -259,7 +267,7 @@ def _contrast(units: pd.DataFrame) -> tuple[list[int], list[int], bool] | None:
     """From each person's unit in two groups: the units to compare, and whether they are the same people's."""
     both = units.dropna()
     apart = [units[name].drop(both.index).dropna() for name in units]
-    is_within = 2 * len(both) > sum(map(len, apart)) or min(map(len, apart)) < 2
+    is_within = is_paired(len(both), *map(len, apart))
     first, second = (each.astype(int).tolist() for each in ([both[name] for name in units] if is_within else apart))
     return (first, second, is_within) if len(first) > 1 else None
 

@@ -29,10 +29,16 @@ def how_people_differ(row: Row) -> list[str]:
     return [HOW_PEOPLE_DIFFER[name] for name in HOW_PEOPLE_DIFFER if name == row["participants_supported"]]
 
 
+def people_by_kind(table: pd.DataFrame) -> pd.Series:
+    """Without those whose answers cannot show their kind."""
+    can_tell = ~table.verdict.isin(UNUSABLE) & (table.get("train_votes", table.trials) > 0)
+    return table[can_tell].groupby("kind").participant.unique()
+
+
 def who_is_of_which_kind(table: pd.DataFrame, most_names: int = NAMES_TOLD) -> list[str]:
     if "kind" not in table or table.kind.max() == 1:
         return []
-    names = table[~table.verdict.isin(UNUSABLE)].groupby("kind").participant.unique()
+    names = people_by_kind(table)
     return [
         f"Kind {kind} has {counted(len(own), 'participant')}: {listing(own, most_names)}."
         for kind, own in names.items()

@@ -9,7 +9,7 @@ from qoe_cli.errors import InputError
 from qoe_cli.report import maps, people
 from qoe_cli.report.colourings import colouring
 from qoe_cli.report.figures import canvas
-from qoe_cli.report.group_words import moved_items
+from qoe_cli.report.group_words import moved_items, people_by_kind
 from qoe_cli.report.names import add_names
 from qoe_cli.report.projection import Plane, axes_of, on_axes
 from qoe_cli.results.groups import groups_of
@@ -38,8 +38,8 @@ def kinds(run: Run, adjusted: Adjust = lambda figure: figure) -> Figure:
     """The map of each kind of people, turned to face the largest kind's."""
     if not (own := run.maps_by("kind")):
         raise InputError("This run found no kinds of people. participants=mixture and auto look for them.")
-    sizes = run.tables["participants"].groupby("kind").participant.nunique()
-    titled = {f"kind {kind} ({sizes[kind]} people)": run.space.align(z, run.z) for kind, z in own.items()}
+    sizes = people_by_kind(run.tables["participants"]).map(len)
+    titled = {f"kind {kind} ({sizes.get(kind, 0)} people)": run.space.align(z, run.z) for kind, z in own.items()}
     return _panels(run, titled, adjusted)
 
 

@@ -40,7 +40,7 @@ THRESHOLDS = {
     "answering in reverse": f"Their error is {ERRORS_BELOW_CHANCE:g} standard errors above chance, and nearer to the "
     "mirror image of the median person's than to chance.",
     "fitted worse": f"Even with their own weights, their error is {SPREADS_TO_STAND_OUT} SD above the median.",
-    "different": "That is so only under the shared map, or a map of their own predicts their other answers.",
+    "different": "The shared map fits them that much worse, but their own weights or their own map fit them well.",
 }
 
 

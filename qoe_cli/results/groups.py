@@ -28,11 +28,6 @@ class Groups:
     def names(self) -> list[str]:
         return sorted(set(self.features.index.get_level_values("group")))
 
-    @property
-    def is_within(self) -> bool:
-        """Whether most people are in several groups, as before and after a treatment."""
-        return bool(self.features.index.get_level_values("participant").duplicated(keep=False).mean() > 0.5)
-
     def differences(self) -> pd.DataFrame:
         """For each feature, each group's mean less the first group's. The 90% intervals hold all at once."""
         return self._differences(self.features, self.features.shape[1])
@@ -64,7 +59,9 @@ class Groups:
         for name in others:
             ours, theirs = (values.xs(each, level="group") for each in (name, reference))
             # Welch's interval, which for one sample of paired differences is Student's.
-            samples = [(ours - theirs).dropna()] if self.is_within else [ours, -theirs]
+            both = ours.index.intersection(theirs.index)
+            apart = [ours.drop(both), -theirs.drop(both)]
+            samples = [ours.loc[both] - theirs.loc[both]] if is_paired(len(both), *map(len, apart)) else apart
             variances = [sample.var() / len(sample) for sample in samples]
             freedom = sum(variances) ** 2 / sum(v**2 / (len(s) - 1) for v, s in zip(variances, samples, strict=True))
             difference = sum(sample.mean() for sample in samples)
@@ -72,6 +69,11 @@ class Groups:
             columns = {"difference": difference, "low": difference - half, "high": difference + half}
             tables.append(pd.DataFrame({"group": name, "reference": reference, **columns}))
         return pd.concat(tables).reset_index()
+
+
+def is_paired(in_both: int, only_in_first: int, only_in_second: int) -> bool:
+    """Whether two groups are compared by the people who are in both. Otherwise those people are left out."""
+    return 2 * in_both > only_in_first + only_in_second or min(only_in_first, only_in_second) < 2
 
 
 def groups_of(tables: dict[str, pd.DataFrame]) -> Groups | None:

@@ -35,7 +35,7 @@ STOPPING = Stopping(max_steps=100, window=5, tolerance=1e-3)
 ROUNDS, FOLDS = 2, 4
 # People with fewer answers cannot show their kind. The first guess at a split takes at most this many people.
 FEWEST_ANSWERS, MOST_PEOPLE = 30, 200
-STANDARD_ERRORS = 3.0
+STANDARD_ERRORS, LEAST_LEAD = 3.0, 1.0
 # The kinds' means must be this many of their standard deviations apart, and further than in all but a few Gaussian
 # samples of that size when those are cut in two.
 LEAST_SEPARATION, CHANCE_OF_SEPARATION, SAMPLES = 4.5, 0.005, 4000
@@ -66,7 +66,12 @@ def find_kinds(observations: Observations, space: Space, seed: int, splits_stret
             pending += parts
             settled += [] if parts else [(people, solution)]
     settled.sort(key=lambda part: -part[0].sum())
-    return Found(np.argmax([people for people, _ in settled], axis=0), [each for _, each in settled], search.problem)
+    members, maps = np.array([people for people, _ in settled]), [each for _, each in settled]
+    # Those with too few answers to help divide the people may still follow one map clearly enough.
+    leads = np.array([standing_by_person([predict(space, each.z, data)]).from_chance for each in maps])
+    follows = (leads - leads[0] > LEAST_LEAD) & (leads > STANDARD_ERRORS) & (leads == leads.max(axis=0))
+    follows &= ~favours_one_side(data)
+    return Found(np.where(members.any(axis=0), members, follows).argmax(axis=0), maps, search.problem)
 
 
 def own_map(problem: Problem, people: np.ndarray, strength: float) -> Solution:
@@ -115,7 +120,8 @@ class _Search:
 
     def _first_guesses(self, people: np.ndarray, shared: Solution, error: np.ndarray) -> list[tuple[np.ndarray, ...]]:
         """Those who pull the shared map one way against the rest, and those whom it fits worst."""
-        chosen = people & (people.cumsum() <= MOST_PEOPLE)
+        sample = stream(self.problem.seed, "kinds").permutation(np.flatnonzero(people))[:MOST_PEOPLE]
+        chosen = np.isin(np.arange(self.n_people), sample)
         unit = (chosen.cumsum() - 1)[self.data.subject]
         pulls = residuals(self.problem, shared, chosen[self.data.subject], unit).displacement.reshape(chosen.sum(), -1)
         pulls /= np.linalg.norm(pulls, axis=1, keepdims=True).clip(1e-12)
