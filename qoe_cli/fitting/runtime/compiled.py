@@ -91,11 +91,18 @@ def _program(function: Callable[..., Any], arguments: tuple[Any, ...], options: 
         # A GPU's default product keeps 10 bits of its inputs, which flips near ties.
         with jax.default_matmul_precision("highest"), jax.numpy_dtype_promotion("standard"):
             # A new function each time, or JAX would keep its own reference to every program.
-            return jax.jit(partial(function)).lower(*arguments)
+            return jax.jit(partial(function)).lower(*jax.tree.map(_shape_only, arguments))
 
     leaves, structure = jax.tree.flatten(arguments)
     signature = f"{function.__module__}.{function.__name__} {structure} {[str(jax.typeof(leaf)) for leaf in leaves]}"
     return programs.load_or_compile(signature, FOREIGN not in signature, lowered, arguments, options)
+
+
+def _shape_only(leaf: Any) -> Any:
+    """In JAX 0.12, an array from a program that was read from disk has a layout that equals no other in a trace."""
+    if isinstance(leaf, jax.Array):
+        return jax.ShapeDtypeStruct(leaf.shape, leaf.dtype, weak_type=jax.typeof(leaf).weak_type)
+    return leaf
 
 
 def _flatten(component: Any) -> tuple[list[Any], StaticPart]:
