@@ -15,7 +15,7 @@ NEEDS = {
     "model": ("QOE_TEST_ALL=1", os.environ.get("QOE_TEST_ALL")),
     "exhaustive": ("QOE_TEST_ALL=1", os.environ.get("QOE_TEST_ALL")),
     "npm": ("QOE_TEST_ALL=1 and npm on PATH", os.environ.get("QOE_TEST_ALL") and shutil.which("npm")),
-    "browser": ("chromium on PATH", shutil.which("chromium")),
+    "browser": ("QOE_TEST_ALL=1 and chromium on PATH", os.environ.get("QOE_TEST_ALL") and shutil.which("chromium")),
 }
 
 

@@ -117,6 +117,7 @@ def test_rounds_that_share_no_id_for_lost_zeros_are_refused_with_that_cause():
     assert "leading zeros, which a spreadsheet drops when it saves a file: 001 / 1" in refusal("check rounds --no-fit")
 
 
+@pytest.mark.exhaustive
 def test_a_folder_of_rounds_is_one_study_that_is_scored_on_the_random_questions():
     Path("rounds").mkdir()
     asked("--items items.csv -n 600 --participants 3")

@@ -46,6 +46,7 @@ def gradients(z, transform=lambda squares: squares):
     return np.reshape(rises, z.shape) / 2e-6
 
 
+@pytest.mark.exhaustive
 def test_the_pages_commands_run():
     for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)).splitlines():
         qoe(line.removeprefix("qoe "))

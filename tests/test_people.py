@@ -125,6 +125,7 @@ def test_what_makes_no_sense_is_refused_by_name():
     assert "groups were not compared" in " ".join(qoe_cli.fit(ANSWERS.drop(columns="participant")).row["warnings"])
 
 
+@pytest.mark.exhaustive
 def test_each_observer_and_group_gets_a_scale():
     frames = []
     for number in range(8):

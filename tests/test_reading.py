@@ -341,6 +341,7 @@ def peak_and_message(line):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads its peak memory from /proc")
+@pytest.mark.exhaustive
 def test_small_files_that_expand_past_a_limit_are_refused_in_little_memory():
     Path("rows.csv.gz").write_bytes(gzip.compress(b"anchor,near,far\n") + gzip.compress(b"1,2,3\n" * 10**6) * 60)
     long = pa.DictionaryArray.from_arrays(np.zeros(100_000, np.int32), ["x" * 100_000])

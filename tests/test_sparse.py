@@ -15,6 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 AXES, ANSWERS = planted.sparse_study(80, 5, 30_000, seed=0)
 
 
+@pytest.mark.exhaustive
 def test_planted_axes_are_found_counted_and_used():
     found = qoe_cli.fit(ANSWERS, experiment="spose", dim=16, restarts=2, bootstrap=2, out="results")
     z, axes = found.z, found.tables["axes"]
