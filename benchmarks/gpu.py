@@ -28,7 +28,9 @@ CASES = {
 }
 FITS, TINY_FITS, FITS_SCORED = 1024, 20, 8
 MOST_DIFFERENCE = 0.02
-TINY = "dataset.sample=1500 dim_max=3"
+TINY = "dataset.sample=1500"
+# So small a sample has many local minima in few dimensions, and rounding could choose between them.
+TINY_STUDY = f"{STUDY} dim=8"
 TINY_SYNTHETIC = "dataset.n_items=100 dataset.n_trials=3000 dim=4"
 
 
@@ -85,7 +87,7 @@ def main() -> None:
     }
     for name, words in CASES.items():
         if is_tiny:
-            words = words.replace("repeats=64", "repeats=4")
+            words = words.replace("repeats=64", "repeats=4").replace(STUDY, TINY_STUDY)
             words += f" {TINY} bootstrap=4" if "dataset=" in words else f" {TINY_SYNTHETIC}"
         cases[name] = partial(whole_runs, words)
 
