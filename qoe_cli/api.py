@@ -34,7 +34,7 @@ def fit(
     Bad input raises InputError, and a fit that diverges ArithmeticError.
     """
     from qoe_cli.config import compose, settings
-    from qoe_cli.data import source
+    from qoe_cli.data import design, source
     from qoe_cli.data.exclusion import without_participants
     from qoe_cli.data.files.grid import from_frame
     from qoe_cli.data.files.memory import as_frame, has_names
@@ -63,7 +63,7 @@ def fit(
     data = from_grids({"judgments": from_frame(frame, has_names(frame))}, reading)
     data = without_participants(data, reading.exclude, reading.min_catch)
     read = source.sampled(source.checked(data, chosen.fixed), reading.sample, chosen.plan.seed)
-    if presets.leaves_the_space_open(keyed) and presets.is_scaling(read.data):
+    if presets.leaves_the_space_open(keyed) and design.gets_a_scale(read.data):
         chosen = settings.from_config(compose.expand(presets.as_scale(keyed), folder)[0], folder)
     require_feasible(chosen, read)
     if out is not None:

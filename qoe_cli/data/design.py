@@ -89,3 +89,7 @@ def is_difference_scaling(data: Judgments) -> bool:
     ends = levels[data.pairs[:: len(data) // 10_000 + 1]]
     first, second = np.sort(ends[:, :2]), np.sort(ends[:, 2:])
     return bool(((first[:, 1] <= second[:, 0]) | (second[:, 1] <= first[:, 0])).mean() >= ORDERED_SHARE)
+
+
+def gets_a_scale(data: Judgments) -> bool:
+    return is_difference_scaling(data) and has_levels(data)

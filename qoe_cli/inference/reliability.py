@@ -11,7 +11,7 @@ from qoe_cli.fitting.solve import solved
 from qoe_cli.inference.intervals import TOLERANCE_OF_LIKELIHOODS, FittedModel
 from qoe_cli.metrics import correlation, item_pairs
 from qoe_cli.selection.stopping import until_converged
-from qoe_cli.spaces.base import Space, principal_axes
+from qoe_cli.spaces.base import Space, best_rotation, principal_axes
 from qoe_cli.support import progress
 from qoe_cli.support.randomness import stream
 
@@ -31,7 +31,7 @@ class Reliability(NamedTuple):
 def split_half(model: FittedModel, z: np.ndarray, n_splits: int, keeps_axes: bool) -> Reliability | None:
     """`z` is the model's map as it is stored. None if there are too few trials, or a half's map has no extent."""
     problem = replace(model.problem, solver=model.problem.solver.for_resamples())
-    data, space, stopping = problem.data, problem.space, until_converged(problem)
+    data, space = problem.data, problem.space
     by_people = len(np.unique(data.subject)) >= FEWEST_PARTICIPANTS
     unit = pd.factorize(data.subject if by_people else data.trial)[0]
     # Another study would have the same groups, and if it had few people, about as many trials from each.
@@ -40,11 +40,7 @@ def split_half(model: FittedModel, z: np.ndarray, n_splits: int, keeps_axes: boo
     if len(strata) < 2:
         return None
     # The halves start from one map, so they must run long enough to forget it.
-    stopping = (
-        stopping._replace(tolerance=min(stopping.tolerance, TOLERANCE_OF_LIKELIHOODS))
-        if problem.solver.settles
-        else stopping
-    )
+    stopping = until_converged(problem, TOLERANCE_OF_LIKELIHOODS)
     fits = []
     for number in range(n_splits):
         order = np.lexsort([stream(problem.seed, "halves", number).random(len(strata)), strata])
@@ -88,8 +84,7 @@ def _on_axes_of(whole: np.ndarray, half: np.ndarray) -> np.ndarray:
     """Each item is turned by the rotation that suits the others. With its own, noise could be turned to agree."""
     fold, turned = np.arange(len(half)) % ITEM_FOLDS, np.empty_like(half)
     for number in np.unique(fold):
-        left, _, right = np.linalg.svd(half[fold != number].T @ whole[fold != number])
-        turned[fold == number] = half[fold == number] @ left @ right
+        turned[fold == number] = half[fold == number] @ best_rotation(half[fold != number], whole[fold != number])
     return turned
 
 

@@ -38,7 +38,7 @@ MOST_COMPARISONS_TO_SHARE = 60_000
 def screen(data: Judgments, study: PackedStudy | None = None) -> pd.DataFrame:
     """Each participant's held-out accuracy, kind and verdict. `study` may hold the same judgments, packed."""
     data = replace(data, fixed=None)
-    is_scaling = design.is_difference_scaling(data) and design.has_levels(data)
+    is_scaling = design.gets_a_scale(data)
     space = Scale().with_levels(design.levels_of(data)) if is_scaling else Euclidean()
     kind, (main, *others), pooled = find_kinds(Observations(data, study), space, 0, splits_stretches=False)
 
@@ -60,11 +60,12 @@ def screen(data: Judgments, study: PackedStudy | None = None) -> pd.DataFrame:
         sides = side_by_side(held_out, np.unique(fold).tolist(), len(data))
         verdict = verdicts(sides, [predict(space, main.z, data)])
         verdict[_have_own_map(pooled, verdict == "chance", fold)] = "different"
-    is_one_sided = favours_one_side(data) & (standing_by_person(sides).n_trials >= FEWEST_ANSWERS)
+    standing = standing_by_person(sides)
+    is_one_sided = favours_one_side(data) & (standing.n_trials >= FEWEST_ANSWERS)
     # Where most people are, it is the design that favours that side.
     verdict[is_one_sided & (is_one_sided.mean() < 0.5)] = "chance"
     # The other kinds' maps have seen all their people's answers.
-    accuracy = np.where(kind == 0, 1 - standing_by_person(sides).error, np.nan)
+    accuracy = np.where(kind == 0, 1 - standing.error, np.nan)
     return pd.DataFrame({"held_out_accuracy": accuracy, **({"kind": kind + 1} if others else {}), "verdict": verdict})
 
 

@@ -7,8 +7,8 @@ from qoe_cli.selection.starts import has_local_minima
 FINAL_TOLERANCE = 1e-4
 
 
-def until_converged(problem: Problem) -> Stopping:
-    return _tightened(problem, problem.solver.stopping(to_convergence=True)._replace(patience=NEVER))
+def until_converged(problem: Problem, tolerance: float = FINAL_TOLERANCE) -> Stopping:
+    return _tightened(problem, problem.solver.stopping(to_convergence=True)._replace(patience=NEVER), tolerance)
 
 
 def of_search(problem: Problem, is_validated: bool) -> Stopping:
@@ -30,5 +30,5 @@ def _usual(problem: Problem) -> Stopping:
     return problem.solver.stopping(to_convergence=problem.regularizer.strength == "auto" or has_good_start)
 
 
-def _tightened(problem: Problem, stopping: Stopping) -> Stopping:
-    return stopping._replace(tolerance=min(stopping.tolerance, FINAL_TOLERANCE)) if problem.solver.settles else stopping
+def _tightened(problem: Problem, stopping: Stopping, tolerance: float = FINAL_TOLERANCE) -> Stopping:
+    return stopping._replace(tolerance=min(stopping.tolerance, tolerance)) if problem.solver.settles else stopping

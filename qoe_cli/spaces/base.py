@@ -117,7 +117,11 @@ def standard_signs(z: np.ndarray) -> np.ndarray:
     return np.where(z[first, np.arange(len(first))] > 0, -1, 1)
 
 
-def rotated_onto(z: np.ndarray, reference: np.ndarray) -> np.ndarray:
+def best_rotation(z: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """The orthogonal Procrustes fit."""
     left, _, right = np.linalg.svd(z.T @ reference)
-    return z @ left @ right
+    return left @ right
+
+
+def rotated_onto(z: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    return z @ best_rotation(z, reference)

@@ -6,14 +6,13 @@ from qoe_cli.config import compose, settings
 from qoe_cli.config.inherited import fixed_map
 from qoe_cli.config.overrides import Sweep
 from qoe_cli.config.settings import Settings
-from qoe_cli.data import source
+from qoe_cli.data import design, source
 from qoe_cli.data.source import Source
 from qoe_cli.errors import InputError
 from qoe_cli.registry import chosen
 from qoe_cli.results import store
 from qoe_cli.results.run import Run
 from qoe_cli.support.paths import user_path
-from qoe_cli.workflow.presets import is_scaling
 from qoe_cli.workflow.run import make_run, require_feasible
 
 
@@ -25,7 +24,9 @@ def prepare(file: str, typed: Sweep, config_dir: Path | None) -> tuple[Settings,
     config = compose.of_file(file, defaults | typed, config_dir)
     fixed = fixed_map(config["fixed_run"], config["out"], config_dir) if config["fixed_run"] else None
     data = source.read(chosen(config, "dataset", config_dir), config["seed"], False, fixed).data
-    if not is_scale and (config["space"] == "scale" or (is_scaling(data) and not fixed and "space" not in typed)):
+    if not is_scale and (
+        config["space"] == "scale" or (design.gets_a_scale(data) and not fixed and "space" not in typed)
+    ):
         config = compose.of_file(file, defaults | {"experiment": ["mlds"]} | typed, config_dir)
     if data.is_test.any() and not data.is_test.all() and "split.by" not in typed:
         config["split.by"] = "given"

@@ -1,12 +1,6 @@
 """The design of a user's study chooses the model, where the typed keys leave that open."""
 
 from qoe_cli.config.overrides import Sweep
-from qoe_cli.data import design
-from qoe_cli.data.judgments import Judgments
-
-
-def is_scaling(data: Judgments) -> bool:
-    return design.is_difference_scaling(data) and design.has_levels(data)
 
 
 def leaves_the_space_open(typed: Sweep) -> bool:

@@ -7,7 +7,7 @@ from qoe_cli import limits
 from qoe_cli.config.compose import expand
 from qoe_cli.config.overrides import Sweep
 from qoe_cli.config.settings import Settings, from_config
-from qoe_cli.data import source
+from qoe_cli.data import design, source
 from qoe_cli.data.splits import split
 from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.fitting.runtime.parallel import side_by_side, working_on
@@ -23,7 +23,7 @@ def jobs_of(typed: Sweep, configs: list[Config], config_dir: Path | None = None)
     """`configs` are what `typed` expands to. Files that were designed for difference scaling get a scale instead."""
     source.forget()
     jobs = [from_config(each, config_dir) for each in configs]
-    if presets.leaves_the_space_open(typed) and all(presets.is_scaling(job.read().data) for job in jobs):
+    if presets.leaves_the_space_open(typed) and all(design.gets_a_scale(job.read().data) for job in jobs):
         return [from_config(each, config_dir) for each in expand(presets.as_scale(typed), config_dir)]
     return jobs
 
