@@ -14,13 +14,13 @@ from benchmarks import harness, planted
 from qoe_cli.data import source
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import sample
-from qoe_cli.metrics import predict
 from qoe_cli.questions import rounds
 from qoe_cli.questions.balanced import balanced
 from qoe_cli.questions.forms import TRIPLET
 from qoe_cli.questions.informative import CANDIDATES, Candidates, most_informative
 from qoe_cli.questions.uncertainty import covariance_of
 from qoe_cli.results.run import StoredRun
+from qoe_cli.scoring.predictions import predict
 from qoe_cli.spaces.base import rotated_onto
 from qoe_cli.workflow import simulation
 from qoe_cli.workflow.run import make_run

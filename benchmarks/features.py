@@ -16,8 +16,8 @@ import pandas as pd
 from benchmarks.harness import empty_cache, job, publish, timed, timed_run
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import split
-from qoe_cli.metrics import Predictions, predict
 from qoe_cli.results import store
+from qoe_cli.scoring.predictions import Predictions, predict
 from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.support.paths import data_folder
 from qoe_cli.workflow.run import make_run

@@ -9,13 +9,11 @@ from typing import Any
 import numpy as np
 
 from benchmarks.harness import job, publish, sweep
-from qoe_cli.errors import InputError
 from qoe_cli.fitting.observations import Observations
-from qoe_cli.fitting.problem import Fit, Problem
 from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.fitting.runtime.parallel import working_on
-from qoe_cli.fitting.solve import solved
-from qoe_cli.metrics import predict
+from qoe_cli.fitting.solve import Fit, solved
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.randomness import stream
 
 STUDY = "experiment=study split.final_fit=all"
@@ -38,29 +36,26 @@ def own_splits(words: str, count: int) -> dict[str, float]:
     """Fits from a random start, each with its own test and validation trials, and stopped early on the latter."""
     chosen = job(f"dataset=food dim=16 loss=tste regularizer=none {words}")
     data, rng = chosen.read().data, stream(0, "splits")
-    problem = Problem.pooled(Observations(data), chosen.method, 16, 0)
-    test_share, stopping = chosen.split.ratio, problem.solver.stopping(to_convergence=False)
+    observations, model = Observations(data), chosen.method.first_model(data, 16)
+    test_share, stopping = chosen.split.ratio, model.solver.stopping(to_convergence=False)
     held_share = test_share + (1 - test_share) * chosen.split.validation
 
     def fit_all() -> tuple[np.ndarray, list[Any]]:
-        draws = rng.random((count, problem.observations.n_trials), np.float32)
+        draws = rng.random((count, observations.n_trials), np.float32)
         sides = (
             (draws >= held_share).astype(np.float32),
             ((draws >= test_share) & (draws < held_share)).astype(np.float32),
         )
-        starts = (problem.params_at(problem.space.start(rng, data.n_items, 16)) for _ in range(count))
-        weights = map(problem.observations.weigh_trials, *sides)
-        return draws < test_share, solved(
-            problem, [Fit(*each, 0.0, stopping) for each in zip(starts, weights, strict=True)]
-        )
+        starts = (model.params_at(data, model.space.start(rng, data.n_items, 16)) for _ in range(count))
+        weights = map(observations.weigh_trials, *sides)
+        fits = [Fit(*each, stopping) for each in zip(starts, weights, strict=True)]
+        return draws < test_share, solved(observations, model, fits)
 
     fit_all()  # This call compiles.
     started = time.perf_counter()
     is_test, solutions = fit_all()
     seconds = time.perf_counter() - started
-    errors = [
-        predict(problem.space, solutions[n].z, data.take(is_test[n][data.trial])).error() for n in range(FITS_SCORED)
-    ]
+    errors = [solutions[n].fitted.predict(data.take(is_test[n][data.trial])).error() for n in range(FITS_SCORED)]
     return {"seconds": seconds, "test_error": float(np.mean(np.array(errors)))}
 
 

@@ -21,10 +21,10 @@ from qoe_cli.data import source
 from qoe_cli.data.splits import Split, split
 from qoe_cli.fitting.runtime.devices import share_the_machine
 from qoe_cli.fitting.runtime.parallel import usable_cores
-from qoe_cli.metrics import Predictions, predict
 from qoe_cli.report.formats import markdown
 from qoe_cli.results import store
 from qoe_cli.results.run import StoredRun
+from qoe_cli.scoring.predictions import Predictions, predict
 from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.support.paths import PACKAGE, data_folder
 from qoe_cli.workflow.run import make_run

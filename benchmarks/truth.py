@@ -21,13 +21,13 @@ from qoe_cli.data.files.grid import from_frame
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.reader import from_grids
 from qoe_cli.fitting.runtime.parallel import usable_cores
-from qoe_cli.metrics import distance_correlation
 from qoe_cli.report.group_words import moved_items
 from qoe_cli.results.features import from_table
 from qoe_cli.results.models import rank_models
 from qoe_cli.results.run import StoredRun
+from qoe_cli.scoring.metrics import distance_correlation
+from qoe_cli.scoring.uncertainty import SIGNIFICANT
 from qoe_cli.spaces.base import best_rotation
-from qoe_cli.uncertainty import SIGNIFICANT
 
 SEEDS, SEEDS_OF_NULLS = range(2000, 2020), range(2000, 2200)
 # Items, triplets and the dimension of studies that state a weakest axis, which is then planted.

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from paper import rivals, rows
-from qoe_cli.registry import choices
+from qoe_cli.catalog.registry import choices
 from qoe_cli.results import store
 
 TINY = ["repeats=1", "dataset.sample=500", "loss=tste"]

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from benchmarks.harness import cblearn
 from qoe_cli.config import settings
-from qoe_cli.metrics import spectrum
 from qoe_cli.report.records import Row
 from qoe_cli.results import store
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import SCHEMA
+from qoe_cli.scoring.metrics import spectrum
 
 METHODS = ("FORTE", "OENN", "Dim-CV")
 LIMIT_SECONDS = 120

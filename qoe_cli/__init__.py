@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from qoe_cli import process  # noqa: F401  It notes the time before any other module is read.
-from qoe_cli.errors import InputError
+from qoe_cli.support import process  # noqa: F401  It notes the time before any other module is read.
+from qoe_cli.support.errors import InputError
 from qoe_cli.version import __version__
 
 if TYPE_CHECKING:
-    from qoe_cli.api import Run, analyze, fit, load, plot, rows, sweep, table
-    from qoe_cli.estimator import OrdinalEmbedding
+    from qoe_cli.api.estimator import OrdinalEmbedding
+    from qoe_cli.api.functions import Run, analyze, fit, load, plot, rows, sweep, table
 
 __all__ = [
     "InputError",
@@ -30,4 +30,5 @@ def __getattr__(name: str) -> Any:
     # On demand, so that `qoe --help` does not wait for pandas.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("qoe_cli.estimator" if name == "OrdinalEmbedding" else "qoe_cli.api"), name)
+    module = "estimator" if name == "OrdinalEmbedding" else "functions"
+    return getattr(import_module(f"qoe_cli.api.{module}"), name)

@@ -47,16 +47,13 @@ def softplus(x: Array) -> Array:
     return xp.where(positive, x, 0.0) + xp.log1p(xp.exp(xp.where(positive, -x, x)))
 
 
-def padded(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """With zeros after the last entry along each axis."""
-    larger = np.zeros(shape, np.asarray(values).dtype)
-    larger[tuple(map(slice, np.shape(values)))] = values
-    return larger
-
-
-def cropped(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """The inverse of `padded`."""
-    return np.asarray(values[tuple(map(slice, shape))])
+def resized(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Cut short along each axis, or filled up with zeros."""
+    if np.shape(values) == shape:
+        return values
+    common, result = tuple(map(slice, map(min, values.shape, shape))), np.zeros(shape, values.dtype)
+    result[common] = values[common]
+    return result
 
 
 def sum_by(group: Array, values: Array, n_groups: int) -> Array:

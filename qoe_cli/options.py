@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, fields
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from qoe_cli import limits
-from qoe_cli.errors import InputError, suggestion
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, suggestion
 
 T = TypeVar("T")
 

@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import qoe_cli
+from qoe_cli.catalog.registry import choices, chosen, component
 from qoe_cli.cli.main import main
 from qoe_cli.config import compose, overrides, settings
-from qoe_cli.registry import choices, chosen, component
 
 ROOT = Path(__file__).parents[1]
 SAMPLES = ROOT / "tests" / "samples"

@@ -11,7 +11,7 @@ import test_reported
 from helpers import SAMPLES, loaded, named, qoe, refusal, settings_of
 from test_misread import FRAME, ROWS, with_answers
 
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 OFFER = re.compile(r"""(?:'dataset\.[\w.]+=(?:[^']|'"'"')*'|(?<!')dataset\.[\w.]+=[\w.,/:+-]*\w)""")
 NOT_UNDERSTOOD = re.compile(

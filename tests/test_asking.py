@@ -10,11 +10,11 @@ from helpers import SMALL, answer_round, mostly_slow, qoe, read, refusal, run
 
 import qoe_cli
 from benchmarks import ask, planted
+from qoe_cli.catalog.registry import component
 from qoe_cli.data.splits import SplitOptions, split
 from qoe_cli.questions import balanced, forms, uncertainty
 from qoe_cli.questions.informative import Candidates, most_informative
 from qoe_cli.questions.rounds import model_of
-from qoe_cli.registry import component
 from qoe_cli.workflow import simulation
 
 NAMES = ["=1+1", "豆腐", "a, b", *(f"item {number}" for number in range(17))]

@@ -12,10 +12,10 @@ from qoe_cli.fitting import batch, solve
 from qoe_cli.fitting.lookup import look_up, with_lists
 from qoe_cli.fitting.loop import STEPS_AT_ONCE
 from qoe_cli.fitting.observations import Observations
-from qoe_cli.fitting.problem import Fit, Problem
 from qoe_cli.fitting.runtime import programs
 from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.fitting.runtime.parallel import working_on
+from qoe_cli.fitting.solve import Fit
 from qoe_cli.fitting.solvers.base import Stopping
 
 FILE = "dataset=file loss=choice dataset.path="
@@ -24,27 +24,26 @@ PEOPLE = f"{FILE}{SAMPLES.parents[1]}/docs/example/answers.csv participants=weig
 
 def problem_of(words):
     chosen = settings_of(words)
-    problem = Problem.pooled(Observations(chosen.read().data), chosen.method, 4, 0)
-    problem = replace(problem, allows_bias=chosen.plan.bias == "auto")
-    people = chosen.method.participants
-    return problem if people.is_pooled else problem.with_participants(people)
+    data, people = chosen.read().data, chosen.method.participants
+    model = replace(chosen.method.first_model(data, 4), held={}).with_participants(people)
+    return Observations(data), model.at_strength(0.005)
 
 
 def varied_fits(problem, count):
-    """They differ in start, weights, strength, mask and length."""
-    fits = []
+    """They differ in start, weights, mask and length, and in whether they measure the curvature first."""
+    (observations, model), fits = problem, []
     for number in range(count):
-        rng, trial = np.random.default_rng(number), problem.data.trial
-        start = problem.params_at(rng.normal(size=(problem.data.n_items, problem.width)))
-        weights = problem.observations.weigh(rng.poisson(1, trial.max() + 1)[trial], trial % 10 == number)
-        free = {"z": np.arange(problem.width) >= number % 2}
-        fits.append(Fit(start, weights, 0.002 * (1 + number), Stopping(3 + 5 * number % 8), free))
+        rng, trial = np.random.default_rng(number), observations.data.trial
+        start = model.params_at(observations.data, rng.normal(size=(observations.data.n_items, model.width)))
+        weights = observations.weigh(rng.poisson(1, trial.max() + 1)[trial], trial % 10 == number)
+        free = {"z": np.arange(model.width) >= number % 2}
+        fits.append(Fit(start, weights, Stopping(3 + 5 * number % 8), free, is_warm=number % 3 == 0))
     return fits
 
 
 def solutions(problem, fits, in_batches):
     with working_on(find_device("cpu"), in_batches):
-        return solve.solve(problem, fits)
+        return solve.solve(*problem, fits)
 
 
 def assert_same(found, expected):
@@ -123,8 +122,8 @@ def test_lists_give_the_gradient_of_a_look_up(seed):
 
 def test_a_table_per_person_gives_the_fit_of_gathered_rows(monkeypatch):
     problem = problem_of(PEOPLE)
-    assert solve._layout(problem, problem.width).table
+    assert solve._layout(*problem, stops_early=False).table
     by_table = solutions(problem, varied_fits(problem, 2), False)
     monkeypatch.setattr(solve, "wants_table", lambda *_: False)
-    problem = replace(problem, observations=Observations(problem.data))
+    problem = problem_of(PEOPLE)
     assert_same(solutions(problem, varied_fits(problem, 2), False), by_table)

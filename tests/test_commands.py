@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from helpers import SMALL, qoe, refusal, rows, run
 
+from qoe_cli.catalog.keys import COMPONENTS
+from qoe_cli.catalog.registry import choices
 from qoe_cli.cli import progress
 from qoe_cli.cli.main import main
 from qoe_cli.config import compose, overrides, settings
-from qoe_cli.keys import COMPONENTS
-from qoe_cli.registry import choices
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from helpers import qoe, read, run
 
+from qoe_cli.catalog.registry import choices, component
 from qoe_cli.data import download
 from qoe_cli.data.download import Entry, fetch
 from qoe_cli.data.splits import SplitOptions, split
-from qoe_cli.errors import InputError
-from qoe_cli.registry import choices, component
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import data_folder
 
 BODY = b"anchor,near,far\n" * 5000

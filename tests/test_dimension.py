@@ -3,7 +3,7 @@ import pytest
 from helpers import MAIN_SPACES, SAMPLES, SMALL, mostly_slow, qoe, rows, run
 
 import qoe_cli
-from qoe_cli.registry import component
+from qoe_cli.catalog.registry import component
 
 PLANTED = "dataset.n_items=50 dataset.n_trials=5880 dataset.noise=0.1"
 COINS = f"{SMALL} dataset.flip=0.5"
@@ -45,7 +45,7 @@ def test_auto_finds_the_planted_rank_and_stores_its_evidence(rank):
     row, curve = found.row, found.tables["dimensions"]
     assert row["dim"] == rank == found.z.shape[1] and row["dim_auto"] and not row["warnings"]
     assert row["dim_low"] <= rank <= row["dim_high"]
-    assert list(curve.dim) == list(range(17)) and (curve.loss_se[1:] > 0).all() and curve.error[0] == 0.5
+    assert {0, rank, rank + 1} <= set(curve.dim) and (curve.loss_se[1:] > 0).all() and curve.error[0] == 0.5
 
 
 @pytest.mark.exhaustive

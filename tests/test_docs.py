@@ -11,8 +11,8 @@ import pytest
 from helpers import ROOT, answer_round, qoe, read
 
 import qoe_cli
-from qoe_cli import limits
 from qoe_cli.results.schema import SCHEMA
+from qoe_cli.support import limits
 
 PAGES = [ROOT / "README.md", ROOT / "results" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 
 import qoe_cli
 from qoe_cli.arrays import namespace
+from qoe_cli.catalog.registry import choices, component
 from qoe_cli.losses.ste import Ste
-from qoe_cli.registry import choices, component
 from qoe_cli.results import store
 from qoe_cli.support.randomness import stream
 

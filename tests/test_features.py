@@ -25,10 +25,9 @@ from qoe_cli.data.splits import SplitOptions, split
 from qoe_cli.embeddings.base import Prior
 from qoe_cli.embeddings.regression import Components
 from qoe_cli.fitting.observations import Observations
-from qoe_cli.fitting.problem import Fit, Problem
 from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.fitting.runtime.parallel import working_on
-from qoe_cli.fitting.solve import solve
+from qoe_cli.fitting.solve import Fit, solve
 from qoe_cli.fitting.solvers.base import Stopping
 from qoe_cli.results import models
 from qoe_cli.workflow.analyze import prepare
@@ -206,12 +205,12 @@ def test_the_estimator_places_unseen_items():
 def test_a_batch_gives_the_fit_of_the_threads(study):
     chosen = settings_of(f"{KEYS} embedding.share=0.9")
     data = chosen.read().data
-    problem = Problem.pooled(Observations(data), chosen.for_data(data).method, 2, 0)
-    fit = Fit(problem.params_at(study.z), problem.observations.weigh(), 3.0, Stopping(max_steps=10))
+    observations, model = Observations(data), chosen.for_data(data).method.first_model(data, 2).at_strength(3.0)
+    fit = Fit(model.params_at(data, study.z), observations.weigh(), Stopping(max_steps=10))
     found = []
     for in_batches in (False, True):
         with working_on(find_device("cpu"), in_batches):
-            found.append(solve(problem, [fit])[0].z)
+            found.append(solve(observations, model, [fit])[0].z)
     np.testing.assert_allclose(*found, atol=1e-2)
 
 

@@ -16,8 +16,8 @@ from PIL import Image
 from scipy.spatial.distance import pdist, squareform
 
 import qoe_cli
+from qoe_cli.catalog.registry import component
 from qoe_cli.data.blocks import confusions, ratings
-from qoe_cli.registry import component
 from qoe_cli.report import figures, methods, projection, references
 from qoe_cli.report.names import add_names
 

@@ -8,12 +8,12 @@ from helpers import LOSSES, SMALL, SPACES, mostly_slow, qoe, rows, run, settings
 from scipy.spatial.distance import pdist
 
 import qoe_cli
+from qoe_cli.catalog.registry import choices
 from qoe_cli.data import source
 from qoe_cli.data.splits import split
-from qoe_cli.errors import InputError
 from qoe_cli.fitting.runtime.devices import find_device
-from qoe_cli.metrics import predict
-from qoe_cli.registry import choices
+from qoe_cli.scoring.predictions import predict
+from qoe_cli.support.errors import InputError
 from qoe_cli.workflow.run import make_run
 
 # The L2 beside l1 is meant for many trials. On so few, it would outweigh them in a bounded space.

@@ -11,12 +11,12 @@ from scipy.spatial.distance import pdist
 import qoe_cli
 from benchmarks import kinds, planted
 from benchmarks.kinds import Crowd, crowds
-from qoe_cli.data.overlap import share_answers
 from qoe_cli.inference.permutation import Sample, p_values, resampled
-from qoe_cli.metrics import predict
 from qoe_cli.report import summary
 from qoe_cli.report.group_words import moved_items
 from qoe_cli.results.groups import Groups
+from qoe_cli.scoring.overlap import share_answers
+from qoe_cli.scoring.predictions import predict
 from qoe_cli.spaces.euclidean import Euclidean
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -7,23 +7,20 @@ from helpers import ROOT
 PACKAGE = ROOT / "qoe_cli"
 # From the bottom up. The names on one line do not import each other.
 LAYERS = """
-    process
-    arrays errors keys support uncertainty version
-    limits
+    version
+    arrays support
     options
-    data participants registry regularizers spaces
-    concordance embeddings losses
-    fitting gradients metrics
-    ceiling
-    results
+    catalog
+    data participants regularizers spaces
+    embeddings losses
+    scoring
+    fitting results
     selection
     config inference questions report
     collection
     workflow
     server
-    notebook
     api cli
-    estimator
     __init__ __main__
 """
 LEVEL = {name: level for level, line in enumerate(LAYERS.splitlines()) for name in line.split()}

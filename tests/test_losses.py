@@ -6,10 +6,10 @@ import pytest
 from helpers import LOSSES, SPACES, mostly_slow
 from scipy.stats import norm
 
+from qoe_cli.catalog.registry import component
 from qoe_cli.data import tasks
 from qoe_cli.fitting import engines, packing
 from qoe_cli.fitting.objective import Chunk, Objective
-from qoe_cli.registry import component
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.spaces.pairs import AllPairs
 

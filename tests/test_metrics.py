@@ -8,9 +8,10 @@ from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 
+from qoe_cli.catalog.registry import component
 from qoe_cli.data import graph, tasks
-from qoe_cli.metrics import label_auc, mean_label_auc, predict
-from qoe_cli.registry import component
+from qoe_cli.scoring.metrics import label_auc, mean_label_auc
+from qoe_cli.scoring.predictions import predict
 
 EUCLIDEAN = SPACES["euclidean"]
 LINE = np.array([[0.0], [1], [3], [7]])

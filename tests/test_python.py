@@ -18,7 +18,6 @@ import qoe_cli
 from benchmarks import planted
 from qoe_cli.arrays import namespace
 from qoe_cli.losses.tste import Tste
-from qoe_cli.results import store
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.hyperbolic import Hyperbolic
 from qoe_cli.support.live_code import live_digest
@@ -80,10 +79,8 @@ def test_an_edited_file_is_fitted_again():
     assert losses[1] > 1.5 * losses[0]
 
 
-def test_a_run_that_an_older_release_made_differently_is_not_pooled():
+def test_a_run_of_an_older_release_is_not_pooled_with_new_ones():
     shutil.copytree(ROOT / "tests" / "stored" / "v1-sweep", "results")
-    old = qoe_cli.load()
-    store.save(replace(old, row=old.row | {"warnings": ["The strength is at the end of its path."]}), Path("results"))
     run(f"{SMALL} seed=2")
     assert "also differ in outdated" in refusal("table --rows space") and len(qoe_cli.rows()) == 3
 

@@ -18,9 +18,9 @@ import pytest
 from helpers import named, qoe, read, refusal, start, triplets_as_named
 from scipy.io import savemat
 
-from qoe_cli import limits
 from qoe_cli.config import compose, overrides
-from qoe_cli.errors import InputError
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 
 NAMES = ["NA", "crème brûlée", "a,b", 'say "hi"', "x;y", "007", "=1+1", "None", "ice cream", "<b>", "7", "fig"]
 HEADER = ["anchor", "near", "far"]

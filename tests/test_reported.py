@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from helpers import SAMPLES, loaded, mostly_slow, named, qoe, read, refusal, run, triplets_as_named
 
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 FOLDER = SAMPLES / "reported"
 MANIFEST = json.loads((FOLDER / "manifest.json").read_bytes())

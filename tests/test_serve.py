@@ -19,8 +19,8 @@ from benchmarks.serve import Participant, Server, stored_tokens, study
 from qoe_cli.collection import design, desk
 from qoe_cli.collection.desk import Desk, RefusedError
 from qoe_cli.data.files import answer_log
-from qoe_cli.errors import InputError
 from qoe_cli.server import guards
+from qoe_cli.support.errors import InputError
 
 NAMES = [str(number) for number in range(1, 13)]
 PLACE = dict(zip(NAMES, np.arange(12.0) ** 1.3, strict=True))

@@ -5,12 +5,12 @@ import pytest
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
+from qoe_cli.catalog.registry import component
+from qoe_cli.fitting.model import Method
 from qoe_cli.fitting.observations import Observations
-from qoe_cli.fitting.problem import Fit, Method, Problem
-from qoe_cli.fitting.solve import solve
+from qoe_cli.fitting.solve import Fit, solve
 from qoe_cli.fitting.solvers.base import Stopping
 from qoe_cli.fitting.solvers.proximal import Accelerated, Plain
-from qoe_cli.registry import component
 
 DATA = component("dataset", "synthetic", n_items=20, n_trials=500, true_rank=2).load()
 START = np.random.default_rng(0).normal(size=(20, 6)) * [2, 2, 1, 1, 0.1, 0.01]
@@ -21,8 +21,8 @@ def solution(regularizer, solver, steps, strength=0.05, free=None):
     options = {} if regularizer == "l2" else {"solver": "plain"}
     penalty = component("regularizer", regularizer, **options)
     method = Method(component("space", "euclidean"), component("loss", "logistic"), penalty, solver)
-    problem = Problem.pooled(Observations(DATA), method, 6, 0)
-    return solve(problem, [Fit({"z": START}, problem.observations.weigh(), strength, Stopping(steps), free)])[0]
+    observations, model = Observations(DATA), method.first_model(DATA, 6).at_strength(strength)
+    return solve(observations, model, [Fit({"z": START}, observations.weigh(), Stopping(steps), free)])[0]
 
 
 def test_lbfgs_reaches_scipys_optimum():

@@ -8,13 +8,12 @@ from helpers import ROOT, SAMPLES, SMALL, qoe, read, refusal, rows, run
 
 import qoe_cli
 from qoe_cli.data.splits import SplitOptions, split
-from qoe_cli.metrics import predict
 from qoe_cli.participants.base import People
 from qoe_cli.report.records import from_rows, where
 from qoe_cli.report.tables import tabulate
 from qoe_cli.results import store
-from qoe_cli.results.releases import is_current
 from qoe_cli.results.schema import SCHEMA, SCHEMA_VERSION
+from qoe_cli.scoring.predictions import predict
 
 PROMISED = """run_id status message warnings finished_at experiment dataset space space_distance loss regularizer
 strength optimizer dim split_ratio split_by seed dim_auto dim_low dim_high test_error validation_error train_error
@@ -106,7 +105,5 @@ def test_a_column_added_to_an_earlier_format_may_have_a_name_that_was_taken_sinc
 def test_the_papers_rows_open_and_one_release_pools_with_itself():
     folder = ROOT / "results" / "paper" / "rows"
     assert len(store.read_rows(folder / "figure4.parquet")[0]["points"]) == 100
-    # Some of these losses have a run that stopped at the end of its path, and others have none.
     records = from_rows(store.read_rows(folder / "table1.parquet"))
-    assert {is_current(each.row) for each in records} == {True, False}
     assert len(tabulate(where(records, ["space=euclidean"]), ["dim"], "test_error", best_of="loss")) == 3

@@ -13,7 +13,7 @@ from helpers import LOSSES, ROOT, SAMPLES, SMALL, qoe, refusal, rows, run, setti
 import qoe_cli
 from benchmarks import planted
 from qoe_cli.data import design, tasks
-from qoe_cli.metrics import Predictions
+from qoe_cli.scoring.predictions import Predictions
 from qoe_cli.spaces.base import principal_axes
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -9,13 +9,13 @@ from helpers import ROOT, SMALL, mostly_slow, qoe, read, refusal, run, settings_
 
 import qoe_cli
 from benchmarks import kinds, planted
-from qoe_cli.ceiling import noise_ceiling
+from qoe_cli.catalog.registry import component
 from qoe_cli.data import tasks
-from qoe_cli.metrics import predict
 from qoe_cli.questions.forms import TRIPLET
-from qoe_cli.registry import component
 from qoe_cli.regularizers.l1 import LinearL1
 from qoe_cli.report import summary
+from qoe_cli.scoring.ceiling import noise_ceiling
+from qoe_cli.scoring.predictions import predict
 from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.workflow import simulation
 
@@ -115,7 +115,7 @@ def test_answers_without_contradiction_get_intervals_that_cover():
 
 
 def test_a_search_for_the_dimension_goes_on_past_its_first_range(monkeypatch):
-    monkeypatch.setattr("qoe_cli.config.settings.USUAL_DIM_MAX", 2)
+    monkeypatch.setattr("qoe_cli.selection.moves.dimension.FIRST_DIM", 2)
     found = run(f"{SMALL} dataset.true_rank=3 dataset.noise=0.1 dim=auto")
     assert found.row["dim"] == 3 and found.tables["dimensions"].dim.max() >= 4
 

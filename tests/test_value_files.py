@@ -11,10 +11,10 @@ from scipy.io import savemat
 from scipy.spatial.distance import pdist, squareform
 from test_misread import keys, write_r
 
-from qoe_cli import limits
 from qoe_cli.data.files.memory import as_grid
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.reader import from_grids
+from qoe_cli.support import limits
 
 FOLDER = SAMPLES / "pairs"
 # The keys, and what the data check says first.

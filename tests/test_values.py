@@ -15,18 +15,16 @@ from test_value_files import FOLDER, READINGS
 
 import qoe_cli
 from benchmarks import planted_values, values
+from qoe_cli.catalog.registry import component
 from qoe_cli.data.splits import SplitOptions, split
 from qoe_cli.fitting.observations import Observations
-from qoe_cli.fitting.problem import Fit
 from qoe_cli.fitting.runtime.devices import current_device
 from qoe_cli.fitting.runtime.parallel import working_on
-from qoe_cli.fitting.solve import solved
+from qoe_cli.fitting.solve import Fit, solved
 from qoe_cli.fitting.solvers.base import Stopping
-from qoe_cli.fitting.solvers.lbfgs import Lbfgs
-from qoe_cli.losses import values as value_losses
-from qoe_cli.metrics import predict
-from qoe_cli.registry import component
-from qoe_cli.selection.folds import likelihood_problem
+from qoe_cli.losses.likelihood import Likelihood, Perceived, observed
+from qoe_cli.scoring.predictions import predict
+from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.spaces.euclidean import Euclidean
 
 TRUTH = pd.read_csv(SAMPLES / "truth" / "items.csv").set_index("name")[["x", "y"]]
@@ -74,26 +72,21 @@ def mixed():
 @pytest.mark.exhaustive
 def test_the_compiled_loss_of_every_kind_is_the_reported_one(mixed, in_batches):
     assert {block.name for block in mixed.blocks} == {"ratings", "values", "confusions", "sortings", "arrangements"}
-    problem = likelihood_problem(Observations(mixed), Euclidean(), Lbfgs(), 2, 0)
-    held_out = mixed.unit % 3 == 0
-    fit = Fit(
-        problem.params_at(TRUTH.loc[mixed.items].to_numpy()),
-        problem.observations.weigh(held_out=held_out),
-        0.05,
-        Stopping(8),
-    )
+    observations, held_out = Observations(mixed), mixed.unit % 3 == 0
+    model = likelihood_model(observations, Euclidean(), 2)
+    start = model.params_at(mixed, TRUTH.loc[mixed.items].to_numpy())
     with working_on(current_device(), in_batches):
-        [solution] = solved(problem, [fit])
-    side = predict(Euclidean(), solution.z, mixed.take(held_out), solution.people)
-    expected = side.mean(side.losses(problem.loss.fitted(solution.params)))
+        [solution] = solved(observations, model, [Fit(start, observations.weigh(held_out=held_out), Stopping(8))])
+    side = solution.fitted.predict(mixed.take(held_out))
+    expected = side.mean(side.losses(solution.fitted.loss))
     assert solution.score.validation_loss == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("name", ["ratings_long.csv", "matrix_named.csv", "card_sort.csv"])
 def test_the_categories_probabilities_add_up_to_one(name):
     data, rng = sample(name), np.random.default_rng(0)
-    params = {key: rng.normal(size=value.shape) for key, value in value_losses.parameters(data).items()}
-    rows, distance = value_losses.observed(data), rng.uniform(0, 4, len(data))
+    params = {key: rng.normal(size=value.shape) for key, value in Likelihood.of(data).parameters(data).items()}
+    rows, distance = observed(data), rng.uniform(0, 4, len(data))
 
     def at(level):
         """A sorter's coarseness is read from the chance of the level that was given."""
@@ -101,8 +94,9 @@ def test_the_categories_probabilities_add_up_to_one(name):
             level=0 * rows.level + level, chance=np.where(rows.level == level, rows.chance, 1 - rows.chance)
         )
 
+    loss, seen = component("loss", "logistic"), Perceived(distance, distance, distance, 0.0, None)
     total = sum(
-        np.exp(-value_losses.with_values(None, data.blocks, at(level), distance, distance, params, 0.0))
+        np.exp(-Likelihood.of(data).losses(loss, seen, None, at(level), params))
         for level in range(rows.level.max() + 1)
     )
     np.testing.assert_allclose(total, 1, atol=1e-6)

@@ -3,13 +3,12 @@
 import shutil
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from helpers import ROOT, qoe
 
 import qoe_cli
 from qoe_cli.support import progress
-from qoe_cli.workflow import run as workflow
+from qoe_cli.workflow import analysis
 
 ANALYZE = "analyze answers.csv dataset.item_file=items.csv dim=2 bootstrap=20"
 
@@ -21,43 +20,25 @@ def example(in_empty_folder):
 
 def interrupt(line, monkeypatch):
     with monkeypatch.context() as patched, pytest.raises(SystemExit):
-        patched.setattr(workflow, "resample", lambda *_: exit())
+        patched.setattr(analysis, "resample", lambda *_: exit())
         qoe(line)
-
-
-def maps_fitted_by(line, monkeypatch):
-    calls, train = [], workflow.train
-    with monkeypatch.context() as patched:
-        patched.setattr(workflow, "train", lambda *given: calls.append(1) or train(*given))
-        qoe(line)
-    return len(calls)
 
 
 def test_progress_names_the_stage_its_count_and_the_time_left(monkeypatch):
-    with progress.watching() as stages, progress.stage("Intervals", "resample", 200) as advance:
-        advance(36)
+    with progress.watching() as stages, progress.stage("Intervals", "resample", 200):
+        progress.counter()(36)
         monkeypatch.setattr(progress.time, "monotonic", lambda: stages[0].started + 9)
         assert [str(each) for each in stages] == ["Intervals: resample 37 of 200, 0:41 left"]
     assert stages == []
 
 
 @pytest.mark.exhaustive
-def test_an_interrupted_analysis_leaves_a_usable_map_and_goes_on_from_it(monkeypatch):
-    qoe(f"{ANALYZE} out=whole")
+def test_an_interrupted_analysis_leaves_a_usable_map_and_is_not_taken_for_finished(monkeypatch):
     interrupt(ANALYZE, monkeypatch)
     qoe("report --to partial.html")
     assert "no intervals yet" in Path("partial.html").read_text(encoding="utf-8") and qoe("neighbors apple").out
-    assert maps_fitted_by(ANALYZE, monkeypatch) == 0
-    continued, whole = qoe_cli.load(), qoe_cli.load("whole")
-    assert continued.tables.keys() == whole.tables.keys() and not list(Path("results").glob("checkpoints/*"))
-    pd.testing.assert_frame_equal(continued.intervals(), whole.intervals())
-
-
-@pytest.mark.exhaustive
-def test_a_map_is_fitted_again_if_an_input_has_changed(monkeypatch):
-    interrupt(ANALYZE, monkeypatch)
-    pd.read_csv("items.csv").assign(price=range(15)).to_csv("items.csv", index=False)
-    assert maps_fitted_by(ANALYZE, monkeypatch) == 2 and "price" in qoe_cli.load().tables["features"]
+    qoe(f"{ANALYZE} resume=true")
+    assert len(qoe_cli.load().replicates) == 20 and not qoe_cli.load().interruption
 
 
 @pytest.mark.exhaustive

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 # What a small analysis reserves: the libraries, and the stacks of the threads that each core gets.
 LEAST_BYTES, BYTES_PER_CORE = 1_100_000_000, 50_000_000

@@ -5,7 +5,7 @@
 
 It takes the keys of qoe run, and uses experiment=study, or experiment=mlds for a difference-scaling design.
 The map is fitted on all the trials. The error is that of the same analysis on trials that were held out from it.
-The map is stored before the resampling starts. After an interruption, the same command goes on from there.
+The map is stored before the resampling starts, so an interruption from then on loses only the intervals.
 """
 
 import argparse

@@ -12,11 +12,11 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from qoe_cli import limits
 from qoe_cli.cli import stored
 from qoe_cli.cli.arguments import add_task, natural, positive, share
-from qoe_cli.errors import InputError, counted, listing
 from qoe_cli.results.writing import ending, require_targets, write
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, counted, listing
 from qoe_cli.support.paths import user_path
 
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qoe_cli.cli.arguments import add_config_dir, add_file, typed_keys
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 
 if TYPE_CHECKING:
-    from qoe_cli.data.judgments import Judgments
+    from qoe_cli.data.source import Source
 
 MOST_PEOPLE = 50
 
@@ -28,10 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
+    from qoe_cli.catalog.registry import chosen
     from qoe_cli.config import compose
     from qoe_cli.config.inherited import fixed_map
     from qoe_cli.data import checks, design, source
-    from qoe_cli.registry import chosen
 
     source.forget()
     is_study = _tell_of_study(user_path(arguments.file))
@@ -49,16 +49,17 @@ def main(arguments: argparse.Namespace) -> None:
     _warn(read.warnings)
     if not arguments.no_fit:
         from qoe_cli.fitting.runtime.devices import share_the_machine
-        from qoe_cli.workflow.probe import probe
+        from qoe_cli.inference.reversal import probe
+        from qoe_cli.workflow.packing import whole_study
 
         share_the_machine()
         space = chosen(config, "space", arguments.config_dir) if fixed else None
         space = space.with_levels(design.levels_of(read.data)) if space and space.needs_levels else space
-        finding, warnings, _ = probe(read.data, space)
+        finding, warnings, _ = probe(whole_study(read, is_about_people=True), space)
         print(finding, flush=True)
         _warn(warnings)
     if read.data.subjects:
-        _tell_of_people(read.data, arguments.no_fit)
+        _tell_of_people(read, arguments.no_fit)
 
 
 def _tell_of_study(folder: Path) -> bool:
@@ -71,16 +72,18 @@ def _tell_of_study(folder: Path) -> bool:
     return is_study
 
 
-def _tell_of_people(data: "Judgments", no_fit: bool) -> None:
+def _tell_of_people(read: "Source", no_fit: bool) -> None:
     from qoe_cli.data.checks import too_few
     from qoe_cli.report import formats, group_words
     from qoe_cli.results.people import UNUSABLE, conduct_table
 
+    data = read.data
     table = conduct_table(data)
     if not no_fit and not too_few(data) and len(table) > 1:
-        from qoe_cli.inference.screening import screen
+        from qoe_cli.inference.screening import Screening
+        from qoe_cli.workflow.packing import whole_study
 
-        table = table.join(screen(data))
+        table = table.join(Screening(data, whole_study(read, is_about_people=True)).table())
         for sentence in group_words.who_is_of_which_kind(table):
             print(sentence)
         _warn(group_words.who_stands_out(table[table.verdict.isin(UNUSABLE)]))

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from qoe_cli.cli import stored
 from qoe_cli.cli.arguments import add_feature_options, feature_reading
-from qoe_cli.errors import InputError
 from qoe_cli.results.writing import Content, ending, require_targets, write
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 
 

@@ -8,7 +8,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from qoe_cli.registry import choices, component
+    from qoe_cli.catalog.registry import choices, component
     from qoe_cli.support.paths import data_folder
 
     for name in choices("dataset"):

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from qoe_cli.cli import stored
-from qoe_cli.errors import InputError, listing
 from qoe_cli.results.writing import write
+from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import user_path
 
 
@@ -23,9 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from qoe_cli import limits
     from qoe_cli.data.files import answer_log
     from qoe_cli.report import export, formats
+    from qoe_cli.support import limits
 
     if arguments.study or (answer_log.is_study(arguments.out) and not (arguments.out / "runs").exists()):
         return _answers(arguments.study or arguments.out, arguments)

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from qoe_cli import process
 from qoe_cli.cli import address_space, signals
-from qoe_cli.errors import InputError
+from qoe_cli.support import process
+from qoe_cli.support.errors import InputError
 from qoe_cli.version import __version__
 
 COMMANDS = {
@@ -31,7 +31,7 @@ COMMANDS = {
 }
 HOW_TO_GO_ON = {
     "serve": " The answers are stored, and the same command goes on with the study.",
-    "analyze": " If the resampling had begun, the map is stored, and the same command goes on from there.",
+    "analyze": " If the resampling had begun, the map is stored without its intervals.",
     "run": " Finished runs are stored. Add resume=true to the same command to go on.",
 }
 
@@ -78,7 +78,7 @@ def _parsed(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Names
         advice = ". A key has no dashes, as in bootstrap=200" if hasattr(arguments, "overrides") else ""
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
     if getattr(arguments, "config_dir", None) is not None:
-        from qoe_cli.registry import config_folder
+        from qoe_cli.catalog.registry import config_folder
 
         arguments.config_dir = config_folder(arguments.config_dir)
     return arguments

@@ -12,11 +12,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from qoe_cli import limits
 from qoe_cli.cli import stored
 from qoe_cli.cli.arguments import add_task, natural, positive
-from qoe_cli.errors import InputError
 from qoe_cli.results.writing import ending, require_targets, write
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 
 

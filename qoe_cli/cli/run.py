@@ -17,10 +17,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from qoe_cli.catalog.keys import COMPONENTS, spelled
+from qoe_cli.catalog.registry import choices
 from qoe_cli.cli.arguments import add_config_dir
 from qoe_cli.cli.progress import Progress
-from qoe_cli.keys import COMPONENTS, spelled
-from qoe_cli.registry import choices
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ import sys
 from contextlib import suppress
 
 from qoe_cli.cli.arguments import add_task, natural
-from qoe_cli.errors import counted
+from qoe_cli.support.errors import counted
 from qoe_cli.support.paths import user_path
 
 

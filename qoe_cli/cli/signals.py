@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from qoe_cli import process
+from qoe_cli.support import process
 
 INTERRUPTED = 130
 

@@ -9,10 +9,10 @@ import numpy as np
 from qoe_cli.data.files.containers import read_single
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.spelling import as_code, tidy_ids
-from qoe_cli.errors import InputError, listing
 from qoe_cli.questions.balanced import balanced, with_even_sides
 from qoe_cli.questions.forms import Form
 from qoe_cli.questions.rounds import Counts
+from qoe_cli.support.errors import InputError, listing
 
 # Balanced questions are drawn in blocks. A small design is one block, so that all of it is asked before any repeats.
 SMALLEST_BLOCK, LARGEST_BLOCK = 300, 1000

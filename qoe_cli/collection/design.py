@@ -17,8 +17,8 @@ from qoe_cli.collection.settings import Settings
 from qoe_cli.collection.stimuli import Stimulus, stimuli_of
 from qoe_cli.data.files import answer_log
 from qoe_cli.data.files.items import Item, read_item_file, refuse_possible_heading
-from qoe_cli.errors import InputError, listing
 from qoe_cli.questions import rounds
+from qoe_cli.support.errors import InputError, listing
 
 SHOWN = "SELECT DISTINCT items FROM answers JOIN questions ON question = questions.id WHERE kind != 'practice'"
 GROUPS = """SELECT DISTINCT "group" FROM answers JOIN questions ON question = questions.id

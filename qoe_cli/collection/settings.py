@@ -10,13 +10,13 @@ from typing import Annotated, Any
 
 import yaml
 
-from qoe_cli import limits
 from qoe_cli.data.files.text import decode, read_bytes
-from qoe_cli.errors import InputError, listing
 from qoe_cli.options import Auto, Count, Dim, Share, build, whole
 from qoe_cli.questions import forms
 from qoe_cli.questions.rounds import Counts
+from qoe_cli.support import limits
 from qoe_cli.support.atomic import replacing
+from qoe_cli.support.errors import InputError, listing
 
 FILE = "study.yaml"
 OF_A_GROUP = ("prompt", "instructions")

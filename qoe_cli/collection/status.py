@@ -5,7 +5,7 @@ import sqlite3
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 
-from qoe_cli.errors import counted
+from qoe_cli.support.errors import counted
 
 PEOPLE = """SELECT people.id, name, "group", list,
         COUNT(answers.id) FILTER (WHERE kind = 'practice'), COUNT(answers.id) FILTER (WHERE kind != 'practice'),

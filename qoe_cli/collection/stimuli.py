@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qoe_cli.data.files.items import Item
 from qoe_cli.data.files.layouts import plain_name
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 
 # Those that every current browser has.
 MEDIA_TYPES = {

@@ -16,12 +16,13 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from qoe_cli import limits, registry
+from qoe_cli.catalog import registry
+from qoe_cli.catalog.keys import COMPONENTS, GROUPS, LOGISTICS, TARGET, Config, Given, flatten, spelled
 from qoe_cli.config.hydra_internals import ConfigLoaderImpl, create_config_search_path
 from qoe_cli.config.inherited import with_inherited_keys
 from qoe_cli.config.overrides import Sweep, parse
-from qoe_cli.errors import InputError, suggestion
-from qoe_cli.keys import ADDED_KEYS, COMPONENTS, GROUPS, LOGISTICS, TARGET, Config, Given, flatten, spelled
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, suggestion
 from qoe_cli.support.paths import CONF
 
 # Not "config", which a user's folder may well have for a program of their own.
@@ -72,7 +73,7 @@ def command(config: Config, config_dir: Path | None = None) -> str:
     for group in COMPONENTS:
         if f"{group}.{TARGET}" not in config and config[group] in registry.choices(group) and not config_dir:
             usual |= flatten({group: registry.defaults(group, config[group])})
-    usual |= ADDED_KEYS
+    usual |= {"participants": "pooled", "embedding": "free"}
     always = ("dataset", "space", "loss", "regularizer", "optimizer", "dim", "seed")
     keys = [key for key in config if key in always or key not in usual or config[key] != usual[key]]
     words = [f"{key}={spelled(config[key])}" for key in keys if key not in LOGISTICS and not key.endswith(TARGET)]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qoe_cli.errors import InputError
-from qoe_cli.keys import TARGET, spelled
+from qoe_cli.catalog.keys import TARGET, spelled
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from omegaconf.errors import OmegaConfBaseException
 
 from qoe_cli.config.compose import PRIMARY, config_loader
 from qoe_cli.config.hydra_internals import Callbacks
-from qoe_cli.errors import InputError
 from qoe_cli.fitting.runtime.parallel import usable_cores
+from qoe_cli.support.errors import InputError
 
 # Slurm's MaxArraySize is 1,001 unless a site has raised it.
 LONGEST_ARRAY = 1000

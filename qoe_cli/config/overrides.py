@@ -11,10 +11,10 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob
 from hydra.errors import HydraException
 
-from qoe_cli import limits
-from qoe_cli.errors import InputError
-from qoe_cli.keys import GROUPS, PATHS, advice
-from qoe_cli.registry import choices
+from qoe_cli.catalog.keys import GROUPS, PATHS, advice
+from qoe_cli.catalog.registry import choices
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 
 # Hydra's own keys that change how a launcher runs the jobs. qoe does the rest of Hydra's work itself.

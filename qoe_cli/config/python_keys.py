@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from qoe_cli import registry
+from qoe_cli.catalog import registry
+from qoe_cli.catalog.keys import COMPONENTS, TARGET, Config, Given
 from qoe_cli.config.overrides import NAMING, Sweep
-from qoe_cli.errors import InputError
-from qoe_cli.keys import COMPONENTS, TARGET, Config, Given
+from qoe_cli.support.errors import InputError
 
 # One value of these is itself a list, so only a list of lists sweeps them.
 TAKE_LISTS = (*NAMING, "dataset.answer")

@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from qoe_cli import limits
+from qoe_cli.catalog.keys import COMPONENTS, LOGISTICS, PATHS, Config, section
+from qoe_cli.catalog.registry import chosen
 from qoe_cli.config.code import code_hash
 from qoe_cli.config.inherited import fixed_map
 from qoe_cli.data.design import levels_of
@@ -16,12 +17,11 @@ from qoe_cli.data.sets.base import Dataset
 from qoe_cli.data.source import Source, read
 from qoe_cli.data.splits import SplitOptions
 from qoe_cli.embeddings.fixed import Fixed
-from qoe_cli.errors import InputError
-from qoe_cli.fitting.problem import Method
-from qoe_cli.keys import COMPONENTS, USUAL_DIM_MAX, Config, as_identified, section
+from qoe_cli.fitting.model import Method
 from qoe_cli.losses.choice import Choice
 from qoe_cli.options import Auto, Dim, Seed, build, whole
-from qoe_cli.registry import chosen
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,6 @@ class Plan:
     out: str
     resume: bool
     experiment_name: str | None
-
-    @property
-    def first_dim_max(self) -> int:
-        return USUAL_DIM_MAX if self.dim_max == "auto" else self.dim_max
 
 
 @dataclass(frozen=True)
@@ -82,8 +78,8 @@ class Settings:
         )
 
     def run_id(self, data_hash: str) -> str:
-        essential = json.dumps([data_hash, as_identified(self.config)], sort_keys=True)
-        return hashlib.sha256(essential.encode()).hexdigest()[:16]
+        essential = {key: value for key, value in self.config.items() if key not in LOGISTICS + PATHS}
+        return hashlib.sha256(json.dumps([data_hash, essential], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def from_config(config: Config, config_dir: Path | None = None, held: dict[str, Any] | None = None) -> Settings:
@@ -100,7 +96,9 @@ def from_config(config: Config, config_dir: Path | None = None, held: dict[str, 
     config = {key: built.get(key, value) for key, value in config.items()}
     fixed = fixed_map(config["fixed_run"], plan.out, config_dir) if config.get("fixed_run") else None
     code, dataset = code_hash(parts.values()), replace(parts.pop("dataset"), **held or {})
-    settings = Settings(config, dataset, Method(**parts), split, plan, code, config_dir, fixed)
+    settings = Settings(
+        config, dataset, Method(**parts, allows_bias=plan.bias == "auto"), split, plan, code, config_dir, fixed
+    )
     _refuse_clashes(settings)
     return settings
 
@@ -117,7 +115,7 @@ def _refuse_clashes(settings: Settings) -> None:
         raise InputError(
             f"dim={plan.dim}: {space} needs a multiple of {step}, such as {plan.dim // step * step + step}."
         )
-    if plan.dim == "auto" and plan.first_dim_max < step:
+    if plan.dim == "auto" and plan.dim_max != "auto" and plan.dim_max < step:
         raise InputError(f"dim_max={plan.dim_max}: {space} needs at least {step}.")
     loss = method.loss
     if isinstance(loss, Choice) and loss.has_set_power and (loss.tail not in ("auto", 0) or method.space.is_similarity):

@@ -13,7 +13,7 @@ from qoe_cli.data.blocks.base import pair_numbers
 from qoe_cli.data.graph import components, sparsest_cut
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.tasks import TASKS
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 
 FINAL_PERIOD = re.compile(r"(?<=\w)\.$")
 FEWEST_TRIALS = 4

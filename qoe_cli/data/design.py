@@ -6,7 +6,7 @@ import pandas as pd
 from qoe_cli.data.blocks.base import pair_numbers
 from qoe_cli.data.judgments import ODD_MULTIPLIER, Judgments
 from qoe_cli.data.tasks import TASKS, triplets
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support.errors import InputError, listing
 
 # A question's votes count in full up to this quantile of all questions' votes.
 USUAL_VOTES = 0.9

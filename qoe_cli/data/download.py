@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from qoe_cli.errors import InputError, counted
 from qoe_cli.support.atomic import replacing
+from qoe_cli.support.errors import InputError, counted
 from qoe_cli.support.paths import data_folder
 
 REGISTRY = Path(__file__).with_name("registry.txt")

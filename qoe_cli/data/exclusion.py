@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from qoe_cli.data.judgments import Judgments, Notice
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 
 
 def without_participants(data: Judgments, names: list | None, min_catch: float | None) -> Judgments:

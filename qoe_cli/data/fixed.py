@@ -9,7 +9,7 @@ from qoe_cli.data.checks import loosely
 from qoe_cli.data.files.items import natural_order
 from qoe_cli.data.graph import components
 from qoe_cli.data.judgments import Judgments, Notice
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 
 
 @dataclass(frozen=True, eq=False)

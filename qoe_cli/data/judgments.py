@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.data.blocks.base import CHOICES, Block, Values
+from qoe_cli.support import limits
+
+T = TypeVar("T")
 
 PER_COMPARISON = ("pairs", "votes", "answer", "chance", "trial", "subject", "is_test")
 OPTIONAL_PER_COMPARISON = ("group", "asked_after", "sides")
@@ -75,6 +78,13 @@ class Judgments:
     def __len__(self) -> int:
         return len(self.pairs)
 
+    def once(self, derive: Callable[["Judgments"], T]) -> T:
+        """`derive(self)`, which is kept, since a search asks the same of its folds for every model."""
+        derived = self.__dict__.setdefault("_derived", {})
+        if derive not in derived:
+            derived[derive] = derive(self)
+        return derived[derive]
+
     @property
     def n_items(self) -> int:
         return len(self.items)
@@ -138,13 +148,22 @@ class Judgments:
         return self.trial if self.values is None else self.values.unit
 
     @cached_property
+    def has_dependent_rows(self) -> np.ndarray:
+        """For each row, whether others imply it, as the pairs of one sorting or screen imply each other."""
+        flags = np.array([*(block.has_dependent_rows for block in self.blocks), False])
+        return np.broadcast_to(False, len(self)) if self.values is None else flags[self.values.block]
+
+    @cached_property
     def smallest_unit(self) -> np.ndarray:
         """For each row, its trial, or its whole sorting or screen. The rows of one such say nothing of another's."""
-        unit = self.trial.copy() if self.blocks else self.trial
-        for block, rows in self.by_block():
-            if block.has_dependent_rows:
-                unit[rows] = unit.max() + 1 + self.of_values.context[rows]
-        return unit
+        if self.values is None:
+            return self.trial
+        return np.where(self.has_dependent_rows, self.trial.max(initial=0) + 1 + self.values.context, self.trial)
+
+    @cached_property
+    def n_present(self) -> int:
+        """How many of the participants have any rows here."""
+        return int(np.count_nonzero(np.bincount(self.subject)))
 
     @property
     def unit_name(self) -> str:

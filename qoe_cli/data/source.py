@@ -18,7 +18,7 @@ from qoe_cli.data.fixed import FixedMap, on_map
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Dataset
 from qoe_cli.data.splits import sample
-from qoe_cli.errors import counted, listing
+from qoe_cli.support.errors import counted, listing
 
 THUMBNAIL_PIXELS = 96
 SOURCES_KEPT = 4
@@ -36,7 +36,7 @@ class Source:
     digest: str  # of the data before any sample was drawn
 
     def data_hash(self, needs_levels: bool, uses_groups: bool, uses_sides: bool) -> str:
-        """What the first release did not read counts only in a run that uses it, so old commands keep their ids."""
+        """Levels, groups and sides count only in a run that uses them. Stored runs are checked against this."""
         data, digest = self.data, self.digest
         levels, sides = data.levels if needs_levels else None, data.sides if uses_sides else None
         if levels or (data.group is not None and uses_groups) or sides is not None:

@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.errors import InputError, counted
 from qoe_cli.options import Share
+from qoe_cli.support.errors import InputError, counted
 from qoe_cli.support.randomness import stream
 
 
@@ -32,10 +32,6 @@ class Training:
     by_subject: bool
     by_item: bool = False  # whether the validation trials are all those of some items
 
-    @property
-    def n_participants(self) -> int:
-        return int(np.count_nonzero(np.bincount(self.data.subject)))
-
     def of_participants(self, is_kept: np.ndarray) -> "Training":
         rows = is_kept[self.data.subject]
         return replace(self, data=self.data.take(rows), unit=self.unit[rows])
@@ -43,9 +39,6 @@ class Training:
     def clusters(self, by_participant: bool, rng: np.random.Generator) -> np.ndarray:
         """Each comparison's participant or unit, numbered from 0 in random order."""
         return _shuffled(self.data.subject if by_participant else self.data.unit, rng)
-
-    def trials(self, rng: np.random.Generator) -> np.ndarray:
-        return _shuffled(self.data.smallest_unit, rng)
 
     @property
     def is_validation(self) -> np.ndarray:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qoe_cli import limits
 from qoe_cli.data.judgments import Judgments
+from qoe_cli.support import limits
 
 
 class Implied(NamedTuple):

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from qoe_cli.arrays import Array
 from qoe_cli.data.blocks.base import Observed
 from qoe_cli.fitting.lookup import Lists, look_up
-from qoe_cli.losses.answers import Answers
+from qoe_cli.losses.answers import Answers, Screens
 from qoe_cli.losses.base import Loss
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs, ListedPairs, Pairs, PairsPerPerson
@@ -37,10 +37,12 @@ class Table(NamedTuple):
             ends = self.first, self.second
             pairs = ListedPairs(*ends) if weights is None else PairsPerPerson(*ends, weights)
         squares = space.squared(z, pairs).ravel()
-        index = self.near.index if isinstance(self.near, Lists) else self.near
-        transforms_table = len(squares) <= 2 * len(index)
-        # A write in place makes XLA store the table. Otherwise it works a cell out again at every look-up.
-        table = (loss.transform(squares) if transforms_table else squares).at[index[0]].add(0, unique_indices=True)
+        index, other = (each.index if isinstance(each, Lists) else each for each in (self.near, self.far))
+        transforms_table = len(squares) <= len(index) + len(other)
+        table = loss.transform(squares) if transforms_table else squares
+        if transforms_table or weights is None:
+            # A write in place makes XLA store the table. Otherwise it works a cell out again at every look-up.
+            table = table.at[index[0]].add(0, unique_indices=True)
         near, far = look_up(table, self.near), look_up(table, self.far)
         return (near, far) if transforms_table else (loss.transform(near), loss.transform(far))
 
@@ -64,9 +66,9 @@ class Packed(NamedTuple):
     """Some comparisons as compiled code takes them."""
 
     engine: Table | Rows
-    answers: Answers | None  # only for a loss that scores whole answers
+    answers: Answers | Screens | None  # only for a loss that scores whole answers
     member: Array | Lists | None = None  # who made each comparison, only where people may differ
-    sides: Array | None = None  # only for a model with a response bias
+    sides: Array | None = None  # places x comparisons, only for a model with a response bias
     values: Observed | None = None  # only for a study with blocks
 
 

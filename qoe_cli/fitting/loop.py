@@ -19,7 +19,7 @@ class Minimisation(NamedTuple):
 
     solver: Solver
     objective: Objective
-    stopping: Stopping
+    stopping: Stopping  # with its tolerance in the objective's own unit
     start: Params
 
 
@@ -56,8 +56,9 @@ def step(fit: Minimisation, last: LoopState) -> LoopState:
     score = state.score
     is_best = score.validation_error <= last.validation.value
     validation = last.validation.update(is_best, score.validation_error, count)
-    bar = last.objective.value * (1 - stopping.tolerance * jnp.sign(last.objective.value))
+    bar = last.objective.value - stopping.tolerance
     lowest = last.objective.update(score.objective < bar, score.objective, count)
+    lowest = lowest._replace(step=lowest.step + state.is_measuring)
     reasons = [
         jnp.bool_(False),
         ~jnp.isfinite(score.objective),

@@ -8,12 +8,12 @@ import jax
 import jax.numpy as jnp
 
 from qoe_cli.arrays import Array, Params
-from qoe_cli.data.blocks.base import Block
 from qoe_cli.embeddings.base import Basis, Prior
 from qoe_cli.fitting.engines import Packed
 from qoe_cli.fitting.lookup import look_up
-from qoe_cli.losses import values
+from qoe_cli.losses.answers import Screens
 from qoe_cli.losses.base import Loss
+from qoe_cli.losses.likelihood import Likelihood, Perceived, centred
 from qoe_cli.participants import bias
 from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.base import Regularizer
@@ -63,9 +63,8 @@ class Objective(NamedTuple):
     presence: Array = None  # of each person in the training votes, where people may differ
     per_vote: Array = 0.0  # one over the training votes, which puts a prior on the scale of the mean loss
     pull: Pull = Pull(0.0)
-    blocks: tuple[Block, ...] = ()
+    likelihood: Likelihood = Likelihood()
     presence_in_blocks: Array = ()
-    choices: tuple[()] | None = ()  # None where there are only values. As a structure, it shapes the program
     prior: Prior | None = None  # of the embedding
     basis: Basis | None = None
 
@@ -106,7 +105,7 @@ class Objective(NamedTuple):
     def _smooth_penalty(self, params: Params) -> Array:
         away = params["z"] - self.pull.centre
         priors = self.participants.penalty(params, self.presence) + self.loss.penalty(params) + bias.penalty(params)
-        priors += self.space.penalty(params) + values.penalty(self.blocks, params)
+        priors += self.space.penalty(params) + self.likelihood.penalty(params)
         if self.prior is not None and self.basis is not None:
             # The gradient of z·Pz is 2Pz, which this form gives without a second product with the features.
             z, pulled = params["z"], jax.lax.stop_gradient(self.prior.precision_times(params["z"], self.basis))
@@ -118,18 +117,18 @@ class Objective(NamedTuple):
         loss, people = self.loss.fitted(params), self.participants.people(params, self.presence)
         space, (engine, answers, member, sides, rows) = self.space.fitted(params), chunk.block
         near, far = engine.distances(space, loss, params["z"], people.weights, member, len(chunk.training))
-        losses: Array = None
-        if self.choices is not None:
-            lapse = None if people.lapse is None else look_up(people.lapse, answers.member if answers else member)
-            advantage = 0 if sides is None else (sides * jnp.expand_dims(bias.advantages(params), 0)).sum(axis=1)
-            losses = loss.of_comparisons(near - advantage, far, answers, lapse)
-        if rows is not None:
-            usual = loss.transform(space.squared(params["z"], values.usual_pairs(len(params["z"]))))
-            guesses = loss.guessing(0.0 if people.lapse is None else look_up(people.lapse, member))
-            own = values.centred(params, self.presence_in_blocks)
-            losses = values.with_values(losses, self.blocks, rows, near, usual, own, guesses)
-        # A value has its pair twice, so its error is a half, and never stops a fit.
-        errors = jnp.heaviside(near - far, 0.5) if self.choices is not None else jnp.full_like(near, 0.5)
+        seen = Perceived(
+            near,
+            far,
+            usual=loss.transform(self.likelihood.usual_squares(space, params["z"])),
+            advantage=0 if sides is None else bias.advantages(params) @ sides,
+            lapse=None if people.lapse is None else look_up(people.lapse, answers.member if answers else member),
+        )
+        losses = self.likelihood.losses(loss, seen, answers, rows, centred(params, self.presence_in_blocks))
+        # A value has no rival, so its error is a half, and never stops a fit.
+        errors = jnp.full_like(losses, jnp.nan if isinstance(answers, Screens) else 0.5)
+        if self.likelihood.choices is not None and not isinstance(answers, Screens):
+            errors = jnp.heaviside(near - far, 0.5)
         return Score(
             objective=jnp.vdot(chunk.training, losses),
             validation_loss=jnp.vdot(chunk.validation, losses),

@@ -7,16 +7,21 @@ from functools import cached_property
 import jax
 import numpy as np
 
+from qoe_cli.data.blocks.base import CHOICES
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.batch import MOST_FITS, Shared
 from qoe_cli.fitting.initialization import asks_about_neighbours
 from qoe_cli.fitting.objective import Chunk
 from qoe_cli.fitting.packing import Comparisons, Layout, pack
 from qoe_cli.fitting.runtime.devices import current_device
+from qoe_cli.participants.base import Participants
+from qoe_cli.support.randomness import stream
 
 # The weights of this many comparisons, over all fits, are held at one time.
 MOST_WEIGHTS = 4_000_000
-MOST_WEIGHTS_KEPT = 16
+MOST_WEIGHTS_KEPT = 32
+# Up to this size, visiting further rows with a weight of 0 costs less than compiling for a second size.
+MOST_COMPARISONS_TO_SHARE = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +41,12 @@ class TrialWeights:
 class PackedStudy:
     """Comparisons on the device, packed once for each layout. Several splits of one study can share it."""
 
-    def __init__(self, data: Judgments, keeps_trials_whole: bool = True) -> None:
-        """Where a split cuts trials in two, each comparison is weighted as a trial of its own."""
-        self.data, self.keeps_trials_whole = data, keeps_trials_whole
+    def __init__(self, data: Judgments, keeps_trials_whole: bool = True, richest: Participants | None = None) -> None:
+        """Where a split cuts trials in two, each comparison is weighted as a trial of its own.
+
+        `richest` is given if many models will be fitted, so that they can share the program of that model of people.
+        """
+        self.data, self.keeps_trials_whole, self.richest = data, keeps_trials_whole, richest
         self.trial = data.trial if keeps_trials_whole else np.arange(len(data))
         self._lock = threading.RLock()
         self._packed: dict[tuple, Comparisons] = {}
@@ -75,13 +83,26 @@ class PackedStudy:
 class Observations:
     """`data` is all that a fit may learn from. `study` may hold further trials, which never get any weight."""
 
-    def __init__(self, data: Judgments, study: PackedStudy | None = None) -> None:
-        self.data, self.study = data, study or PackedStudy(data)
+    def __init__(self, data: Judgments, study: PackedStudy | None = None, seed: int = 0) -> None:
+        self.data, self.study, self.seed = data, study or PackedStudy(data), seed
         if not self.study.keeps_trials_whole and len(data) != len(self.study.data):
             # Such a study knows its comparisons only by their places.
-            self.study = PackedStudy(data, keeps_trials_whole=False)
+            self.study = PackedStudy(data, False, self.study.richest)
         self.trial = data.trial if self.study.keeps_trials_whole else self.study.trial
         self.n_trials = int(self.study.trial.max()) + 1
+
+    def stream(self, purpose: str, index: int = 0) -> np.random.Generator:
+        return stream(self.seed, purpose, index)
+
+    def of_rows(self, rows: np.ndarray) -> "Observations":
+        """Some whole trials. They share the packed study, unless visiting its other rows would cost too much."""
+        data, study = self.data.take(rows), self.study
+        is_large = len(study.data) > MOST_COMPARISONS_TO_SHARE
+        return Observations(data, PackedStudy(data, study.keeps_trials_whole) if is_large else study, self.seed)
+
+    def row_by_row(self) -> "Observations":
+        """For weights by group. Trial numbers that start again in each condition make one trial of several groups."""
+        return Observations(self.data, PackedStudy(self.data, False, self.study.richest), self.seed)
 
     @cached_property
     def has_local_questions(self) -> bool:
@@ -113,9 +134,9 @@ class Observations:
 
     def presence(self, weights: TrialWeights) -> np.ndarray:
         """Each person's training votes, as a share of all that they gave."""
+        trial, member, _, votes = self._answered
         trained, given = (
-            np.bincount(self.data.member, votes, self.data.n_members)
-            for votes in (self.training_votes(weights), self.data.votes)
+            np.bincount(member, votes * each, self.data.n_members) for each in (weights.training[trial], 1)
         )
         return (trained / given.clip(1)).astype(np.float32)
 
@@ -123,9 +144,18 @@ class Observations:
         """For each block and person, whether they have any training rows."""
         data, presence = self.data, np.zeros((len(self.data.blocks), self.data.n_members), np.float32)
         if data.blocks and data.n_members > 1:
-            rows = data.is_value & (weights.training[self.trial] > 0)
-            presence[data.of_values.block[rows], data.member[rows]] = 1
+            trial, member, block, _ = self._answered
+            rows = (block != CHOICES) & (weights.training[trial] > 0)
+            presence[block[rows], member[rows]] = 1
         return presence
+
+    @cached_property
+    def _answered(self) -> tuple[np.ndarray, ...]:
+        """The trial, the person, the block and the votes of each run of rows that share the first two."""
+        data = self.data
+        first = np.flatnonzero(np.diff(self.trial, prepend=-1) | np.diff(data.member, prepend=-1))
+        block = data.of_values.block[first] if data.blocks else first[:0]
+        return self.trial[first], data.member[first], block, np.add.reduceat(data.votes, first)
 
     @cached_property
     def _votes_per_trial(self) -> np.ndarray:

@@ -7,13 +7,13 @@ import jax
 import numpy as np
 import pandas as pd
 
-from qoe_cli.arrays import Array
+from qoe_cli.arrays import Array, resized
 from qoe_cli.data.blocks.base import Observed
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.engines import Packed, Rows, Table, prefers_table
 from qoe_cli.fitting.lookup import with_lists
-from qoe_cli.losses.answers import Answers, answers_of
-from qoe_cli.losses.values import observed
+from qoe_cli.losses.answers import Answers, Screens, answers_of
+from qoe_cli.losses.likelihood import observed
 from qoe_cli.support.randomness import stream
 
 ROWS_AT_ONCE = 32_768
@@ -29,6 +29,7 @@ class Layout(NamedTuple):
 
     table: bool  # whether to look all distances up in a table
     answers: bool = False  # whether the loss must know which comparisons make one answer
+    screens: bool = False  # whether it may score those from their options, and then knows no comparison's error
     members: bool = False  # whether it must know who made each
     own_distances: bool = False  # whether the distances depend on that
     sides: bool = False  # whether it must know where the options stood
@@ -61,6 +62,8 @@ def wants_table(data: Judgments, width: int, own_distances: bool, batch_size: in
 
 def pack(data: Judgments, layout: Layout) -> Comparisons:
     answers, in_order = answers_of(data) if layout.answers else None, np.arange(len(data))
+    if layout.screens and answers and (by_option := _by_option(data, answers, layout)):
+        return by_option
     if layout.batches:
         size, rng = min(layout.batches[0], _bucket(len(data))), stream(layout.batches[1], "batches")
         slots = _dealt(len(data), size, rng) if answers is None else _slots_by_answer(answers, size, rng)
@@ -89,22 +92,44 @@ def arrange(
     source.flat[slot] = np.arange(len(data))
     member = data.member.take(source).astype(np.int32) if layout.members else None
     engine, n_cells = _engine(data.pairs.take(source, axis=0), member, data, layout)
-    sides = data.sides[source].astype(np.float32) if layout.sides and data.sides is not None else None
+    sides = None if data.sides is None or not layout.sides else data.sides[source].swapaxes(1, 2).astype(np.float32)
     block = Packed(engine, None if answers is None else _packed(answers, slot, shape), member, sides)
-    if data.blocks:
-        block = block._replace(values=_values(data, source, slot))
+    if rows := observed(data):
+        block = block._replace(values=_values(rows, source, slot))
     if layout.many_fits and shape[0] == 1:
         block = _with_lists(block, n_cells, data.n_members)
     return Comparisons(jax.device_put(block), slot, shape)
 
 
-def _values(data: Judgments, source: np.ndarray, slot: np.ndarray) -> Observed:
-    rows = Observed(
-        *(each[source].astype(np.float32 if each.dtype.kind == "f" else np.int32) for each in observed(data))
-    )
+def _by_option(data: Judgments, answers: Answers, layout: Layout) -> Comparisons | None:
+    """A slot for each answer. None unless each chosen option was compared with each of the others."""
+    answer = answers.answer[answers.choice].astype(np.int64)
+    chosen, rivals = (np.unique(answer * data.n_items + data.pairs[:, end], return_index=True)[1] for end in (1, 3))
+    if not np.array_equal(np.bincount(answer[chosen]) * np.bincount(answer[rivals]), answers.size):
+        return None
+    # The padding's options make up one further answer, which gets no weight.
+    spare, n_slots = len(answers.size), _bucket(len(answers.size) + 1)
+    sources = [resized(rows, (_bucket(len(rows)),)) for rows in (chosen, rivals)]
+    owners = [
+        np.where(np.arange(len(source)) < len(rows), answer[source], spare)
+        for source, rows in zip(sources, (chosen, rivals), strict=True)
+    ]
+    source = np.concatenate(sources)[None]
+    table, _ = _engine(data.pairs[source], data.member[source], data, layout)
+    assert isinstance(table, Table)
+    engine = table._replace(near=table.near[:, : len(sources[0])], far=table.far[:, len(sources[0]) :])
+    of_answers = (np.searchsorted(answer[chosen], np.arange(spare)), answers.size, answers.log_chance, answers.member)
+    first_choice, size, log_chance, member = (resized(each, (n_slots,)) for each in of_answers)
+    screens = Screens(*owners, first_choice, size.clip(1), log_chance, member)
+    screens = Screens(*(each[None].astype(np.float32 if each.dtype.kind == "f" else np.int32) for each in screens))
+    return Comparisons(jax.device_put(Packed(engine, screens)), answer, (1, n_slots))
+
+
+def _values(given: Observed, source: np.ndarray, slot: np.ndarray) -> Observed:
+    rows = Observed(*(each[source].astype(np.float32 if each.dtype.kind == "f" else np.int32) for each in given))
     # Padding must not count in the mean of its screen.
     context = np.full(source.shape, -1, np.int32)
-    context.flat[slot] = data.of_values.context
+    context.flat[slot] = given.context
     return rows._replace(context=context)
 
 

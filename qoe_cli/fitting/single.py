@@ -6,6 +6,7 @@ import numpy as np
 
 from qoe_cli.arrays import Array
 from qoe_cli.fitting import loop
+from qoe_cli.fitting.engines import Table
 from qoe_cli.fitting.loop import STEPS_AT_ONCE, LoopState, Minimisation
 from qoe_cli.fitting.objective import Score
 from qoe_cli.fitting.runtime.compiled import compiled
@@ -14,14 +15,18 @@ from qoe_cli.support import progress
 
 # Comparisons times columns of Z, in about a second.
 WORK_AT_ONCE = 500_000_000
+COLUMNS_OF_A_LOOK_UP = 3  # that cost as much as a comparison's look-up in a table
 
 
 def minimise(fit: Minimisation) -> tuple[LoopState, np.ndarray]:
     """The loop's last state, and a Score for each step."""
-    work = fit.objective.chunks.training.size * fit.start["z"].shape[1] + fit.start["z"].size
+    chunks, z = fit.objective.chunks, fit.start["z"]
+    work = (
+        chunks.training.size * (COLUMNS_OF_A_LOOK_UP if isinstance(chunks.block.engine, Table) else z.shape[1]) + z.size
+    )
     at_once = int(np.clip(WORK_AT_ONCE // work, 1, STEPS_AT_ONCE))
-    # A fit that ends within one call needs only one program, which saves a compilation.
-    state = None if at_once >= fit.stopping.max_steps else _init(fit)
+    # Where any usual fit ends within one call, that needs only one program, which saves a compilation.
+    state = None if at_once >= max(fit.stopping.max_steps, STEPS_AT_ONCE // 3) else _init(fit)
     curves, count = [], 0
     while True:
         stop_if_interrupted()

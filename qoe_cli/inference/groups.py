@@ -13,25 +13,21 @@ import pandas as pd
 from qoe_cli.arrays import Params
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.embeddings.fixed import Fixed
-from qoe_cli.fitting.observations import Observations, PackedStudy
-from qoe_cli.fitting.problem import Fit, Problem, Solution
-from qoe_cli.fitting.solve import solved
-from qoe_cli.fitting.solvers.auto import Automatic
+from qoe_cli.fitting.model import Fitted, Model
+from qoe_cli.fitting.observations import Observations
+from qoe_cli.fitting.solve import Fit, solved
 from qoe_cli.inference.permutation import Sample, p_values, resampled
 from qoe_cli.losses.base import Loss
-from qoe_cli.losses.choice import Choice, as_parameter
-from qoe_cli.metrics import linear_misses, predict
+from qoe_cli.losses.choice import Choice
 from qoe_cli.participants.weights import Weights
 from qoe_cli.results.groups import is_paired
+from qoe_cli.scoring.metrics import linear_misses
+from qoe_cli.scoring.predictions import predict
+from qoe_cli.scoring.uncertainty import SIGNIFICANT
 from qoe_cli.selection import starts
-from qoe_cli.selection.folds import likelihood_problem, strength_of_likelihood
+from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.selection.residuals import residuals
-from qoe_cli.selection.search import NUDGE
-from qoe_cli.selection.stopping import until_converged
-from qoe_cli.spaces.base import Space
 from qoe_cli.support import progress
-from qoe_cli.support.randomness import stream
-from qoe_cli.uncertainty import SIGNIFICANT
 
 # How the test's level is shared among three statistics: for a stretch, for any other change, and for one item.
 SHARES = (0.6, 0.15, 0.25)
@@ -79,16 +75,16 @@ def comparable(data: Judgments, is_attentive: np.ndarray | pd.Series) -> pd.Data
 
 
 def compare_groups(
-    observations: Observations, space: Space, loss: Loss, z: np.ndarray, dim: int, members: pd.DataFrame, seed: int
+    observations: Observations, fitted: Fitted, loss: Loss, z: np.ndarray, members: pd.DataFrame
 ) -> Comparison | None:
-    """`z` and `loss` are the run's. None if no two groups have enough people who are in both, or in only one."""
-    test = _Test(observations, space, loss, dim, members, seed)
+    """`z` and `loss` are the run's, as stored. None if no two groups have enough people in both, or in only one."""
+    test = _Test(observations, fitted, fitted.model.dim if z.shape == fitted.z.shape else z.shape[1], members)
     if not test.contrasts:
         return None
     most = min(MOST_MOVED, max(1, int(MOST_MOVED_SHARE * len(z))))
-    with progress.stage("Groups", "fit", most + 2, is_upper_bound=True) as test.advance:
-        shared = test.fit(test.problem, test.problem.params_at(z), [])
-        first = test.evidence(test.problem, shared, [])
+    with progress.stage("Groups", "fit"):
+        shared = test.fit(test.model, test.model.params_at(test.data, z), [])
+        first = test.evidence(shared, [])
         errors, noise_p = test.noise(shared)
         if first.p < SIGNIFICANT:
             item_p, moved, differ_in = _how(test, shared, first, most)
@@ -106,42 +102,42 @@ def compare_groups(
     return Comparison(max(first.p, smallest), smallest, differ_in, item_p, noise_p, groups.reset_index(), maps)
 
 
-def _how(test: "_Test", shared: Solution, evidence: _Evidence, most: int) -> tuple[np.ndarray, list[int], list[str]]:
+def _how(test: "_Test", shared: Fitted, evidence: _Evidence, most: int) -> tuple[np.ndarray, list[int], list[str]]:
     """Each step takes the explanation that accounts for the most, and tests what is left.
 
     An item is accounted for by dropping its trials, and a stretch by giving people their own weights. Otherwise
     either would make the other look significant too.
     """
-    problem, is_stretched, p_of_moved = test.problem, False, [evidence.p]
+    model, is_stretched, p_of_moved = test.model, False, [evidence.p]
     moved: list[int] = []
     while len(moved) <= most:
         clear = np.flatnonzero(evidence.item_p < SIGNIFICANT)
         clear = clear[np.argsort(-evidence.at_item[clear])][: most - len(moved) or 1].tolist()
         if not is_stretched and _is_a_stretch(test, shared, evidence, moved, clear):
-            if (problem.space.n_axes(problem.dim) or 0) < 2:
+            if (model.space.n_axes(model.dim) or 0) < 2:
                 return evidence.item_p, [], ["many_items"]
-            is_stretched, problem = True, problem.with_participants(Weights(SPREAD_OF_WEIGHTS))
+            is_stretched, model = True, model.with_participants(Weights(SPREAD_OF_WEIGHTS))
         elif clear:
             moved.append(clear[0])
             p_of_moved.append(max(p_of_moved[-1], evidence.item_p[moved[-1]]))
         else:
             break
-        nudged = shared.z + stream(problem.seed, "groups").normal(scale=NUDGE, size=shared.z.shape)
-        shared = test.fit(problem, problem.params_from(shared.params | {"z": nudged}), moved)
-        evidence = test.evidence(problem, shared, moved, allows_stretch=is_stretched)
+        nudged = starts.nudged(shared.z, test.observations.stream("groups"))
+        shared = test.fit(model, model.params_from(test.data, shared.params | {"z": nudged}), moved)
+        evidence = test.evidence(shared, moved, allows_stretch=is_stretched)
     item_p = evidence.item_p.clip(p_of_moved[-1])
     item_p[moved] = p_of_moved[1:]
     found = ["weights"] * is_stretched + ["items" if len(moved) <= most else "many_items"] * bool(moved)
     return item_p, moved, found or ["many_items"]
 
 
-def _is_a_stretch(test: "_Test", shared: Solution, evidence: _Evidence, moved: list[int], clear: list[int]) -> bool:
+def _is_a_stretch(test: "_Test", shared: Fitted, evidence: _Evidence, moved: list[int], clear: list[int]) -> bool:
     """A spare axis can hold just the items that moved, so a stretch must also show without the `clear` ones."""
     level, without = SIGNIFICANT_BESIDE_ITEMS if moved else SIGNIFICANT, moved + clear
     if evidence.stretch_p >= level or evidence.by_stretch <= evidence.at_item[clear].sum():
         return False
     if clear:
-        evidence = test.evidence(test.problem, test.fit(test.problem, shared.params, without), without)
+        evidence = test.evidence(test.fit(test.model, shared.params, without), without)
     return evidence.stretch_p < level
 
 
@@ -155,16 +151,14 @@ def _are_related(maps: list[np.ndarray], without: list[int]) -> bool:
 
 
 class _Test:
-    def __init__(
-        self, observations: Observations, space: Space, loss: Loss, dim: int, members: pd.DataFrame, seed: int
-    ) -> None:
+    def __init__(self, observations: Observations, fitted: Fitted, dim: int, members: pd.DataFrame) -> None:
         data = self.data = observations.data
-        if data.groups_per_person > 1:
-            # Trial numbers that start again in each condition make one trial of rows from several groups.
-            observations = Observations(data, PackedStudy(data, keeps_trials_whole=False))
-        problem = likelihood_problem(observations, space, Automatic(), dim, seed)
-        power = float(loss.power) if isinstance(loss, Choice) else 1.0
-        self.problem, self.advance = replace(problem, fixed=problem.fixed | as_parameter(power)), lambda count: None
+        self.observations = observations.row_by_row() if data.groups_per_person > 1 else observations
+        self.model, loss = likelihood_model(observations, fitted.space, dim), fitted.model.loss
+        if "power" in fitted.params and isinstance(loss, Choice):
+            self.model = self.model.holding({"power": fitted.params["power"]})
+        elif isinstance(loss, Choice) and loss.has_power:
+            self.model = replace(self.model, loss=replace(self.model.loss, power=loss.power))  # type: ignore[type-var]
 
         # People are pooled only with others who are in the same groups.
         design = members.groupby("participant").group.agg(tuple)
@@ -175,15 +169,12 @@ class _Test:
         table = self.units.reset_index().pivot(index="person", columns="group", values="index")
         self.contrasts = [found for pair in combinations(table, 2) if (found := _contrast(table[list(pair)]))]
 
-    def fit(self, problem: Problem, start: Params, without: list[int]) -> Solution:
-        weights = problem.observations.weigh(self._rows(without))
-        fit = Fit(start, weights, strength_of_likelihood(problem.observations), until_converged(problem))
-        return solved(problem, [fit], self.advance)[0]
+    def fit(self, model: Model, start: Params, without: list[int]) -> Fitted:
+        fit = Fit(start, self.observations.weigh(self._rows(without)), model.until_converged)
+        return solved(self.observations, model, [fit])[0].fitted
 
-    def evidence(
-        self, problem: Problem, shared: Solution, without: list[int], allows_stretch: bool = False
-    ) -> _Evidence:
-        found, (n_items, width) = residuals(problem, shared, self._rows(without), self.unit), shared.z.shape
+    def evidence(self, shared: Fitted, without: list[int], allows_stretch: bool = False) -> _Evidence:
+        found, (n_items, width) = residuals(self.data, shared, self._rows(without), self.unit), shared.z.shape
         values = found.displacement.reshape(len(self.units), -1)
         along = values @ found.stretches
         others = values - along @ found.stretches.T
@@ -212,13 +203,13 @@ class _Test:
             max(each.by_stretch for each in results),
         )
 
-    def noise(self, shared: Solution) -> tuple[np.ndarray, float]:
+    def noise(self, shared: Fitted) -> tuple[np.ndarray, float]:
         """Each unit's error on the shared map, and the p for a difference in it."""
         rows = self.unit >= 0
         data = self.data.take(rows)
         wrong, votes = (
             np.bincount(self.unit[rows], data.votes * each)
-            for each in (predict(self.problem.space, shared.z, data).errors, 1)
+            for each in (predict(shared.space, shared.z, data).errors, 1)
         )
         ps = [
             max(p_values(each[:, 0])[0] for each in resampled(sample, lambda numbers: numbers))
@@ -239,17 +230,16 @@ class _Test:
 
     def own_maps(self, z: np.ndarray, loss: Loss, moved: list[int]) -> dict[str, np.ndarray]:
         """Each group's map beside the run's. If some items moved, the others stay where the run has them."""
-        problem, maps = self.problem, {}
+        observations, model, maps = self.observations, self.model, {}
         if moved:
             fixed = np.where(np.isin(np.arange(len(z)), moved)[:, None], np.nan, z)
-            problem = replace(problem, loss=loss, fixed={}, embedding=Fixed(fixed))
+            model = replace(model, loss=loss, held={}, embedding=Fixed(fixed))
         for name, units in self.units.groupby("group").indices.items():
-            weights = problem.observations.weigh(np.isin(self.unit, units))
-            origins = [problem.params_at(z), starts.start(problem, weights, stream(problem.seed, "groups"))]
-            strength, stopping = strength_of_likelihood(problem.observations), until_converged(problem)
-            solutions = solved(problem, [Fit(each, weights, strength, stopping) for each in origins])
-            own = min(solutions, key=lambda each: each.score.objective).z
-            maps[name] = own if moved else problem.space.align(own, z)
+            weights = observations.weigh(np.isin(self.unit, units))
+            fresh = starts.start(observations, model, weights, observations.stream("groups"))
+            fits = [Fit(each, weights, model.until_converged) for each in (model.params_at(self.data, z), fresh)]
+            own = min(solved(observations, model, fits), key=lambda each: each.nats).z
+            maps[name] = own if moved else model.space.align(own, z)
         return maps
 
     def items_that_a_group_lacks(self) -> list[int]:
@@ -260,7 +250,7 @@ class _Test:
         return sorted(set(range(self.data.n_items)) - set.intersection(*judged))
 
     def _rows(self, without: list[int]) -> np.ndarray:
-        trial = self.problem.observations.trial
+        trial = self.observations.trial
         return (self.unit >= 0) & ~np.isin(trial, trial[np.isin(self.data.pairs, without).any(axis=1)])
 
 

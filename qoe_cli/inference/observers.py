@@ -1,39 +1,35 @@
 """For space=scale: a scale of its own for each observer and each group."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from qoe_cli.fitting.observations import Observations, PackedStudy
-from qoe_cli.fitting.problem import Fit
-from qoe_cli.fitting.solve import solved
-from qoe_cli.inference.intervals import FittedModel
-from qoe_cli.selection.stopping import until_converged
+from qoe_cli.fitting.model import Fitted
+from qoe_cli.fitting.observations import Observations
+from qoe_cli.fitting.solve import Fit, solved
 from qoe_cli.spaces.scale import Scale
 from qoe_cli.support import progress
 
 
-def own_scales(model: FittedModel) -> pd.DataFrame | None:
+def own_scales(observations: Observations, fitted: Fitted) -> pd.DataFrame | None:
     """One row for each item of each scale. A whole group's scale has no participant."""
-    space, data = model.problem.space, model.problem.data
+    space, data = fitted.space, observations.data
     if not isinstance(space, Scale) or (len(data.subjects) < 2 and len(data.groups) < 2):
         return None
     members = data.members() if data.subjects else pd.DataFrame(columns=["participant", "group"])
     parts = [(participant, group, data.member == number) for number, participant, group in members.itertuples()]
     parts += [(None, name, data.group == number) for number, name in enumerate(data.groups)]
     parts = [part for part in parts if part[2].any()]
-    # Trial numbers that start again in each condition make one trial of rows from several groups.
-    problem = replace(model.problem, observations=Observations(data, PackedStudy(data, keeps_trials_whole=False)))
-    stopping = until_converged(problem)
-    fits = [Fit(model.params, problem.observations.weigh(rows), model.strength, stopping) for *_, rows in parts]
-    with progress.stage("Observers", "scale", len(fits)) as advance:
-        solutions = solved(problem, fits, advance)
+    # The bias is the screen's, and one observer's answers could hardly tell it from the curvature of their scale.
+    model = fitted.model.holding({name: value for name, value in fitted.params.items() if name == "bias"})
+    observations = observations.row_by_row()
+    fits = [Fit(fitted.params, observations.weigh(rows), model.until_converged) for *_, rows in parts]
+    with progress.stage("Observers", "scale", len(fits)):
+        solutions = solved(observations, model, fits)
 
     def table(participant: str | None, group: str | None, rows: np.ndarray, z: np.ndarray) -> pd.DataFrame:
         was_shown = np.isin(np.arange(data.n_items), data.pairs[rows])
         has_ends = was_shown[space.position.argmin()] and was_shown[space.position.argmax()]
-        noise = problem.loss.gaussian_noise
+        noise = model.loss.gaussian_noise
         sigma = noise / abs(space.span(z)) if noise and has_ends else np.nan
         names = {"participant": participant, "group": group, "item": data.items}
         values = np.where(was_shown & has_ends, space.points(z)["x0"], np.nan)

@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qoe_cli.arrays import Array, sum_by
+from qoe_cli.arrays import Array, namespace, sum_by
 from qoe_cli.data.judgments import Judgments
+
+# It keeps exp finite in float32, also in a product of two. A choice this unlikely is put down to a lapse anyway.
+LARGEST_MARGIN = 40.0
 
 
 class Answers(NamedTuple):
@@ -31,6 +34,11 @@ class Answers(NamedTuple):
             return of_comparisons.reshape(len(self.size), -1).sum(axis=1)
         return sum_by(self.choice, of_comparisons, len(self.answer))
 
+    def odds_against(self, near: Array, far: Array) -> Array:
+        """For each choice, the sum of exp(near - far) over its rivals."""
+        xp = namespace(near)
+        return self.by_choice(xp.exp(xp.minimum(near - far, LARGEST_MARGIN)))
+
     def by_answer(self, of_choices: Array) -> Array:
         """For each answer, the sum over its choices."""
         return of_choices if self.answer is None else sum_by(self.answer, of_choices, len(self.size))
@@ -40,6 +48,33 @@ class Answers(NamedTuple):
         if self.choice is None:
             return (of_answers / self.size).repeat(n_comparisons // len(self.size))
         return (of_answers / self.size)[self.answer][self.choice]
+
+
+class Screens(NamedTuple):
+    """Answers in which each chosen option beat all the others, for a loss that needs only `odds_against`.
+
+    Choosing 4 of 16 implies 48 comparisons, but shows only 16 distances. Here `near` has one for each chosen option,
+    `far` one for each other, and a loss is that of a whole answer.
+    """
+
+    answer: Array  # of each chosen option
+    answer_of_rival: Array
+    first_choice: Array  # of each answer
+    size: Array  # these three are as in `Answers`
+    log_chance: Array
+    member: Array
+
+    def odds_against(self, near: Array, far: Array) -> Array:
+        xp, reference = namespace(near), near[self.first_choice]
+        of_rivals = xp.exp(xp.minimum(reference[self.answer_of_rival] - far, LARGEST_MARGIN))
+        total = sum_by(self.answer_of_rival, of_rivals, len(self.size))
+        return xp.exp(xp.minimum(near - reference[self.answer], LARGEST_MARGIN)) * total[self.answer]
+
+    def by_answer(self, of_choices: Array) -> Array:
+        return sum_by(self.answer, of_choices, len(self.size))
+
+    def shared_out(self, of_answers: Array, n_comparisons: int) -> Array:
+        return of_answers / self.size
 
 
 def answers_of(data: Judgments) -> Answers:

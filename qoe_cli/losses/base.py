@@ -5,8 +5,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from qoe_cli.arrays import Array, Params, namespace, softplus
-from qoe_cli.data.judgments import Judgments
-from qoe_cli.losses.answers import Answers, answers_of
+from qoe_cli.losses.answers import Answers
 from qoe_cli.spaces.base import Space
 
 LOG_HALF = math.log(0.5)
@@ -48,6 +47,14 @@ class Loss(ABC):
 
     def simplified(self, fixed: Params) -> "Loss":
         """The same loss in a form that is faster, given that these of its `parameters` are held at these values."""
+        return self
+
+    def in_general_form(self) -> tuple["Loss", Params]:
+        """The most general loss of which this is a special case, and the values of its `parameters` that make it so."""
+        return self, {}
+
+    def for_values(self) -> "Loss":
+        """This loss as the noise law of a study that has values."""
         return self
 
     def has_heavy_tails(self) -> bool:
@@ -101,11 +108,6 @@ class Loss(ABC):
         if lapse is not None:
             losses = with_guesses(losses, lapse, answers.log_chance)
         return answers.shared_out(losses, len(near))
-
-
-def answers_for(loss: Loss, data: Judgments) -> Answers | None:
-    """None where the loss can take each comparison by itself."""
-    return answers_of(data) if loss.scores_whole_answers and not data.is_one_comparison_per_answer else None
 
 
 def with_guesses(losses: Array, lapse: Array, log_chance: Array) -> Array:

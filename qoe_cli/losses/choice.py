@@ -4,15 +4,16 @@ from typing import Annotated
 import numpy as np
 
 from qoe_cli.arrays import Array, Params, namespace, signed_log1p, signed_root
-from qoe_cli.losses.answers import Answers
+from qoe_cli.losses.answers import LARGEST_MARGIN, Answers
 from qoe_cli.losses.base import Loss, with_guesses
 from qoe_cli.options import Auto, NonNegative, Positive, Rule, Share
+from qoe_cli.participants.lapse import TYPICAL_LOG_ODDS, TYPICAL_SPREAD
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.euclidean import Euclidean
 
 FIRST_LAPSE = 0.03
-# It keeps exp finite in float32. A choice this unlikely is put down to a lapse anyway.
-LARGEST_MARGIN = 60.0
+# Log odds of guessing at which a rate is held for none at all.
+NO_LAPSE = -25.0
 # What scale=auto tries, by whether the space is bounded and whether the tail is heavy. With plain distances in
 # an unbounded space, the fit finds the scale itself.
 SCALES = {(False, False): [1.0], (False, True): [1.0, 0.5], (True, False): [4.0, 2.0], (True, True): [2.0, 1.0]}
@@ -25,6 +26,10 @@ POWER_SPREAD = 0.5  # of its Gaussian prior round 1
 # The power bears on every answer, and a coordinate on few. In these units they take steps of like size.
 POWER_UNIT = 1 / 8
 NEARLY_ZERO = 1e-3
+# Nearer to 0, float32 would lose the difference of two powers of a distance.
+LEAST_POWER = 0.005
+# The value of a fitted power's parameter at which the power is 1.
+PLAIN_DISTANCES: Params = {"power": np.zeros(())}
 
 Power = Annotated[float, Rule("a number from -2 to 4", lambda value: -2 <= value <= 4)]
 
@@ -48,6 +53,8 @@ class Choice(Loss):
     has_power: bool = False
     has_tail: bool = False
     takes_root: bool = True  # A similarity is used as it is.
+    # Values level off for distant pairs. A negative power would fit that, and leave the long distances nearly free.
+    has_positive_power: bool = False
 
     def transform(self, squared: Array) -> Array:
         tail: Array = self.tail
@@ -71,9 +78,8 @@ class Choice(Loss):
         return -xp.log((1 - either) / (1 + odds_against) + either / 2)
 
     def of_answers(self, near: Array, far: Array, answers: Answers) -> Array:
-        xp = namespace(near)
-        odds_against = answers.by_choice(xp.exp(xp.minimum(near - far, LARGEST_MARGIN)))
-        return with_guesses(answers.by_answer(xp.log1p(odds_against)), self.lapse, answers.log_chance)
+        of_choices = namespace(near).log1p(answers.odds_against(near, far))
+        return with_guesses(answers.by_answer(of_choices), self.lapse, answers.log_chance)
 
     def attentive(self) -> Loss:
         return replace(self, lapse=0.0) if self.lapse == "auto" else self
@@ -83,20 +89,38 @@ class Choice(Loss):
         return lapse | ({"power": np.zeros(())} if self.power == "auto" else {})
 
     def penalty(self, params: Params) -> Array:
-        return (POWER_UNIT * params["power"] / POWER_SPREAD) ** 2 / 2 if self.power == "auto" else 0.0
+        total = ((self._power_at(params) - 1) / POWER_SPREAD) ** 2 / 2 if self.power == "auto" else 0.0
+        if self.lapse == "auto":
+            total += (params["lapse"] > NO_LAPSE) * ((params["lapse"] - TYPICAL_LOG_ODDS) / TYPICAL_SPREAD) ** 2 / 2
+        return total
 
     def fitted(self, params: Params) -> Loss:
         values = {}
         if self.lapse == "auto":
             values["lapse"] = 1 / (1 + namespace(params["lapse"]).exp(-params["lapse"]))
         if self.power == "auto":
-            values["power"] = 1 + POWER_UNIT * params["power"]
+            values["power"] = self._power_at(params)
         if self.has_power and "z" in params:
             values["unit"] = (2 * params["z"].var(axis=0).sum() + NEARLY_ZERO) ** 0.5
         return replace(self, **values)
 
     def simplified(self, fixed: Params) -> Loss:
         return replace(self, has_power=False) if fixed.get("power") == 0 else self
+
+    def in_general_form(self) -> tuple[Loss, Params]:
+        loss, held = self, {}
+        if self.lapse == 0:
+            loss, held = replace(loss, lapse="auto"), {"lapse": np.array(NO_LAPSE)}
+        if self.power == 1 and self.takes_root and not self.has_tail:
+            loss, held = replace(loss, power="auto", has_power=True), held | PLAIN_DISTANCES
+        return loss, held
+
+    def for_values(self) -> Loss:
+        return replace(self, has_positive_power=True)
+
+    def _power_at(self, params: Params) -> Array:
+        change = POWER_UNIT * params["power"]
+        return (1 + change / 2) ** 2 if self.has_positive_power else 1 + change
 
     def candidates(self, dim: int, space: Space) -> list[Loss]:
         """Plain distances come first. The other tail is t-STE's usual one."""
@@ -130,13 +154,8 @@ class Choice(Loss):
         return self.tail != "auto" and self.tail >= HEAVY_TAIL
 
 
-def as_parameter(power: float) -> Params:
-    """The value of a fitted power's parameter."""
-    return {"power": np.array((power - 1) / POWER_UNIT)}
-
-
 def _box_cox(distance: Array, power: Array) -> Array:
     """distance^power / power, up to a constant. It is 0 at 0, and mirrored so that it keeps rising below that."""
     xp = namespace(distance)
-    sign, power = xp.where(distance < 0, -1.0, 1.0), xp.where(abs(power) < NEARLY_ZERO, NEARLY_ZERO, power)
-    return sign * LEAST_DISTANCE**power * xp.expm1(power * xp.log1p(sign * distance / LEAST_DISTANCE)) / power
+    sign, power = xp.where(distance < 0, -1.0, 1.0), xp.where(abs(power) < LEAST_POWER, LEAST_POWER, power)
+    return sign * (xp.exp(power * xp.log(sign * distance + LEAST_DISTANCE)) - LEAST_DISTANCE**power) / power

@@ -20,6 +20,8 @@ class Weights(Lapse):
     Here `spread` is the standard deviation of the Gaussian prior on w.
     """
 
+    spread_of_lapse: float = LAPSE_SPREAD
+
     name: ClassVar[str] = "weights"
     stretches_axes: ClassVar[bool] = True
     ignores_zero_columns: ClassVar[bool] = True
@@ -49,4 +51,4 @@ class Weights(Lapse):
 
     @property
     def lapse_spread(self) -> Array:
-        return LAPSE_SPREAD
+        return self.spread_of_lapse

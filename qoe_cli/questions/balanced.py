@@ -3,8 +3,8 @@
 import numpy as np
 
 from qoe_cli.data.graph import components
-from qoe_cli.errors import InputError, counted
 from qoe_cli.questions.forms import Form
+from qoe_cli.support.errors import InputError, counted
 
 SWAPS_TRIED = 100
 DESIGNS_TRIED = 50

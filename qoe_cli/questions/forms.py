@@ -11,7 +11,7 @@ import numpy as np
 from qoe_cli.data import tasks
 from qoe_cli.data.design import is_difference_scaling
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 MOST_OPTIONS = 20
 T = TypeVar("T")

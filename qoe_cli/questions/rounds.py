@@ -9,12 +9,12 @@ from qoe_cli.data.design import as_levels, levels_of
 from qoe_cli.data.files.items import Item
 from qoe_cli.data.files.sheet import split_list
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.errors import InputError, listing
 from qoe_cli.questions import balanced
 from qoe_cli.questions.forms import Form
 from qoe_cli.questions.informative import Candidates, candidate_rows, most_informative
 from qoe_cli.questions.uncertainty import Model, covariance_of
 from qoe_cli.results.run import StoredRun
+from qoe_cli.support.errors import InputError, listing
 
 # The share of a later round that stays random, to measure the error on.
 TEST_SHARE = 0.1

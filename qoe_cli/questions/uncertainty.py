@@ -6,9 +6,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.gradients import with_gradients
 from qoe_cli.losses.base import Loss
 from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.gradients import with_gradients
 
 # A Gaussian of standard deviation 1 is closest to a logistic curve with this slope.
 LOGIT_PER_PROBIT = 1.6

@@ -24,9 +24,7 @@ class Regularizer(ABC):
 
     # The strengths that `auto` tries, in order. Each fit starts from the one before.
     path: ClassVar[tuple[float, ...]] = (0.1, 0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001, 0.00003, 0.00001, 0.000001)
-    # What `auto` leans towards where there are too few validation trials to tell.
-    usual_strength: ClassVar[float | None] = None
-    # A path ends after this many strengths in a row that do worse than the best.
+    # A path ends after this many strengths in a row that do no better than the best, or at one that is far worse.
     path_patience: ClassVar[int] = 3
     # Whether axes die along that path, so that the fewest that predict as well are wanted.
     removes_axes: ClassVar[bool] = False

@@ -16,7 +16,7 @@ class L2(Regularizer):
 
     # Strong to weak, so that each fit starts from a smoother one.
     path: ClassVar[tuple[float, ...]] = (10.0, 3.0, 1.0, 0.3, 0.1, 0.03, 0.01, 0.003, 0.001, 0.0001)
-    usual_strength: ClassVar[float | None] = 0.05
+    path_patience: ClassVar[int] = 2
     ignores_rotation: ClassVar[bool] = True
     ignores_zero_columns: ClassVar[bool] = True
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from qoe_cli.errors import InputError, suggestion
 from qoe_cli.results.run import StoredRun
+from qoe_cli.support.errors import InputError, suggestion
 
 MOST_CLASSES = 24
 

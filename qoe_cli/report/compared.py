@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from qoe_cli.errors import listing
 from qoe_cli.report.formats import Grid
 from qoe_cli.report.projection import axes_of, on_axes
 from qoe_cli.report.words import FEWEST_REPEATED
 from qoe_cli.results.comparison import Agreement, agreement, directions
 from qoe_cli.results.features import Reference, from_table
 from qoe_cli.results.run import StoredRun
-from qoe_cli.uncertainty import SIGNIFICANT
+from qoe_cli.scoring.uncertainty import SIGNIFICANT
+from qoe_cli.support.errors import listing
 
 MOST_ARROWS = 10
 NOTABLE_PART = 0.3  # of a direction of length 1

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qoe_cli.errors import InputError, counted
 from qoe_cli.report import formats, tables
 from qoe_cli.report.formats import Best, Grid
 from qoe_cli.report.records import Record, conditions, distinguishing, key_names
 from qoe_cli.report.tables import Cell, Place
 from qoe_cli.results.writing import ending
-from qoe_cli.uncertainty import SIGNIFICANT
+from qoe_cli.scoring.uncertainty import SIGNIFICANT
+from qoe_cli.support.errors import InputError, counted
 
 ENDINGS = {"md": "markdown", "tex": "latex", "csv": "csv"}
 MARK = "†"

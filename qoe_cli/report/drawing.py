@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from qoe_cli.data.files.features import read_features
 from qoe_cli.data.files.options import Reading
-from qoe_cli.errors import InputError, listing, suggestion
 from qoe_cli.report import compared, figures, groups, maps, people, plots, projection, tables
 from qoe_cli.report.colourings import colouring
 from qoe_cli.report.names import add_names
@@ -17,6 +16,7 @@ from qoe_cli.report.records import Record, distinguishing, key_names, order
 from qoe_cli.results.features import single_features
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.store import Warn
+from qoe_cli.support.errors import InputError, listing, suggestion
 
 KINDS = ("map", "tsne", "scale", "spectrum", "dimension", "shepard", "learning", "participants", "groups", "kinds")
 MOST_CURVES = 200

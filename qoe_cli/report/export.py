@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.report.group_words import shows_differences
 from qoe_cli.results.run import StoredRun
+from qoe_cli.support import limits
 
 STORED = {
     "item_errors": "items",

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from qoe_cli.errors import counted, listing
 from qoe_cli.results.groups import groups_of
 from qoe_cli.results.people import UNUSABLE, VERDICTS
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import Row
-from qoe_cli.uncertainty import SIGNIFICANT
+from qoe_cli.scoring.uncertainty import SIGNIFICANT
+from qoe_cli.support.errors import counted, listing
 
 DIFFERENCES_TOLD, NAMES_TOLD = 3, 12
 # A person is named if they stretch an axis by this factor or its inverse, beside their other axes.

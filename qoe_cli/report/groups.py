@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 from matplotlib.figure import Figure
 
-from qoe_cli.errors import InputError
 from qoe_cli.report import maps, people
 from qoe_cli.report.colourings import colouring
 from qoe_cli.report.figures import panels
@@ -14,6 +13,7 @@ from qoe_cli.report.names import add_names
 from qoe_cli.report.projection import Plane, axes_of, on_axes
 from qoe_cli.results.groups import groups_of
 from qoe_cli.results.run import StoredRun
+from qoe_cli.support.errors import InputError
 
 PANELS_IN_A_ROW = 3
 # It may change a figure's size and title, which must be final before names are placed.

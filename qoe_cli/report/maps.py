@@ -9,14 +9,14 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 from matplotlib.patches import Circle
 from PIL import Image
 
-from qoe_cli.errors import InputError
 from qoe_cli.report.colourings import Colouring, colouring
 from qoe_cli.report.figures import look
 from qoe_cli.report.names import LONGEST_IN_LEGEND, shortened
 from qoe_cli.report.projection import Plane, moves
 from qoe_cli.report.words import data_name
 from qoe_cli.results.run import StoredRun
-from qoe_cli.uncertainty import LEVEL
+from qoe_cli.scoring.uncertainty import LEVEL
+from qoe_cli.support.errors import InputError
 
 FEW_ITEMS, MANY_ITEMS = 40, 1000
 IMAGE_COVER = 0.22  # the share of the figure that all images would fill side by side

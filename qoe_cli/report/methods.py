@@ -2,12 +2,12 @@
 
 import re
 
-from qoe_cli.errors import counted
-from qoe_cli.keys import TARGET, section
-from qoe_cli.registry import component
+from qoe_cli.catalog.keys import TARGET, section
+from qoe_cli.catalog.registry import component
 from qoe_cli.report import words
 from qoe_cli.results.run import SPARE_AXIS, StoredRun
-from qoe_cli.uncertainty import LEVEL
+from qoe_cli.scoring.uncertainty import LEVEL
+from qoe_cli.support.errors import counted
 
 HOU, ANAND, MAATEN = "Hou et al., 2022", "Anand et al., 2026", "van der Maaten and Weinberger, 2012"
 SOE = "the soft ordinal embedding loss (Terada and von Luxburg, 2014)"

@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from qoe_cli.errors import listing
 from qoe_cli.report.figures import canvas, look
 from qoe_cli.report.formats import Grid
 from qoe_cli.report.words import FEWEST_REPEATED
 from qoe_cli.results.models import SCORES, Ranking
-from qoe_cli.uncertainty import LEVEL, SIGNIFICANT
+from qoe_cli.scoring.uncertainty import LEVEL, SIGNIFICANT
+from qoe_cli.support.errors import listing
 
 TITLES = {"raw": "raw", "mapped": "after a linear map"}
 

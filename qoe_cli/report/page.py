@@ -8,14 +8,14 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from qoe_cli.errors import InputError
 from qoe_cli.report import compared, explorer, group_words, groups, methods, people, plots, summary, words
 from qoe_cli.report.figures import for_a_phone, rendered, style
 from qoe_cli.report.projection import axis_ends
 from qoe_cli.report.references import cited_in
 from qoe_cli.results.people import ERRORS_ABOVE_CHANCE, ERRORS_BELOW_CHANCE, SPREADS_TO_STAND_OUT, VERDICTS
 from qoe_cli.results.run import StoredRun
-from qoe_cli.uncertainty import REPLICATED
+from qoe_cli.scoring.uncertainty import REPLICATED
+from qoe_cli.support.errors import InputError
 
 TEMPLATES = Path(__file__).with_name("web")
 PAIRS_SHOWN = 15

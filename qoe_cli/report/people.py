@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qoe_cli.errors import InputError
 from qoe_cli.report.figures import canvas, level_label, log_if_ratios, look
 from qoe_cli.report.group_words import NOTABLE_WEIGHT, proportions
 from qoe_cli.report.names import shortened
 from qoe_cli.results.groups import groups_of
 from qoe_cli.results.run import StoredRun
+from qoe_cli.support.errors import InputError
 
 LONGEST_LEGEND = 16
 MOST_ROWS, ROW_HEIGHT = 60, 0.17  # inches

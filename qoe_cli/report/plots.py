@@ -10,13 +10,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from qoe_cli.errors import InputError, counted
 from qoe_cli.report.figures import COLOURS, canvas, label_ticks, level_label, log_if_ratios, look, panels
 from qoe_cli.report.records import order
 from qoe_cli.report.tables import Cell, Place
 from qoe_cli.report.words import noise_of_scale
 from qoe_cli.results.run import StoredRun
-from qoe_cli.uncertainty import LEVEL
+from qoe_cli.scoring.uncertainty import LEVEL
+from qoe_cli.support.errors import InputError, counted
 
 LINES = ("-", "--", "-.", ":")
 

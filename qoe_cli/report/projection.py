@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qoe_cli.errors import InputError
 from qoe_cli.report.group_words import moved_items
 from qoe_cli.results.run import StoredRun
+from qoe_cli.scoring.uncertainty import half_width, region_radius
 from qoe_cli.spaces.base import principal_axes
-from qoe_cli.uncertainty import half_width, region_radius
+from qoe_cli.support.errors import InputError
 
 OUTLINE_POINTS = 33
 SAME_AXIS = 0.99  # the cosine above which a principal axis is a stored one

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from qoe_cli.errors import InputError, listing, suggestion
-from qoe_cli.keys import COMPONENTS, LOGISTICS, spelled
-from qoe_cli.results.releases import config_of, has_own_code, is_current
+from qoe_cli.catalog.keys import COMPONENTS, LOGISTICS, spelled
+from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
+from qoe_cli.support.errors import InputError, listing, suggestion
+from qoe_cli.version import __version__
 
 # A row's column, and the key that it was typed as.
 ALIASES = {
@@ -49,16 +50,11 @@ def from_rows(rows: Iterable[Row]) -> list[Record]:
 
 def _tell_code_apart(records: list[Record]) -> None:
     """Among runs with the same components, `code` and `outdated` differ wherever those were not made alike."""
-    is_one_release = len({record.row["qoe_version"] for record in records}) == 1
-    outdated = {record.row["qoe_version"] for record in records if not (is_one_release or is_current(record.row))}
-    hashes = {record.row["code_hash"] for record in records} - {None}
-    # A row from before there was a hash had qoe's own classes as they are, if it is current.
-    usual = next(iter(hashes)) if len(hashes) == 1 else None
-    codes = [record.row["code_hash"] or (None if has_own_code(record.row) else usual) for record in records]
-    has_several_codes = len(set(codes)) > 1
-    for record, code in zip(records, codes, strict=True):
-        record.keys["outdated"] = record.row["qoe_version"] if record.row["qoe_version"] in outdated else ""
-        record.keys["code"] = (code or "unknown")[:8] if has_several_codes else ""
+    versions, codes = ({record.row[column] for record in records} for column in ("qoe_version", "code_hash"))
+    for keys, row in records:
+        is_outdated = len(versions) > 1 and row["qoe_version"] != __version__
+        keys["outdated"] = row["qoe_version"] if is_outdated else ""
+        keys["code"] = (row["code_hash"] or "unknown")[:8] if len(codes) > 1 else ""
 
 
 def picked(records: Sequence[Record], warn: Callable[[str], None]) -> str:

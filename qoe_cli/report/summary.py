@@ -4,11 +4,11 @@ import re
 
 import pandas as pd
 
-from qoe_cli.errors import counted, listing
 from qoe_cli.report import group_words, words
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import Row
-from qoe_cli.uncertainty import LEVEL, wilson_interval
+from qoe_cli.scoring.uncertainty import LEVEL, wilson_interval
+from qoe_cli.support.errors import counted, listing
 
 TO_TYPE = re.compile(r"[a-z]=[^\s=]|\b(dataset|split|loss|space)\.[a-z]|\bqoe [a-z]+|fixed_run|--[a-z]")
 NOTABLE_LAPSE = 0.02

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from qoe_cli.errors import InputError, listing, suggestion
 from qoe_cli.report.formats import Best, Grid
 from qoe_cli.report.records import INCIDENTAL, Record, Row, distinguishing, from_rows, order
-from qoe_cli.results.sampling import Estimate
 from qoe_cli.results.schema import SCHEMA
+from qoe_cli.scoring.sampling import Estimate
+from qoe_cli.support.errors import InputError, listing, suggestion
 
 METRICS = [field.name for field in SCHEMA if field.type in (pa.float64(), pa.int64())]
 HIGHER_IS_BETTER = ("auc", "label_auc", "mean_label_auc", "truth_correlation", "restart_agreement", "reliability")

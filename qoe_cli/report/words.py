@@ -5,11 +5,11 @@ from pathlib import PurePath
 
 import numpy as np
 
-from qoe_cli.errors import counted
 from qoe_cli.report.group_words import how_people_differ, verdict_on_groups
 from qoe_cli.results.schema import Row
+from qoe_cli.scoring.uncertainty import LEVEL
+from qoe_cli.support.errors import counted
 from qoe_cli.support.paths import printable
-from qoe_cli.uncertainty import LEVEL
 
 FEWEST_REPEATED = 20  # answers, for a noise ceiling worth quoting
 UNIT = ("chordal", "printed")

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qoe_cli.ceiling import noise_ceiling
-from qoe_cli.metrics import Predictions, correlation, item_pairs
 from qoe_cli.results.features import Reference
+from qoe_cli.scoring.ceiling import noise_ceiling
+from qoe_cli.scoring.metrics import correlation, item_pairs
+from qoe_cli.scoring.predictions import Predictions
+from qoe_cli.scoring.uncertainty import LEVEL
 from qoe_cli.support.randomness import stream
-from qoe_cli.uncertainty import LEVEL
 
 PERMUTATIONS, FEWEST_PERMUTATIONS, RESAMPLES = 999, 199, 1000
 # The test and the interval take a sample of the items past this many, which makes both a little cautious.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.data.files.feature_files import is_embedding
 from qoe_cli.embeddings.coding import Coding
+from qoe_cli.support import limits
 
 WIDE, NUMBERS_AT_ONCE = 16, 4_000_000
 DISTANCES = {

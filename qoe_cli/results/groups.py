@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.arrays import root
-from qoe_cli.metrics import item_pairs
+from qoe_cli.scoring.metrics import item_pairs
+from qoe_cli.scoring.uncertainty import LEVEL
 from qoe_cli.spaces.base import Space
-from qoe_cli.uncertainty import LEVEL
 
 MOST_PAIRS_LISTED = 2000
 PAIRS_FOR_UNIT = 10_000

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from qoe_cli.ceiling import noise_ceiling
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.embeddings.regression import Components
-from qoe_cli.errors import InputError
-from qoe_cli.metrics import Predictions
 from qoe_cli.results.features import Reference, products
-from qoe_cli.results.sampling import Estimate, over_items_and_people
+from qoe_cli.scoring.ceiling import noise_ceiling
+from qoe_cli.scoring.predictions import Predictions
+from qoe_cli.scoring.sampling import Estimate, over_items_and_people
+from qoe_cli.scoring.uncertainty import LEVEL, SIGNIFICANT
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.randomness import stream
-from qoe_cli.uncertainty import LEVEL, SIGNIFICANT
 
 SCORES = ("raw", "mapped")
 RIDGES = 10 ** np.arange(-2, 4.1, 0.5)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.metrics import Predictions
+from qoe_cli.scoring.predictions import Predictions
 
 CONDUCT = ("catch_trials", "catch_accuracy", "median_rt", "side_bias")
 # For Gaussian values, the standard deviation is this many median absolute deviations.

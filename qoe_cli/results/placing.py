@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.embeddings.regression import Components
-from qoe_cli.errors import listing
+from qoe_cli.scoring.uncertainty import half_width
 from qoe_cli.spaces.base import Space
-from qoe_cli.uncertainty import half_width
+from qoe_cli.support.errors import listing
 
 # An item is far outside the judged ones if its leverage is this many times the highest of theirs.
 FAR_OUTSIDE = 2.0

@@ -1,13 +1,27 @@
-"""Rows that earlier releases stored: how they are read, and which of them this release would still make."""
+"""Rows that earlier releases stored, as this release reads them."""
 
 import json
 
-from qoe_cli.keys import TARGET, USUAL_DIM_MAX, Config, added_keys
+from qoe_cli.catalog.keys import TARGET, Config
 from qoe_cli.results.schema import SCHEMA, Row
-from qoe_cli.uncertainty import wilson_interval
-from qoe_cli.version import __version__
+from qoe_cli.scoring.uncertainty import wilson_interval
 
-EARLIER_RELEASES = ("0.1.0", "0.2.0")
+# Keys that the first release lacked, with the values that mean what it did.
+ADDED_KEYS: Config = {
+    "participants": "pooled",
+    "embedding": "free",
+    "bias": "none",
+    "resample": "split",
+    "split_halves": 0,
+    "split.final_fit": "training",
+}
+# And those of one of qoe's own components.
+ADDED_OPTIONS: dict[tuple[str, str], Config] = {
+    ("loss", "choice"): {"loss.power": 1.0},
+    ("space", "hyperbolic"): {"space.curvature": 1.0},
+}
+# What the first two formats stored where none was typed.
+FORMER_DIM_MAX = 16
 
 
 def migrated(stored: Row) -> Row:
@@ -31,24 +45,10 @@ def migrated(stored: Row) -> Row:
 
 def config_of(row: Row) -> Config:
     """Its config, with the keys that have been added since."""
-    config = json.loads(row["config"])
-    if row["schema_version"] < 3 and config.get("dim_max") == USUAL_DIM_MAX:
+    config, added = json.loads(row["config"]), dict(ADDED_KEYS)
+    if row["schema_version"] < 3 and config.get("dim_max") == FORMER_DIM_MAX:
         config["dim_max"] = "auto"
-    return config | {key: value for key, value in added_keys(config).items() if key not in config and value is not None}
-
-
-def has_own_code(row: Row) -> bool:
-    """Whether any of its components is a user's class."""
-    return any(key.endswith(TARGET) for key in json.loads(row["config"]))
-
-
-def is_current(row: Row) -> bool:
-    """Whether this release would make it as it is, so that it can stand for a refit or in a mean with new runs.
-
-    Earlier releases searched for the dimension, resampled and judged people otherwise, and cut paths short.
-    """
-    if row["qoe_version"] not in EARLIER_RELEASES:
-        return bool(row["qoe_version"] == __version__)
-    config, stopped_short = config_of(row), any("end of its path" in warning for warning in row["warnings"] or [])
-    is_about_people = config["participants"] != "pooled" or row["group_p"] is not None
-    return not (row["dim_auto"] or config["bootstrap"] or config.get("fixed_run") or stopped_short or is_about_people)
+    for (group, name), options in ADDED_OPTIONS.items():
+        if config.get(group) == name and f"{group}.{TARGET}" not in config:
+            added |= options
+    return config | {key: value for key, value in added.items() if key not in config}

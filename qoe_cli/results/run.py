@@ -14,29 +14,27 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
-from qoe_cli.errors import InputError, listing
-from qoe_cli.keys import Config
+from qoe_cli.catalog.keys import Config
+from qoe_cli.catalog.registry import NeedsConfigDirError, stored_component
 from qoe_cli.losses.base import Loss
-from qoe_cli.metrics import with_own_maps
 from qoe_cli.participants.base import Kinds, People
-from qoe_cli.registry import NeedsConfigDirError, stored_component
 from qoe_cli.results.groups import Groups, groups_of
 from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
+from qoe_cli.scoring.predictions import with_own_maps
+from qoe_cli.scoring.uncertainty import NORMAL_QUANTILE, half_width
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
 from qoe_cli.spaces.tabulated import Tabulated
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import user_path
-from qoe_cli.uncertainty import NORMAL_QUANTILE, half_width
 
 if TYPE_CHECKING:
     from qoe_cli.data.files.options import Reading
     from qoe_cli.data.fixed import FixedMap
     from qoe_cli.data.judgments import Judgments
 
-# The table that a run has only between its map and the end of its resampling.
-CHECKPOINT = "checkpoints"
 # The column of the replicates that holds a dimension which the map lacks and the data cannot rule out.
 SPARE_AXIS = "spare"
 TABLES_BY_ITEM = (
@@ -54,9 +52,16 @@ TABLES_BY_ITEM = (
     "moved_items",
 )
 UNFINISHED = (
-    "This run has no intervals yet, since its resampling did not finish. To go on, repeat qoe analyze as it was "
+    "This run has no intervals yet, since its resampling did not finish. To get them, repeat qoe analyze as it was "
     "typed, or qoe run with resume=true."
 )
+
+
+def is_unfinished(row: Row) -> bool:
+    """Whether a run has its map, and was interrupted before it had the intervals that it was to get."""
+    # Without checksums, it is of a format that stored a run only once, or is not stored yet.
+    has_replicates = row["checksums"] is None or "replicates" in json.loads(row["checksums"])
+    return bool(not has_replicates and config_of(row)["bootstrap"] and row["dim"] and not row["obstacle"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -148,7 +153,7 @@ class StoredRun:
     @property
     def interruption(self) -> list[str]:
         """A sentence that says so, if the run has its map and not yet its intervals."""
-        return [UNFINISHED] if CHECKPOINT in self.tables else []
+        return [UNFINISHED] if is_unfinished(self.row) else []
 
     def maps_by(self, key: str) -> dict[Any, np.ndarray]:
         """The Z of each group or kind of people, where `key` is "group" or "kind"."""
@@ -196,15 +201,16 @@ class StoredRun:
         first, second = np.triu_indices(self._matrix_size(), 1)
         cells = first * len(self.z) + second
 
-        def scaled(z: np.ndarray) -> np.ndarray:
+        def scaled(z: np.ndarray, space: Space) -> np.ndarray:
             # Comparisons fix no unit of length, so each fit is measured by its own.
-            distances = self.space.reported(self.space.squared(z, AllPairs()).take(cells))
+            distances = space.reported(space.squared(z, AllPairs()).take(cells))
             return distances / (np.sqrt(np.mean(distances**2)) or 1)
 
-        distance = scaled(self.z)
+        distance = scaled(self.z, self.space)
         # The replicates were fitted in float32, which is twice as fast here.
         copies = self._replicate_table().filter(regex=rf"^(x\d+|{SPARE_AXIS})$").to_numpy(np.float32)
-        half = self._half_width(distance.astype(np.float32), map(scaled, np.split(copies, len(self.replicates))))
+        of_copies = map(scaled, np.split(copies, len(self.replicates)), self._replicate_spaces())
+        half = self._half_width(distance.astype(np.float32), of_copies)
         low = distance - half if distance.min() < 0 else np.maximum(distance - half, 0)
         names = pd.array(self.items, "str")
         columns = {"scaled_distance": distance, "low": low, "high": distance + half}
@@ -403,6 +409,13 @@ class StoredRun:
                 raise InputError(f"Run {self.id} has no intervals. {self.row['obstacle']}")
             raise InputError(*self.interruption or ["This run has no bootstrap replicates. Fit it with bootstrap=200."])
         return self.tables["replicates"]
+
+    def _replicate_spaces(self) -> list[Space]:
+        """Each resample fits the space's own parameters anew."""
+        table = self._replicate_table()[:: len(self.z)]
+        if "fitted_space" not in table or isinstance(self.space, Tabulated):
+            return [self.space] * len(table)
+        return [replace(self.space, **json.loads(options)) for options in table.fitted_space]  # type: ignore[type-var]
 
     def _matrix_size(self) -> int:
         limits.enforce(len(self.z), limits.ITEMS_IN_MATRIX, "items in a table of all pairs")

@@ -16,12 +16,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from qoe_cli.errors import InputError, listing
-from qoe_cli.results.releases import has_own_code, is_current, migrated
-from qoe_cli.results.run import CHECKPOINT, StoredRun
+from qoe_cli.results.releases import migrated
+from qoe_cli.results.run import StoredRun, is_unfinished
 from qoe_cli.results.schema import COLUMNS_OF_VERSION, SCHEMA, SCHEMA_VERSION, Row
 from qoe_cli.support.atomic import replacing
+from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import printable
+from qoe_cli.version import __version__
 
 Warn = Callable[[str], None]
 
@@ -51,7 +52,7 @@ KINDS = (
     "placement",
     "listed",
     "free_embeddings",
-    CHECKPOINT,
+    "checkpoints",  # which an interrupted run of format 3 may have
 )
 # A half-written file of this age belongs to a process that was killed.
 ABANDONED_SECONDS = 3600
@@ -91,34 +92,19 @@ def save(run: StoredRun, out: Path) -> None:
         path_of(out, kind, run.id).unlink(missing_ok=True)
 
 
-def stored_row(out: Path, run_id: str) -> Row | None:
-    try:
-        return _rows(path_of(out, "runs", run_id))[0]
-    except InputError:
-        return None
-
-
-def is_whole(out: Path, row: Row) -> bool:
-    """Whether every table of this run is there and can be read."""
-    return not _tables(out, row)[1]
-
-
-def is_unfinished(row: Row) -> bool:
-    """Whether it has its map, and was interrupted before it had its intervals."""
-    return CHECKPOINT in json.loads(row["checksums"] or "{}")
-
-
 def finished_row(out: Path, run_id: str) -> Row | None:
     """The row of this run, if it is stored whole and neither failed nor was interrupted."""
-    row = stored_row(out, run_id)
-    return row if row and row["status"] == "ok" and not is_unfinished(row) and is_whole(out, row) else None
+    try:
+        row = _rows(path_of(out, "runs", run_id))[0]
+    except InputError:
+        return None
+    return row if row["status"] == "ok" and not is_unfinished(row) and not _tables(out, row)[1] else None
 
 
 def resumable_row(out: Path, run_id: str, code_hash: str) -> Row | None:
-    """The same, provided that this version of qoe and this code would make the run no differently."""
+    """The same, provided that this version of qoe and this code made it."""
     row = finished_row(out, run_id)
-    is_same_code = row and (row["code_hash"] == code_hash if row["code_hash"] else not has_own_code(row))
-    return row if row and is_same_code and is_current(row) else None
+    return row if row and (row["qoe_version"], row["code_hash"]) == (__version__, code_hash) else None
 
 
 def read_rows(out: Path, run_id: str | None = None, warn: Warn = warnings.warn) -> list[Row]:

@@ -13,9 +13,9 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from qoe_cli.errors import InputError, listing
-from qoe_cli.keys import INPUT_PATHS
+from qoe_cli.catalog.keys import INPUT_PATHS
 from qoe_cli.support.atomic import replacing
+from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import cache_folder, printable, user_path
 
 # A file's bytes, whole or in pieces.

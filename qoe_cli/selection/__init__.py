@@ -1,1 +1,1 @@
-"""What validation data chooses: the start, the strength, the loss, the dimension and the model of participants."""
+"""What held-out data chooses. There is one way to draw folds, one comparison and one search."""

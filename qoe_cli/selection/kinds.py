@@ -11,31 +11,26 @@ from typing import NamedTuple
 import numpy as np
 
 from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.model import Fitted, Model
 from qoe_cli.fitting.observations import Observations
-from qoe_cli.fitting.problem import Fit, Problem, Solution
 from qoe_cli.fitting.runtime.parallel import side_by_side
-from qoe_cli.fitting.solve import solved
-from qoe_cli.fitting.solvers.auto import Automatic
-from qoe_cli.fitting.solvers.base import Stopping
-from qoe_cli.metrics import Predictions, linear_misses, predict
+from qoe_cli.fitting.solve import Fit, solved
 from qoe_cli.participants.base import Participants
-from qoe_cli.results.people import is_mirrored, standing_by_person
-from qoe_cli.selection import starts
-from qoe_cli.selection.folds import likelihood_problem, strength_of_likelihood
+from qoe_cli.results.people import ERRORS_ABOVE_CHANCE, is_mirrored, standing_by_person
+from qoe_cli.scoring.metrics import linear_misses
+from qoe_cli.scoring.predictions import Predictions, predict
+from qoe_cli.selection import folds, starts
+from qoe_cli.selection.held_out import Gain
+from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.selection.residuals import residuals
-from qoe_cli.selection.stopping import until_converged
+from qoe_cli.selection.search import FAR_BEHIND
 from qoe_cli.spaces.base import Space
 from qoe_cli.support import progress
 from qoe_cli.support.randomness import stream
 
 FEWEST_IN_A_KIND, MOST_KINDS = 2, 5
-# Kinds are looked for in this many dimensions, which is enough to leave most local minima.
-DIM = 4
-STOPPING = Stopping(max_steps=100, window=5, tolerance=1e-3)
-ROUNDS, FOLDS = 2, 4
 # People with fewer answers cannot show their kind. The first guess at a split takes at most this many people.
 FEWEST_ANSWERS, MOST_PEOPLE = 30, 200
-STANDARD_ERRORS, LEAST_LEAD = 3.0, 1.0
 # The kinds' means must be this many of their standard deviations apart, and further than in all but a few Gaussian
 # samples of that size when those are cut in two.
 LEAST_SEPARATION, CHANCE_OF_SEPARATION, SAMPLES = 4.5, 0.005, 4000
@@ -47,39 +42,38 @@ ONE_SIDED = 0.9
 
 class Found(NamedTuple):
     kind: np.ndarray  # of each participant, from 0 for the largest. Those who fit no map count among the largest
-    maps: list[Solution]
-    problem: Problem
+    maps: list[Fitted]
 
 
-def find_kinds(observations: Observations, space: Space, seed: int, splits_stretches: bool) -> Found:
+def find_kinds(observations: Observations, space: Space, splits_stretches: bool) -> Found:
     """Without `splits_stretches`, maps that differ only in their axis weights are one kind."""
     data = observations.data
-    dim = space.fixed_dim or -(-DIM // space.dim_step) * space.dim_step
-    search = _Search(likelihood_problem(observations, space, Automatic(), dim, seed), splits_stretches)
+    search = _Search(observations, likelihood_model(observations, space, starts.roomy_dim(space)), splits_stretches)
     present = np.bincount(data.subject, minlength=len(data.subjects)) > 0
-    settled: list[tuple[np.ndarray, Solution]] = []
-    with progress.stage("Kinds of people", "fit", 4 * (ROUNDS + FOLDS), is_upper_bound=True) as search.advance:
+    settled: list[tuple[np.ndarray, Fitted]] = []
+    with progress.stage("Kinds of people", "fit"):
         pending = [(present, search.fit(present))]
         while pending:
-            people, solution = pending.pop(0)
-            parts = search.split(people, solution) if len(pending) + len(settled) + 1 < MOST_KINDS else []
+            people, fitted = pending.pop(0)
+            parts = search.split(people, fitted) if len(pending) + len(settled) + 1 < MOST_KINDS else []
             pending += parts
-            settled += [] if parts else [(people, solution)]
+            settled += [] if parts else [(people, fitted)]
     settled.sort(key=lambda part: -part[0].sum())
     members, maps = np.array([people for people, _ in settled]), [each for _, each in settled]
-    # Those with too few answers to help divide the people may still follow one map clearly enough.
+    if len(maps) == 1:
+        return Found(np.zeros(len(present), int), maps)
+    # Those with too few answers to help divide the people may still follow one map, by a standard error more.
     leads = np.array([standing_by_person([predict(space, each.z, data)]).from_chance for each in maps])
-    follows = (leads - leads[0] > LEAST_LEAD) & (leads > STANDARD_ERRORS) & (leads == leads.max(axis=0))
+    follows = (leads - leads[0] > 1) & (leads > ERRORS_ABOVE_CHANCE) & (leads == leads.max(axis=0))
     follows &= ~favours_one_side(data)
-    return Found(np.where(members.any(axis=0), members, follows).argmax(axis=0), maps, search.problem)
+    return Found(np.where(members.any(axis=0), members, follows).argmax(axis=0), maps)
 
 
-def own_map(problem: Problem, people: np.ndarray, strength: float) -> Solution:
+def own_map(observations: Observations, model: Model, people: np.ndarray) -> Fitted:
     """Of the participants in the mask `people`, from a fresh start."""
-    weights = problem.observations.weigh(people[problem.data.subject])
-    pooled = replace(problem, participants=Participants())
-    start = problem.params_from(starts.start(pooled, weights, stream(problem.seed, "kinds")))
-    return solved(problem, [Fit(start, weights, strength, until_converged(problem))])[0]
+    weights, pooled = observations.weigh(people[observations.data.subject]), replace(model, participants=Participants())
+    start = model.params_from(observations.data, starts.start(observations, pooled, weights, stream(0, "kinds")))
+    return solved(observations, model, [Fit(start, weights, model.until_converged)])[0].fitted
 
 
 def favours_one_side(data: Judgments) -> np.ndarray:
@@ -94,21 +88,19 @@ def favours_one_side(data: Judgments) -> np.ndarray:
 class _Search:
     """Sets of people are masks over the participants."""
 
-    def __init__(self, problem: Problem, splits_stretches: bool) -> None:
-        self.problem, self.data, self.splits_stretches = problem, problem.data, splits_stretches
-        self.n_people, self.advance = len(self.data.subjects), lambda count: None
-        self.fitted: dict[bytes, Solution] = {}
+    def __init__(self, observations: Observations, model: Model, splits_stretches: bool) -> None:
+        self.observations, self.model, self.splits_stretches = observations, model, splits_stretches
+        self.data, self.n_people = observations.data, len(observations.data.subjects)
+        self.fitted: dict[bytes, Fitted] = {}
 
-    def fit(self, people: np.ndarray) -> Solution:
-        problem = self.problem
-        weights = problem.observations.weigh(people[self.data.subject])
-        start = starts.start(problem, weights, stream(problem.seed, "kinds"))
-        fit = Fit(start, weights, strength_of_likelihood(problem.observations), STOPPING)
-        return solved(problem, [fit], self.advance)[0]
+    def fit(self, people: np.ndarray) -> Fitted:
+        weights = self.observations.weigh(people[self.data.subject])
+        start = starts.start(self.observations, self.model, weights, stream(0, "kinds"))
+        return solved(self.observations, self.model, [Fit(start, weights, self.model.roughly)])[0].fitted
 
-    def split(self, people: np.ndarray, shared: Solution) -> list[tuple[np.ndarray, Solution]]:
+    def split(self, people: np.ndarray, shared: Fitted) -> list[tuple[np.ndarray, Fitted]]:
         """Two kinds with their maps, or none."""
-        if not self.splits_stretches and any(block.has_dependent_rows for block in self.data.blocks):
+        if not self.splits_stretches and self.data.has_dependent_rows.any():
             return []  # One sorting or screen shows only some of a person's axes, so sorters always fall into kinds.
         standing = standing_by_person([self._predict(shared)])
         can_tell = people & (standing.n_trials >= FEWEST_ANSWERS) & ~favours_one_side(self.data)
@@ -120,12 +112,12 @@ class _Search:
                 return parts
         return []
 
-    def _first_guesses(self, people: np.ndarray, shared: Solution, error: np.ndarray) -> list[tuple[np.ndarray, ...]]:
+    def _first_guesses(self, people: np.ndarray, shared: Fitted, error: np.ndarray) -> list[tuple[np.ndarray, ...]]:
         """Those who pull the shared map one way against the rest, and those whom it fits worst."""
-        sample = stream(self.problem.seed, "kinds").permutation(np.flatnonzero(people))[:MOST_PEOPLE]
+        sample = stream(0, "kinds").permutation(np.flatnonzero(people))[:MOST_PEOPLE]
         chosen = np.isin(np.arange(self.n_people), sample)
         unit = (chosen.cumsum() - 1)[self.data.subject]
-        pulls = residuals(self.problem, shared, chosen[self.data.subject], unit).displacement.reshape(chosen.sum(), -1)
+        pulls = residuals(self.data, shared, chosen[self.data.subject], unit).displacement.reshape(chosen.sum(), -1)
         pulls /= np.linalg.norm(pulls, axis=1, keepdims=True).clip(1e-12)
         pulls -= pulls.mean(axis=0)
         guesses: list[tuple[np.ndarray, ...]] = []
@@ -135,15 +127,15 @@ class _Search:
             guesses.append((chosen, second))
         return guesses
 
-    def _confirmed(self, people: np.ndarray, *kinds: np.ndarray) -> list[tuple[np.ndarray, Solution]]:
+    def _confirmed(self, people: np.ndarray, *kinds: np.ndarray) -> list[tuple[np.ndarray, Fitted]]:
         """The kinds that a guess leads to, if people who were left out of the fits bear them out."""
-        for number, is_left_out in enumerate([False] * ROUNDS + [True] * 2):
+        for number, is_left_out in enumerate([False, False, True, True]):
             if min(map(np.sum, kinds)) < FEWEST_IN_A_KIND:
                 return []
             sides = self._left_out(kinds) if is_left_out else list(map(self._predict, self._fit_each(kinds)))
             leaning = self._leaning(*sides)
             best = np.maximum(*(standing_by_person([side]).from_chance for side in sides))
-            last, kinds = kinds, tuple(people & (best > STANDARD_ERRORS) & (sign * leaning > 0) for sign in (-1, 1))
+            last, kinds = kinds, tuple(people & (best > ERRORS_ABOVE_CHANCE) & (sign * leaning > 0) for sign in (-1, 1))
             is_settled = np.array_equal(last, kinds)
             if min(map(np.sum, kinds)) < FEWEST_IN_A_KIND or (
                 (number or is_settled) and not _lie_apart(leaning, kinds)
@@ -151,32 +143,30 @@ class _Search:
                 return []
             if is_settled and is_left_out:
                 break
-        gain = np.bincount(self.data.subject, self.data.votes * (sides[0].errors - sides[1].errors), self.n_people)
-        disputed = np.bincount(self.data.subject, self.data.votes * (sides[0].errors != sides[1].errors), self.n_people)
-        is_borne_out = all(
-            sign * gain[kind].sum() > STANDARD_ERRORS * disputed[kind].sum() ** 0.5
-            for sign, kind in zip((-1, 1), kinds, strict=True)
-        )
-        if not is_borne_out:
-            return []
+        trial, votes = self.data.smallest_unit, self.data.votes
+        for kind, (own, other) in zip(kinds, (sides, sides[::-1]), strict=True):
+            theirs = votes * kind[self.data.subject]
+            gain = Gain.of(np.bincount(trial, theirs * (other.errors - own.errors)), np.bincount(trial, theirs))
+            if not gain.is_clear(standard_errors=FAR_BEHIND):
+                return []
         maps = self._fit_each(kinds)
-        has_axes = self.problem.space.n_axes(self.problem.dim)
+        has_axes = self.model.space.n_axes(self.model.dim)
         if not self.splits_stretches and has_axes and _is_stretch(maps[0].z, maps[1].z):
             return []
         return list(zip(kinds, maps, strict=True))
 
-    def _fit_each(self, sets: tuple[np.ndarray, ...]) -> list[Solution]:
+    def _fit_each(self, sets: tuple[np.ndarray, ...]) -> list[Fitted]:
         new = {each.tobytes(): each for each in sets if each.tobytes() not in self.fitted}
         self.fitted |= zip(new, side_by_side(self.fit, list(new.values()), len(self.data)), strict=True)
         return [self.fitted[each.tobytes()] for each in sets]
 
     def _left_out(self, kinds: tuple[np.ndarray, ...]) -> list[Predictions]:
         """Everybody's answers under each kind's map, as it is when fitted without them."""
-        fold = np.select(kinds, [kind.cumsum() % FOLDS for kind in kinds])
+        fold = folds.deal(np.arange(self.n_people), folds.FEW, stream(0, "kinds"), np.select(kinds, [1, 2]))
         sides = []
         for kind in kinds:
-            maps = self._fit_each(tuple(kind & (fold != number) for number in range(FOLDS)))
-            each = [self._predict(solution) for solution in maps]
+            maps = self._fit_each(tuple(kind & (fold != number) for number in range(folds.FEW)))
+            each = list(map(self._predict, maps))
             own = fold[self.data.subject]
             sides.append(
                 Predictions(self.data, *(np.choose(own, [getattr(p, end) for p in each]) for end in ("near", "far")))
@@ -196,8 +186,8 @@ class _Search:
         ours, theirs = (standard(side.margins) for side in (first, second))
         return np.arctan2(total(standard(theirs - ours)), total(standard(theirs + ours)))
 
-    def _predict(self, solution: Solution) -> Predictions:
-        return predict(self.problem.space, solution.z, self.data)
+    def _predict(self, fitted: Fitted) -> Predictions:
+        return predict(self.model.space, fitted.z, self.data)
 
 
 def _lie_apart(values: np.ndarray, kinds: tuple[np.ndarray, ...]) -> bool:

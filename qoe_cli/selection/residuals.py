@@ -11,10 +11,10 @@ import numpy as np
 from qoe_cli.arrays import root
 from qoe_cli.data.blocks.base import numbered
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting.problem import Problem, Solution
-from qoe_cli.gradients import with_gradients
+from qoe_cli.fitting.model import Fitted
 from qoe_cli.losses.base import Loss
-from qoe_cli.metrics import Predictions, predict
+from qoe_cli.scoring.predictions import Predictions
+from qoe_cli.spaces.gradients import with_gradients
 from qoe_cli.support.randomness import stream
 
 # Each person's factor on the margins, whose logarithm has a standard Gaussian prior, and their share of guesses.
@@ -34,28 +34,26 @@ class Residuals(NamedTuple):
     stretches: np.ndarray  # orthonormal columns that span the displacements of stretching the map
 
 
-def residuals(problem: Problem, solution: Solution, rows: np.ndarray, unit: np.ndarray) -> Residuals:
+def residuals(data: Judgments, fitted: Fitted, rows: np.ndarray, unit: np.ndarray) -> Residuals:
     """Of the comparisons `rows`, pooled by `unit`, which numbers the people or sets of them."""
-    z, share = solution.z, MOST_GRADIENTS / (4 * solution.z.shape[1] * rows.sum())
-    rows = rows & (stream(problem.seed, "residuals").random(len(rows)) < share)
-    data, unit, n_units = problem.data.take(rows), unit[rows], unit.max() + 1
-    loss, weights = problem.loss.fitted(solution.params), solution.people.weights
+    z, space, share = fitted.z, fitted.space, MOST_GRADIENTS / (4 * fitted.z.shape[1] * rows.sum())
+    rows = rows & (stream(0, "residuals").random(len(rows)) < share)
+    data, unit, n_units = data.take(rows), unit[rows], unit.max() + 1
+    loss, weights = fitted.loss, fitted.people.weights
     (near, of_near), (far, of_far) = (
-        with_gradients(problem.space, z, loss.transform, data.pairs[:, end : end + 2], weights, data.member)
-        for end in (0, 2)
+        with_gradients(space, z, loss.transform, data.pairs[:, end : end + 2], weights, data.member) for end in (0, 2)
     )
     # A value's margin is minus its one distance.
     far, of_far = np.where(data.is_value, 0, far), of_far * ~data.is_value[:, None, None]
-    gradients, predicted = (
-        _merged(np.hstack([-of_near, of_far]), data.pairs),
-        predict(problem.space, z, data, solution.people),
-    )
+    gradients, predicted = _merged(np.hstack([-of_near, of_far]), data.pairs), fitted.predict(data)
     nuisances = [far - near, *([] if data.sides is None else data.sides.T)]
-    if not (problem.space.needs_levels or problem.space.is_similarity):
+    if not (space.needs_levels or space.is_similarity):
         lengths = abs(root(np.array([predicted.near, predicted.far]))) + TINY
         of_near_pair, of_far_pair = lengths * np.log(lengths)
         nuisances.append(of_far_pair * ~data.is_value - of_near_pair)
-    slope, information = _under_own_noise(data, far - near, predicted.advantage)
+    slope, information = np.zeros((2, len(data)))
+    if data.has_choices:
+        slope, information = _under_own_noise(data, far - near, predicted.advantage)
     who = data.member
     if data.values is not None:
         nuisances.append(data.is_value)
@@ -110,7 +108,7 @@ def _under_own_noise(
 
 def _of_values(predicted: Predictions, loss: Loss) -> np.ndarray:
     """The same two by finite differences, under each person's fitted offset, range and slope."""
-    nearer, at, farther = (next(predicted.scaled_losses(loss, [1.0], each * STEP)) for each in (-1, 0, 1))
+    nearer, at, farther = (predicted.losses_by_sharpness(loss)(1.0, each * STEP) for each in (-1, 0, 1))
     return np.array([(farther - nearer) / (2 * STEP), ((farther - 2 * at + nearer) / STEP**2).clip(TINY)])
 
 

@@ -1,180 +1,135 @@
-"""Validation data chooses the loss, the start, the strength and the stop, and then joins the training data."""
+"""The one search over models. Moves propose neighbours, and held-out answers choose among them.
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+A richer model pays each move's charge. The choice is the simplest model that the best one does not clearly beat.
+"""
 
-import numpy as np
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 
-from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting.observations import TrialWeights
-from qoe_cli.fitting.problem import Fit, Problem, Solution
-from qoe_cli.fitting.runtime.parallel import side_by_side
-from qoe_cli.fitting.solve import solved
-from qoe_cli.losses.base import Loss
-from qoe_cli.selection import starts, stopping
-from qoe_cli.selection.validation import ValidationScore, validation_score
-from qoe_cli.support import progress
-from qoe_cli.support.randomness import stream
+from qoe_cli.arrays import Params
+from qoe_cli.fitting.model import Model
+from qoe_cli.fitting.solvers.base import Stopping
+from qoe_cli.selection import starts
+from qoe_cli.selection.folds import Folds
+from qoe_cli.selection.held_out import Gain, HeldOut, compare, held_out
 
-# A map whose widest axis has a smaller standard deviation has collapsed to a point.
-COLLAPSED = 0.01
-NUDGE = 0.01
-# A path goes on past either end while each step lowers the validation score by this share. The count is a safeguard.
-LEAST_GAIN, MOST_BEYOND_THE_PATH = 1e-3, 12
+# A walk ends at a model that is this many standard errors behind its best.
+FAR_BEHIND = 3
+# A smaller gain is no progress, in nats. Without this, a walk would go on along a plateau.
+NEGLIGIBLE = 0.5
+# The charge of a further term of the model, which luck then pays about once in twenty times.
+CHARGE_OF_A_TERM = 3.0
 
 
-class Stage(NamedTuple):
-    """One fit on the way to a run's map."""
+class Move(ABC):
+    """One way in which models differ."""
 
-    phase: str  # "search" along a path of strengths, "fit" at a given strength, "people", or "refit"
-    strength: float
-    solution: Solution
-    validation: ValidationScore = ValidationScore()  # where there was something to choose
+    patience = 1
+
+    @abstractmethod
+    def walks(self, model: Model) -> Iterable[Iterable[Model]]:
+        """Its neighbours, in sequences along which each is fitted from the one before."""
+
+    def charge(self, scored: HeldOut) -> float:
+        """In nats, for all the answers."""
+        return 0.0
+
+    def gives_up(self, n_without_progress: int, last: Model, best: Model) -> bool:
+        """Whether a walk ends although it is not far behind."""
+        return n_without_progress >= self.patience
+
+    def is_tuned_first(self, gain: Gain) -> bool:
+        """Whether a neighbour with this gain is tuned before it is judged. Otherwise it is tuned only if it wins."""
+        return False
 
 
-class Search(NamedTuple):
-    """The stages that followed from one start, and the best of them on validation data."""
+class Search:
+    """`tuning` is the move that is made anew for each neighbour: the dimension, or the strength of the penalty."""
 
-    problem: Problem  # with the version of the loss that was used
-    stages: list[Stage]
-    best: Stage
-
-    @property
-    def sort_key(self) -> tuple[float, float]:
-        """The lowest is the best of several starts: by validation data, and otherwise by the objective."""
-        return self.best.validation.criterion, self.best.solution.score.objective
-
-
-@dataclass(frozen=True)
-class Selection:
-    """All that was tried on the training share, and what was kept."""
-
-    starts: list[Search]
-    chosen: Search
-    final: Stage  # the chosen search's best stage, or its refit
-    held_out: np.ndarray  # whether each comparison was validation data
-
-    @classmethod
-    def of(cls, searches: list[Search], held_out: np.ndarray) -> "Selection":
-        chosen = min(searches, key=lambda each: each.sort_key)
-        problem, final = chosen.problem, chosen.best
-        if held_out.any() and problem.solver.refit:
-            final = refit(chosen, stopping.of_refit(problem, final.solution))
-        return cls(searches, chosen, final, held_out)
+    def __init__(
+        self, folds: Folds, tuning: Move | None, moves: Sequence[Move], stopping: Stopping, by_order: bool = False
+    ) -> None:
+        self.folds, self.tuning, self.moves, self.stopping, self.by_order = folds, tuning, moves, stopping, by_order
+        self._tried: dict[tuple[str, int], HeldOut] = {}
+        self._tuned_ones: set[HeldOut] = set()
 
     @property
-    def problem(self) -> Problem:
-        return self.chosen.problem
+    def trail(self) -> list[HeldOut]:
+        """Every model that was fitted, in order."""
+        return list(self._tried.values())
 
-    @property
-    def is_validated(self) -> bool:
-        return bool(self.held_out.any())
+    def run(self, model: Model, origins: Sequence[Params], is_warm: bool) -> HeldOut:
+        """From `model`, which each fold fits from its origin. A change makes every other move worth another try."""
+        current = self._tuned(self._fit(model, [[each] for each in origins], is_warm))
+        left_behind, untried = {current}, list(self.moves)
+        while untried:
+            move = untried.pop(0)
+            if (chosen := self._moved(current, move)) not in left_behind:
+                current = chosen
+                left_behind.add(chosen)
+                untried += [other for other in self.moves if other is not move and other not in untried]
+        return current
 
-    @property
-    def loss(self) -> Loss:
-        """The loss for predictions: as it was chosen, fitted, and calibrated on validation data."""
-        loss = self.problem.loss.fitted(self.final.solution.params)
-        return loss.sharpened(self.chosen.best.validation.calibration) if loss.can_be_calibrated else loss
+    def best_along(self, walk: Iterable[Model], origin: HeldOut, move: Move, best: HeldOut | None = None) -> HeldOut:
+        """`best` is a model that the walk must beat."""
+        last, n_without_progress = origin, 0
+        for model in walk:
+            last, n_without_progress = self._after(last, model), n_without_progress + 1
+            # Collapsed maps score at random, so they neither win nor end a walk.
+            if best is None or best.is_collapsed or (not last.is_collapsed and self._lead(last, best) > NEGLIGIBLE):
+                best, n_without_progress = last, 0
+            elif move.gives_up(n_without_progress, model, best.model) or self.is_behind(last, best, FAR_BEHIND):
+                break
+        return best or origin
 
-    @property
-    def stages(self) -> list[Stage]:
-        return self.chosen.stages + ([] if self.final is self.chosen.best else [self.final])
+    def cost(self, scored: HeldOut) -> float:
+        return scored.loss + self._charge(scored)
 
+    def is_behind(self, scored: HeldOut, best: HeldOut, standard_errors: float) -> bool:
+        return self._lead(best, scored) > standard_errors * compare(scored, best).error
 
-def select(problem: Problem, losses: list[Loss], is_validation: np.ndarray, restarts: int) -> Selection:
-    """`losses` are the versions of the problem's loss to choose among. The first start chooses for all."""
-    data, on_path = problem.data, problem.regularizer.strength == "auto"
-    # The paper's plain steps are counted, so they are not split between a search and a refit.
-    held_out = is_validation & (on_path or not problem.regularizer.takes_plain_steps)
-    is_validated, weights = bool(held_out.any()), problem.observations.weigh(held_out=held_out)
-    losses = losses if is_validated else losses[:1]
-    has_choice = restarts > 1 or on_path or len(losses) > 1 or problem.loss.can_be_calibrated
-    validation = data.take(held_out) if is_validated and has_choice else None
+    def _moved(self, current: HeldOut, move: Move) -> HeldOut:
+        rivals = [self.best_along(walk, current, move) for walk in move.walks(current.model)]
+        rivals = [self._tuned(each) if move.is_tuned_first(compare(current, each)) else each for each in rivals]
+        winner = self._simplest_that_is_as_good([current, *rivals])
+        return winner if winner in self._tuned_ones else self._tuned(winner)
 
-    most_fits = (len(losses) + restarts - 1) * len(strengths(problem)) + 1
-    with progress.stage("Map", "fit", most_fits, is_upper_bound=True) as advance:
+    def _tuned(self, start: HeldOut) -> HeldOut:
+        if not self.tuning:
+            return start
+        # First one way, and then the other way from the best so far.
+        best = start
+        for way in range(2):
+            best = self.best_along(list(self.tuning.walks(best.model))[way], best, self.tuning, best)
+        alike = [each for each in self.trail if each.model.assumptions == best.model.assumptions]
+        self._tuned_ones.add(chosen := self._simplest_that_is_as_good([best, *alike]))
+        return chosen
 
-        def search(loss: Loss, start: int) -> Search:
-            return _search(replace(problem, loss=loss), weights, validation, start, advance)
+    def _simplest_that_is_as_good(self, rivals: list[HeldOut]) -> HeldOut:
+        if len(set(rivals)) == 1:
+            return rivals[0]
+        best = min(rivals, key=lambda each: (each.is_collapsed, self.cost(each)))
+        simpler = [each for each in rivals if self._charge(each) < self._charge(best)]
+        as_good = [each for each in simpler if not compare(each, best).is_clear()]
+        return min(as_good, key=lambda each: (self._charge(each), each.loss), default=best)
 
-        by_loss = side_by_side(lambda loss: search(loss, 0), losses, len(data))
-        first = min(by_loss, key=lambda each: each.best.validation.criterion)
-        searches = [
-            first,
-            *side_by_side(lambda start: search(first.problem.loss, start), range(1, restarts), len(data)),
+    def _lead(self, scored: HeldOut, other: HeldOut) -> float:
+        return self.cost(other) - self.cost(scored)
+
+    def _charge(self, scored: HeldOut) -> float:
+        return self.folds.share * sum(move.charge(scored) for move in [self.tuning, *self.moves] if move)
+
+    def _after(self, last: HeldOut, model: Model) -> HeldOut:
+        if known := self._tried.get((model.assumptions, model.dim)):
+            return known
+        observations, pairs = self.folds.observations, zip(last.solutions, self.folds.weights, strict=True)
+        origins = [
+            starts.after(observations, each.fitted, model, weights, fold) for fold, (each, weights) in enumerate(pairs)
         ]
-        return Selection.of(searches, held_out)
+        return self._fit(model, origins, is_warm=True)
 
-
-def refit(search: Search, rule: stopping.Stopping) -> Stage:
-    """Its best stage goes on with the validation data included."""
-    fit = Fit(search.best.solution.params, search.problem.observations.weigh(), search.best.strength, rule)
-    return Stage("refit", fit.strength, solved(search.problem, [fit])[0])
-
-
-def strengths(problem: Problem) -> tuple[float, ...]:
-    """Those to fit, in order."""
-    if problem.regularizer.strength != "auto":
-        return (problem.regularizer.strength,)
-    return problem.regularizer.path[problem.solver.path_stride - 1 :: problem.solver.path_stride]
-
-
-def _search(
-    problem: Problem, weights: TrialWeights, validation: Judgments | None, start: int, advance: Callable[[int], None]
-) -> Search:
-    regularizer, rng, path = problem.regularizer, stream(problem.seed, "start", start), strengths(problem)
-    phase = "search" if regularizer.strength == "auto" else "fit"
-    rule = stopping.of_search(problem, is_validated=weights.n_validation_votes > 0)
-    first = starts.start(problem, weights, rng)
-
-    def fit(strength: float, last: Stage | None) -> Stage:
-        origins = [first] if last is None else [last.solution.params]
-        if last and not (regularizer.finds_rank or regularizer.removes_axes):
-            # A strong penalty flattens axes to a saddle point at 0, which a weaker one leaves only if nudged.
-            origins = [origins[0] | {"z": last.solution.z + rng.normal(scale=NUDGE, size=last.solution.z.shape)}]
-        if last and starts.has_local_minima(problem):
-            # A strong penalty may have led the last stage into a local minimum, so the good start is tried again.
-            origins.append(first)
-        solutions = solved(problem, [Fit(origin, weights, strength, rule) for origin in origins])
-        solution = min(solutions, key=lambda each: each.score.objective)
-        advance(1)
-        return Stage(phase, strength, solution, validation_score(problem, solution, validation, strength))
-
-    stages: list[Stage] = []
-    for strength in path:
-        stages.append(fit(strength, stages[-1] if stages else None))
-        # A strong penalty crumples a map of neighbours, so the early stages say nothing of the later ones.
-        if _is_past_the_best(stages, regularizer.path_patience) and not problem.observations.has_local_questions:
-            break
-    for _ in range(MOST_BEYOND_THE_PATH if len(stages) > 1 else 0):
-        if _is_improving(stages[-1], stages[-2], stages):
-            stages.append(fit(_beyond(stages[-1], stages[-2]), stages[-1]))
-        elif _is_improving(stages[0], stages[1], stages):
-            stages.insert(0, fit(_beyond(stages[0], stages[1]), None))
-    return Search(problem, stages, _best(stages))
-
-
-def _best(stages: list[Stage]) -> Stage:
-    """Collapsed maps score at random, and on a few validation trials one of them could win."""
-    return min(reversed(stages), key=lambda stage: (is_collapsed(stage), stage.validation.criterion))
-
-
-def is_collapsed(stage: Stage) -> bool:
-    return bool(stage.solution.z.std(axis=0).max() <= COLLAPSED)
-
-
-def _is_past_the_best(stages: list[Stage], patience: int) -> bool:
-    best = _best(stages)
-    have_been_worse = all(stage.validation.criterion > best.validation.criterion for stage in stages[-patience:])
-    return have_been_worse and not is_collapsed(best)
-
-
-def _is_improving(end: Stage, neighbour: Stage, stages: list[Stage]) -> bool:
-    if all(map(is_collapsed, stages)):
-        return end.strength < neighbour.strength
-    return end is _best(stages) and end.validation.criterion < (1 - LEAST_GAIN) * neighbour.validation.criterion
-
-
-def _beyond(end: Stage, neighbour: Stage) -> float:
-    return float(f"{end.strength**2 / neighbour.strength:.2g}")
+    def _fit(self, model: Model, origins: Sequence[Sequence[Params]], is_warm: bool) -> HeldOut:
+        scored = self._tried[model.assumptions, model.dim] = held_out(
+            self.folds, model, origins, self.stopping, self.by_order, is_warm
+        )
+        return scored

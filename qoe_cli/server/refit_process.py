@@ -6,7 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 
 def main() -> None:

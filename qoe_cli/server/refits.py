@@ -9,9 +9,9 @@ from contextlib import suppress
 from subprocess import PIPE
 from typing import Any
 
-from qoe_cli import limits
 from qoe_cli.collection.desk import Desk, RefusedError
 from qoe_cli.server.writer import Writer
+from qoe_cli.support import limits
 
 # The first refit comes after this many answers per item. Each later one waits for this many more, and this share.
 FIRST_PER_ITEM, FURTHER_PER_ITEM, FURTHER_SHARE = 8, 4, 0.1

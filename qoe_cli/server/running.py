@@ -13,10 +13,10 @@ from qoe_cli.collection import status
 from qoe_cli.collection.design import Design
 from qoe_cli.collection.desk import Desk
 from qoe_cli.data.files import answer_log
-from qoe_cli.errors import InputError
 from qoe_cli.server.app import application
 from qoe_cli.server.refits import keep_refitting
 from qoe_cli.server.writer import Writer
+from qoe_cli.support.errors import InputError
 
 STATUS_SECONDS = 5
 MOST_CONNECTIONS = 4000

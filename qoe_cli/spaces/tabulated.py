@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from qoe_cli.arrays import Array
-from qoe_cli.errors import InputError
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import ListedPairs, Pairs
+from qoe_cli.support.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from qoe_cli import process
+from qoe_cli.support import process
 
 
 @contextmanager

@@ -6,25 +6,25 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from math import inf
 
 
 @dataclass(eq=False)
 class Stage:
     name: str
     unit: str  # what is counted
-    total: int
-    is_upper_bound: bool  # whether the stage may end before its total
+    total: int | None  # None for a search, which cannot know it
     done: int = 0
     steps: int = 0
     started: float = field(default_factory=time.monotonic)
 
     def __str__(self) -> str:
-        at_most = "at most " * self.is_upper_bound
-        text = f"{self.name}: {self.unit} {min(self.done + 1, self.total):,} of {at_most}{self.total:,}"
-        if not self.done:
-            return f"{text}, step {self.steps:,}" if self.steps else text
+        text = f"{self.name}: {self.unit} {min(self.done + 1, self.total or inf):,}"
+        text += f" of {self.total:,}" if self.total else ""
+        if not (self.done and self.total):
+            return f"{text}, step {self.steps:,}" if self.steps and not self.done else text
         left = round((time.monotonic() - self.started) * max(self.total - self.done, 0) / self.done)
-        return f"{text}, {at_most}{left // 60}:{left % 60:02} left"
+        return f"{text}, {left // 60}:{left % 60:02} left"
 
 
 _under_way: ContextVar[list[Stage] | None] = ContextVar("under_way", default=None)
@@ -44,22 +44,29 @@ def watching() -> Iterator[list[Stage]]:
 
 
 @contextmanager
-def stage(name: str, unit: str, total: int, is_upper_bound: bool = False) -> Iterator[Callable[[int], None]]:
-    """It gives a function that adds to the count of what is done."""
-    this, stages = Stage(name, unit, total, is_upper_bound), _under_way.get()
+def stage(name: str, unit: str, total: int | None = None) -> Iterator[None]:
+    """Each fit in this block counts towards it."""
+    this, stages = Stage(name, unit, total), _under_way.get()
     stages = [] if stages is None else stages
-
-    def advance(count: int) -> None:
-        with _counting:
-            this.done += count
-
     stages.append(this)
     token = _own_stage.set(this)
     try:
-        yield advance
+        yield
     finally:
         _own_stage.reset(token)
         stages.remove(this)
+
+
+def counter() -> Callable[[int], None]:
+    """A function that adds to what this thread's stage has done. Any thread may call it."""
+    own = _own_stage.get()
+
+    def advance(count: int) -> None:
+        if own:
+            with _counting:
+                own.done += count
+
+    return advance
 
 
 def count_steps(count: int) -> None:

@@ -4,16 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from qoe_cli.catalog.registry import chosen
 from qoe_cli.config import compose, settings
 from qoe_cli.config.inherited import fixed_map
 from qoe_cli.config.overrides import Sweep
 from qoe_cli.config.settings import Settings
 from qoe_cli.data import design, source
 from qoe_cli.data.source import Source
-from qoe_cli.errors import InputError
-from qoe_cli.registry import chosen
 from qoe_cli.results import store
 from qoe_cli.results.run import StoredRun
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 from qoe_cli.workflow.run import make_run, require_feasible
 
@@ -46,9 +46,9 @@ def prepare(typed: Sweep, config_dir: Path | None, held: dict[str, Any] | None =
 
 
 def analyze(job: Settings, read: Source) -> StoredRun:
-    """It goes on from the map of an interrupted analysis. With resume=true, a finished one is only loaded."""
+    """With resume=true, a finished analysis is only loaded."""
     out, run_id = user_path(job.plan.out), job.run_id(job.data_hash(read))
     if job.plan.resume and store.resumable_row(out, run_id, job.code_hash):
         return store.load(out, run_id, job.config_dir)
     # A scale shows reversed answers by its sign.
-    return make_run(job, read, out, continues=True, probes=not job.method.space.needs_levels)
+    return make_run(job, read, out, probes=not job.method.space.needs_levels)

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from qoe_cli.data.files.items import Item, read_item_file
-from qoe_cli.errors import InputError
 from qoe_cli.questions import forms, rounds
 from qoe_cli.questions.rounds import Round
 from qoe_cli.results.run import StoredRun
+from qoe_cli.support.errors import InputError
 from qoe_cli.workflow.reread import judgments_of, with_recorded_paths
 
 

@@ -9,9 +9,6 @@ from qoe_cli.data.files.features import read_features
 from qoe_cli.data.files.matching import matched
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.data.overlap import share_answers
-from qoe_cli.errors import InputError
-from qoe_cli.metrics import predict
 from qoe_cli.report import models
 from qoe_cli.report.compared import Compared, compare
 from qoe_cli.report.formats import markdown
@@ -22,6 +19,9 @@ from qoe_cli.results.features import Reference
 from qoe_cli.results.models import Ranking, rank_models
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.store import Warn
+from qoe_cli.scoring.overlap import share_answers
+from qoe_cli.scoring.predictions import predict
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import printable
 from qoe_cli.workflow.reread import held_out_predictions, judgments_of
 

@@ -3,35 +3,30 @@
 from qoe_cli.config.settings import Settings
 from qoe_cli.data.checks import too_few
 from qoe_cli.data.design import is_difference_scaling, is_one_order_of_pairs
-from qoe_cli.data.judgments import Judgments
-from qoe_cli.errors import counted, listing
 from qoe_cli.inference.intervals import Units
-from qoe_cli.results.schema import Row
-from qoe_cli.selection.search import Selection
-from qoe_cli.spaces.scale import Scale
+from qoe_cli.support.errors import counted, listing
+from qoe_cli.workflow.analysis import Analysis
 from qoe_cli.workflow.evaluation import Evaluation
-from qoe_cli.workflow.training import Outcome
 
 FEWEST_REPLICATES = 20
 FEWEST_FOR_STEADY_INTERVALS = 6  # participants
 
 
-def of_run(data: Judgments, row: Row, final: Evaluation, units: Units | None) -> list[str]:
-    """`units` are what the bootstrap draws, if there is one."""
-    if row["obstacle"]:
-        return final.settings.method.space.diagnostics(final.z) if final.outcome.selection else []
-    found = [] if too_few(data) else _about_the_dimension(final.settings, row, final.outcome)
-    if selection := final.outcome.selection:
-        found += _about_expanded_matrices(data, row)
-        found += _about_items(final) + _about_the_model(data, final, selection)
-        found += _about_intervals(final, units) if units else []
-    return found
+def of_run(analysis: Analysis, settings: Settings, of_data: list[str]) -> list[str]:
+    final, found = analysis.final, [*(analysis.reversal.warnings if analysis.reversal else []), *of_data]
+    if analysis.has_obstacle:
+        return found + (final.space.diagnostics(final.z) if final.outcome.selection else [])
+    found += [] if too_few(analysis.data) else _about_the_dimension(analysis)
+    if analysis.has_map:
+        found += _about_expanded_matrices(analysis) + _about_items(final) + _about_the_model(analysis, settings)
+        found += _about_intervals(settings.plan.bootstrap, analysis.units) if analysis.units else []
+    return found + (_about_groups(analysis) if analysis.has_meaningful_map else [])
 
 
-def obstacle(data: Judgments, row: Row, final: Evaluation, is_reversed: bool) -> str | None:
+def obstacle(analysis: Analysis, settings: Settings) -> str | None:
     """Why the answers give no map at all. Its first sentence takes the place of the finding."""
-    space, config = final.settings.method.space, final.settings.config
-    if is_reversed or (isinstance(space, Scale) and row["has_structure"] and space.is_reversed(final.z)):
+    data, config = analysis.data, settings.config
+    if analysis.is_reversed:
         remedy = " If participants chose the more different option, add dataset.chosen=far."
         if config.get("dataset.chosen") == "far":
             remedy = " If participants chose the more similar option, leave out dataset.chosen."
@@ -45,7 +40,7 @@ def obstacle(data: Judgments, row: Row, final: Evaluation, is_reversed: bool) ->
             "The answers fit far better when they are reversed. No map is reported. Check which column or answer "
             f"means the more alike.{remedy * can_be_turned}"
         )
-    if data.has_one_side and row["has_structure"] is False:
+    if analysis.has_obstacle:
         return (
             "The option in one place was chosen whatever it showed. More answers of this kind would not help. "
             "Check that the answers were recorded, and that the right column was read."
@@ -53,37 +48,36 @@ def obstacle(data: Judgments, row: Row, final: Evaluation, is_reversed: bool) ->
     return None
 
 
-def _about_the_dimension(settings: Settings, row: Row, outcome: Outcome) -> list[str]:
-    finds_rank, evidence = settings.method.regularizer.finds_rank, outcome.evidence
-    if row["dim"] and not row["rank"]:
+def _about_the_dimension(analysis: Analysis) -> list[str]:
+    final, evidence, has_structure = analysis.final, analysis.evidence, analysis.has_structure
+    model, rank, finds_rank = final.model, len(final.spectrum), final.model.regularizer.finds_rank
+    if model.dim and not rank:
         return ["The penalty left no structure, so the rank means nothing. If there is any, a lower strength finds it."]
-    if row["has_structure"] is False and settings.method.embedding.holds_items:
+    if has_structure is False and model.embedding.holds_items:
         return ["Held-out judgments are predicted no better than chance, so the new items' places mean nothing."]
-    if row["has_structure"] is False and settings.method.space.needs_levels:
+    if has_structure is False and model.space.needs_levels:
         return ["Found no structure: the scale explains the answers no better than chance, so it means nothing."]
-    if row["has_structure"] is False:
+    if has_structure is False:
         so = "the dimension is 0" if evidence else "the rank means nothing, and nor does the map"
         return [f"Found no structure: held-out judgments are predicted no better than chance, so {so}."]
-    if settings.method.space.is_similarity and settings.method.regularizer.removes_axes and row["rank"] == row["dim"]:
-        return [f"No axis died, so there may be more. Try dim={2 * row['dim']} or a higher strength."]
+    if model.space.is_similarity and model.regularizer.removes_axes and rank == model.dim:
+        return [f"No axis died, so there may be more. Try dim={2 * model.dim} or a higher strength."]
     if evidence and evidence.at_the_top:
-        top = row["dim"] if settings.plan.dim_max == "auto" else settings.plan.dim_max
+        top = evidence.curve.dim.max()
         return [f"The best fit is at the top of the range, so the dimension may be higher. Try dim_max={2 * top}."]
-    if finds_rank and row["has_structure"] is None:
+    if finds_rank and has_structure is None:
         return ["Too few judgments were held out to show that the rank is more than a fit to noise."]
-    if row["has_structure"] is None and (row["n_test"] or row["validation_error"] is not None):
+    if has_structure is None and (len(analysis.tested.test.data) or final.validation):
         return ["There are too few distinct questions to show that this fit predicts new ones better than chance."]
-    if finds_rank and row["rank"] == settings.method.space.width(row["dim"]):
-        return [f"The rank is full, so the dimension may be higher. Try dim={2 * row['dim']} or a higher strength."]
+    if finds_rank and rank == model.width:
+        return [f"The rank is full, so the dimension may be higher. Try dim={2 * model.dim} or a higher strength."]
     return []
 
 
-def _about_expanded_matrices(data: Judgments, row: Row) -> list[str]:
-    if (
-        (row["dim_auto"] or row["finds_rank"])
-        and row["rank"] > max(4, data.n_items / 3)
-        and is_one_order_of_pairs(data)
-    ):
+def _about_expanded_matrices(analysis: Analysis) -> list[str]:
+    data, final = analysis.data, analysis.final
+    counts_axes = analysis.evidence or final.model.regularizer.finds_rank
+    if counts_axes and len(final.spectrum) > max(4, data.n_items / 3) and is_one_order_of_pairs(data):
         return [
             "No answer contradicts one order of the pairs, as if all were computed from a matrix. Held-out answers "
             "then reuse the cells that were fitted, so the error and the dimension mean nothing. "
@@ -92,16 +86,30 @@ def _about_expanded_matrices(data: Judgments, row: Row) -> list[str]:
     return []
 
 
+def _about_groups(analysis: Analysis) -> list[str]:
+    names = analysis.data.groups
+    if len(names) < 2:
+        return []
+    if analysis.final.model.embedding.holds_items:
+        return ["The groups were not compared, since the old map is held still."]
+    if not analysis.groups:
+        return ["The groups were not compared. That takes two or more attentive, named participants in each."]
+    if not (left := [name for name in names if name not in set(analysis.groups.groups.group)]):
+        return []
+    return [f"These groups have fewer than two attentive participants, so they were not compared: {listing(left)}."]
+
+
 def _about_items(final: Evaluation) -> list[str]:
-    is_placed = final.train.data.is_judged | final.settings.method.embedding.gives_places
+    is_placed = final.train.data.is_judged | final.model.embedding.gives_places
     if untrained := [item for item, placed in zip(final.train.data.items, is_placed, strict=True) if not placed]:
         names = listing(untrained)
         return [f"Items in no training judgment are left off the map, since their positions mean nothing: {names}."]
     return []
 
 
-def _about_the_model(data: Judgments, final: Evaluation, selection: Selection) -> list[str]:
-    settings, dim, space = final.settings, final.outcome.dim, final.settings.method.space
+def _about_the_model(analysis: Analysis, settings: Settings) -> list[str]:
+    data, final = analysis.data, analysis.final
+    dim, space = final.model.dim, final.space
     found = space.diagnostics(final.z)
     if not space.needs_levels and is_difference_scaling(data):
         found.append(
@@ -110,7 +118,7 @@ def _about_the_model(data: Judgments, final: Evaluation, selection: Selection) -
         )
     # A heavy tail that validation data chose is no accident, but it too makes intervals miss.
     was_typed = settings.config["dataset"] == "file" and len(settings.method.loss.candidates(dim, space)) == 1
-    if selection.loss.has_heavy_tails() and (was_typed or settings.plan.bootstrap):
+    if final.loss.has_heavy_tails() and (was_typed or settings.plan.bootstrap):
         unseen = ", and the bootstrap does not show that bias" if settings.plan.bootstrap else ""
         found.append(
             f"In {counted(dim, 'dimension')}, the heavy tails of the {settings.config['loss']} loss bend "
@@ -120,8 +128,8 @@ def _about_the_model(data: Judgments, final: Evaluation, selection: Selection) -
     return found
 
 
-def _about_intervals(final: Evaluation, units: Units) -> list[str]:
-    found, count = [], final.settings.plan.bootstrap
+def _about_intervals(count: int, units: Units) -> list[str]:
+    found = []
     if count < FEWEST_REPLICATES:
         found.append(f"{counted(count, 'resample')} give unreliable intervals. Use bootstrap=200 or more.")
     if units.name == "participants" and units.number < FEWEST_FOR_STEADY_INTERVALS:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from qoe_cli import limits
-from qoe_cli.errors import InputError
 from qoe_cli.questions import forms, rounds
 from qoe_cli.results.run import StoredRun
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 from qoe_cli.workflow import simulation
 from qoe_cli.workflow.reread import judgments_of
 

@@ -9,10 +9,10 @@ import numpy as np
 from qoe_cli.config.compose import of_file
 from qoe_cli.config.overrides import Sweep
 from qoe_cli.data.files import answer_log
-from qoe_cli.errors import InputError
 from qoe_cli.fitting.runtime.devices import share_the_machine
 from qoe_cli.questions import forms, rounds
 from qoe_cli.questions.balanced import with_even_sides
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.randomness import stream
 from qoe_cli.workflow.analyze import prepare
 from qoe_cli.workflow.run import make_run

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
+from qoe_cli.catalog.keys import INPUT_PATHS, Config, section
+from qoe_cli.catalog.registry import stored_component
 from qoe_cli.data import source
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.splits import SplitOptions, split
-from qoe_cli.errors import InputError
-from qoe_cli.keys import INPUT_PATHS, Config, section
-from qoe_cli.metrics import Predictions, predict
-from qoe_cli.registry import stored_component
 from qoe_cli.results.run import StoredRun
+from qoe_cli.scoring.predictions import Predictions, predict
+from qoe_cli.support.errors import InputError
 
 
 def with_recorded_paths(run: StoredRun, out: Path) -> Config:

@@ -7,21 +7,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from qoe_cli.catalog.keys import TARGET, Config
 from qoe_cli.config import compose, settings
 from qoe_cli.data import tasks
 from qoe_cli.data.design import levels_of, question_numbers
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.source import Source
-from qoe_cli.errors import InputError
-from qoe_cli.keys import TARGET, Config
-from qoe_cli.metrics import correlation, pair_distances, predict
 from qoe_cli.participants.base import People
 from qoe_cli.questions.balanced import evenly
 from qoe_cli.questions.forms import Form
 from qoe_cli.questions.rounds import TEST_SHARE, chosen_questions
 from qoe_cli.results.run import StoredRun
+from qoe_cli.scoring.metrics import correlation, pair_distances
+from qoe_cli.scoring.predictions import predict
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.randomness import stream
 from qoe_cli.workflow.run import make_run
 

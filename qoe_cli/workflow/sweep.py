@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from qoe_cli import limits
+from qoe_cli.catalog.keys import Config
 from qoe_cli.config.compose import expand
 from qoe_cli.config.overrides import Sweep
 from qoe_cli.config.settings import Settings, from_config
@@ -12,9 +12,9 @@ from qoe_cli.data import design, source
 from qoe_cli.data.splits import split
 from qoe_cli.fitting.runtime.devices import find_device
 from qoe_cli.fitting.runtime.parallel import side_by_side, working_on
-from qoe_cli.keys import Config
 from qoe_cli.results import store
 from qoe_cli.results.schema import Row
+from qoe_cli.support import limits
 from qoe_cli.support.paths import user_path
 from qoe_cli.workflow import presets
 from qoe_cli.workflow.run import expected_fits, make_run, require_feasible
@@ -74,7 +74,7 @@ def _run_one(settings: Settings) -> Row:
     """Fit and store it, unless it is to be resumed and is there already."""
     out, read, resumes = _out(settings), settings.read(), settings.plan.resume
     row = store.resumable_row(out, settings.run_id(settings.data_hash(read)), settings.code_hash) if resumes else None
-    return row or make_run(settings, read, out, continues=resumes).row
+    return row or make_run(settings, read, out).row
 
 
 def _out(settings: Settings) -> Path:

@@ -6,44 +6,49 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
+from qoe_cli.arrays import resized
+from qoe_cli.data.blocks.base import CHOICES
 from qoe_cli.data.design import levels_of
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.source import Source
 from qoe_cli.fitting.objective import Score
-from qoe_cli.fitting.problem import Solution
-from qoe_cli.inference.intervals import FittedModel
-from qoe_cli.keys import TARGET
-from qoe_cli.metrics import Predictions, distance_correlation, spectrum
+from qoe_cli.inference.groups import Comparison
 from qoe_cli.participants.mixture import Mixture
 from qoe_cli.results.axes import axis_table
 from qoe_cli.results.comparison import held_out_errors
 from qoe_cli.results.features import from_table
 from qoe_cli.results.people import UNUSABLE, conduct_table, is_far_above_median, verdicts
-from qoe_cli.results.run import SPARE_AXIS, StoredRun
+from qoe_cli.results.run import SPARE_AXIS
+from qoe_cli.scoring.concordance import shepard
+from qoe_cli.scoring.metrics import distance_correlation, spectrum
+from qoe_cli.scoring.predictions import Predictions
 from qoe_cli.selection.features import Placement
-from qoe_cli.selection.search import Selection
+from qoe_cli.selection.tuning import Selection
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
+from qoe_cli.support import limits
 from qoe_cli.support.randomness import stream
+from qoe_cli.workflow.analysis import Analysis
+from qoe_cli.workflow.columns import fitted_options
 from qoe_cli.workflow.evaluation import Evaluation
 
+MOST_POINTS = 5000  # of one Shepard diagram
 
-def of_map(
-    source: Source, final: Evaluation, tested: Evaluation, screened: pd.Series | None
-) -> dict[str, pd.DataFrame]:
-    """All but the replicates. `final` is the map that is stored, and `tested` the one that never saw the test data."""
-    data, space, z, outcome = source.data, final.settings.method.space, final.z, final.outcome
+
+def of_map(analysis: Analysis, source: Source, has_own_space: bool) -> dict[str, pd.DataFrame]:
+    """All but the replicates."""
+    data, final, tested = analysis.data, analysis.final, analysis.tested
+    space, z, outcome = final.space, final.z, final.outcome
     found = {"embeddings": embedding(data, space, z), "items": by_item(final, tested)}
     if data.predictors is not None:
         found["embeddings"].insert(2, "predicted", final.is_predicted)
     if tested is not final:
         found["tested_embeddings"] = embedding(data, space, tested.z)
     if data.subjects:
-        found["participants"] = by_participant(data, final, tested, screened)
+        found["participants"] = by_participant(data, final, tested, analysis.verdicts)
     if kinds := final.people.kinds:
         found["kind_maps"] = stacked_maps("kind", dict(enumerate([z, *kinds.maps], start=1)), data.items)
-    if f"space.{TARGET}" in final.settings.config and len(z) <= limits.ITEMS_IN_STORED_MATRIX:
+    if has_own_space and len(z) <= limits.ITEMS_IN_STORED_MATRIX:
         found["distances"] = squared_distances(space, z)
     if data.features is not None:
         found["features"] = data.features.reset_index(drop=True)
@@ -52,30 +57,69 @@ def of_map(
         found |= for_unseen_items(data, final, placement)
     if data.images:
         found["thumbnails"] = source.thumbnails
-    if outcome.evidence:
-        found["dimensions"] = outcome.evidence.curve
-    if outcome.own_scales is not None:
-        found["scales"] = outcome.own_scales
+    if data.blocks:
+        found |= of_blocks(data, final, tested)
+    if analysis.evidence:
+        found["dimensions"] = analysis.evidence.curve
+    if analysis.own_scales is not None:
+        found["scales"] = analysis.own_scales
+    if analysis.groups:
+        found |= of_groups(analysis.groups, data.items, z)
+    if analysis.reliability and len(axes := analysis.reliability.of_axes[: len(final.spectrum)]):
+        found["axis_reliability"] = pd.DataFrame({"axis": np.arange(len(axes)) + 1, "reliability": axes})
     if not (selection := outcome.selection):
         return found
-    found["curves"] = curves(selection)
+    found["curves"] = curves(selection, data)
     if len(selection.starts) > 1:
         found["restarts"] = restarts(space, selection)
     if space.is_similarity:
-        others = sorted(selection.starts, key=lambda search: search.sort_key)[1:]
-        found["axes"] = axis_table(z, data.items, [search.best.solution.z for search in others])
+        others = [each.solution.z for each in selection.starts if each is not selection.chosen]
+        found["axes"] = axis_table(z, data.items, others)
     return found
+
+
+def of_groups(groups: Comparison, items: list[str], z: np.ndarray) -> dict[str, pd.DataFrame]:
+    maps = {name: resized(own, z.shape) for name, own in groups.maps.items()}
+    moved = pd.DataFrame({"item": items, "p": groups.item_p})
+    return {"groups": groups.groups, "group_maps": stacked_maps("group", maps, items), "moved_items": moved}
+
+
+def of_blocks(data: Judgments, final: Evaluation, tested: Evaluation) -> dict[str, pd.DataFrame]:
+    """How well the map fits each kind of observation. The stress is that of the shared map on all the data, as
+    other programs give it.
+    """
+    space, diagrams = final.space, []
+
+    def figures(number: int) -> dict[str, Any]:
+        def error(side: Predictions) -> float | None:
+            return side.mean(side.errors, side.data.of_values.block == number)
+
+        count = int(data.votes[data.of_values.block == number].sum())
+        return {"rows": count, "train_error": error(final.train), "test_error": error(tested.test)}
+
+    rows = [{"kind": "choices"} | figures(CHOICES)] * data.has_choices
+    for number, block in enumerate(data.blocks):
+        own = data.take(data.of_values.block == number)
+        if not len(own):
+            continue
+        table, stress = shepard(own, space.reported(space.between(final.z, *own.pairs[:, :2].T)))
+        about = {"heading": block.heading, "held_out": block.unit_name, "folds": block.question_name}
+        rows.append({"kind": block.name, "stress": stress} | figures(number) | about | {"model": block.model})
+        table = table.iloc[np.sort(stream(0, "shepard").permutation(len(table))[:MOST_POINTS])]
+        names = {end: np.array(data.items, object)[table[end]] for end in ("item", "other")}
+        diagrams.append(table.assign(**names, value=block.as_given(table.value), block=len(rows) - 1))
+    blocks = pd.DataFrame(rows).astype(dict.fromkeys(["stress", "train_error", "test_error"], float))
+    return {"blocks": blocks, "shepard": pd.concat(diagrams, ignore_index=True)}
 
 
 def for_unseen_items(data: Judgments, final: Evaluation, placement: Placement) -> dict[str, pd.DataFrame]:
     """All that qoe predict needs, and the map of the judgments alone, which is fair to any model of the items."""
-    space, free = final.settings.method.space, final.outcome.free_map
-    assert data.predictors is not None and free is not None
-    spread = np.sqrt((placement.misses**2).mean(axis=0))
-    by_axis = pd.DataFrame({"spread": spread, "share": placement.share, "n_items": len(placement.misses)})
+    free = final.outcome.free
+    assert data.predictors is not None and free
+    by_axis = pd.DataFrame({"spread": placement.spread, "share": placement.share, "n_items": len(placement.misses)})
     found = {"predictors": data.predictors.reset_index(drop=True), "placement": by_axis}
     listed = {"listed": pd.DataFrame({"item": data.listed})} if data.listed else {}
-    return found | listed | {"free_embeddings": embedding(data, space, space.canonical(free))}
+    return found | listed | {"free_embeddings": embedding(data, final.space, final.space.canonical(free.z))}
 
 
 def embedding(data: Judgments, space: Space, z: np.ndarray) -> pd.DataFrame:
@@ -97,15 +141,15 @@ def squared_distances(space: Space, z: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"squared": space.squared(z, AllPairs()).ravel()})
 
 
-def curves(selection: Selection) -> pd.DataFrame:
+def curves(selection: Selection, data: Judgments) -> pd.DataFrame:
     frames = []
-    for stage in selection.stages:
-        frame = pd.DataFrame(stage.solution.curve, columns=Score._fields)
-        if stage.phase == "refit" or not selection.is_validated:
+    for phase, solution in selection.stages:
+        frame = pd.DataFrame(solution.curve, columns=Score._fields)
+        if phase == "refit" or not selection.is_validation.any():
             frame[["validation_loss", "validation_error"]] = np.float32("nan")
-        elif not selection.problem.data.has_choices:
+        elif not data.has_choices:
             frame["validation_error"] = np.float32("nan")  # The loop follows only the error of choices.
-        frames.append(frame.assign(phase=stage.phase, strength=stage.strength))
+        frames.append(frame.assign(phase=phase, strength=solution.fitted.model.strength))
     return pd.concat(frames, ignore_index=True).rename(index=lambda row: row + 1).reset_index(names="step")
 
 
@@ -136,7 +180,7 @@ def by_participant(data: Judgments, final: Evaluation, tested: Evaluation, scree
     table = table[["participant"]].join([errors, table.drop(columns="participant")])
     table["held_out_accuracy"] = 1 - table.test_error
     table["lapse"] = np.nan if people.lapse is None or not data.has_noise_law else people.lapse[table.index]
-    if people.kinds or isinstance(final.settings.method.participants, Mixture):
+    if isinstance(final.model.participants, Mixture):
         table["kind"] = 1 + (people.kinds.of_participant[subject] if people.kinds else 0)
     if people.weights is not None:
         table = table.join(pd.DataFrame(people.weights).add_prefix("w"))
@@ -144,41 +188,40 @@ def by_participant(data: Judgments, final: Evaluation, tested: Evaluation, scree
 
 
 def restarts(space: Space, selection: Selection) -> pd.DataFrame:
-    chosen = min(selection.starts, key=lambda each: each.sort_key)
-    rows = [
-        {
+    rows = []
+    for number, start in enumerate(selection.starts):
+        solution, side = start.solution, start.validation()
+        row: dict[str, Any] = {
             "start": number,
-            "chosen": search is chosen,
-            "strength": search.best.strength,
-            "objective": float(search.best.solution.score.objective),
-            "validation_error": float(search.best.solution.score.validation_error),
-            "soft_error": search.best.validation.soft_error,
-            "agreement": distance_correlation(space, search.best.solution.z, chosen.best.solution.z),
+            "chosen": start is selection.chosen,
+            "strength": solution.fitted.model.strength,
         }
-        for number, search in enumerate(selection.starts)
-    ]
-    table = pd.DataFrame(rows).astype({"agreement": float})
-    table = table if selection.problem.data.has_choices else table.assign(validation_error=np.nan)
-    return table if selection.is_validated else table.assign(validation_error=np.nan, soft_error=np.nan)
+        row |= {"objective": float(solution.score.objective), "validation_error": side and side.error()}
+        row |= {"soft_error": side and side.mean(side.soft_errors)}
+        rows.append(row | {"agreement": distance_correlation(space, solution.z, selection.chosen.solution.z)})
+    return pd.DataFrame(rows).astype(dict.fromkeys(["validation_error", "soft_error", "agreement"], float))
 
 
-def replicates(model: FittedModel, run: StoredRun, solutions: list[Solution]) -> pd.DataFrame:
-    space, data, z = model.problem.space, model.problem.data, run.z
-    copies, width = [each.z for each in solutions], z.shape[1]
-    has_spare_axis = copies[0].shape[1] > width
-    reference = np.pad(z, [(0, 0), (0, int(has_spare_axis))])
+def replicates(analysis: Analysis) -> pd.DataFrame:
+    final, solutions, outcome = analysis.final, analysis.replicates, analysis.final.outcome
+    assert solutions and outcome.selection
+    space, z, copies = final.space, final.z, [each.z for each in solutions]
+    width, has_spare_axis = z.shape[1], solutions[0].fitted.model.dim > final.model.dim
+    reference = resized(z, (len(z), width + has_spare_axis))
     ranks = [len(spectrum(space.canonical(each.z), each.rank)) for each in solutions]
-    if not model.problem.embedding.holds_items:
-        columns = space.sorted_axes(model.params["z"])[1] if space.is_similarity else slice(None)
+    if not final.model.embedding.holds_items:
+        columns = space.sorted_axes(outcome.selection.fitted.z)[1] if space.is_similarity else slice(None)
         copies = [space.align(copy[:, columns], reference) for copy in copies]
-    if "placement" in run.tables and (is_predicted := run.tables["embeddings"].predicted.to_numpy()).any():
+    if outcome.placement and (is_predicted := final.is_predicted).any():
         # No resample shows what the features miss of an item without judgments.
-        rng, spread = stream(model.problem.seed, "predicted items"), run.tables["placement"].spread.to_numpy()
+        rng, spread = outcome.observations.stream("predicted items"), outcome.placement.spread
         for copy in copies:
             copy[is_predicted, :width] = z[is_predicted] + spread * rng.normal(size=z[is_predicted].shape)
     names = {"replicate": np.arange(len(solutions)).repeat(len(z)), "rank": np.repeat(ranks, len(z))}
+    if final.model.space.parameters():
+        names["fitted_space"] = np.repeat([fitted_options(each.fitted.space) for each in solutions], len(z))
     coordinates = pd.DataFrame(np.concatenate(copies)).add_prefix("x").rename(columns={f"x{width}": SPARE_AXIS})
-    return pd.DataFrame(names | {"item": data.items * len(solutions)}).join(coordinates)
+    return pd.DataFrame(names | {"item": analysis.data.items * len(solutions)}).join(coordinates)
 
 
 def _errors(

@@ -10,7 +10,7 @@ from qoe_cli.data.blocks.base import Observed, pairs_within
 from qoe_cli.data.blocks.ordered import Ordered, in_levels
 from qoe_cli.data.blocks.rows import ItemRows
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.errors import InputError, counted
+from qoe_cli.support.errors import InputError, counted
 
 TINY = 1e-6
 

@@ -1,14 +1,14 @@
 """What every kind of value offers. Its formulas run on NumPy and on JAX alike."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.arrays import Array, Params
+from qoe_cli.support import limits
 
 if TYPE_CHECKING:
     from qoe_cli.data.judgments import Judgments
@@ -44,7 +44,8 @@ class Observed(NamedTuple):
 class Block(ABC):
     """One kind of observation in a study, with whatever its likelihood needs to know of the whole."""
 
-    high_means_alike: bool  # in the file. The rows' values are turned so that a high one never does
+    # In the file. The rows' values are turned so that a high one never does, so no likelihood depends on it.
+    high_means_alike: bool = field(compare=False)
 
     name: ClassVar[str]  # in the plural, as results and messages have it
     heading: ClassVar[str]  # for the axis of a Shepard diagram

@@ -10,12 +10,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from qoe_cli import limits
 from qoe_cli.arrays import Array, Params, namespace
 from qoe_cli.data.blocks.base import Block, Observed, numbered, pair_numbers
 from qoe_cli.data.blocks.rows import PairRows
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.errors import InputError, counted
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, counted
 from qoe_cli.support.randomness import stream
 
 # The counts are dealt into this many tables, so that a split or a resample of rows is one of counts.

@@ -9,7 +9,7 @@ from qoe_cli.data.blocks.base import numbered, pair_numbers
 from qoe_cli.data.blocks.ordered import Ordered, in_levels
 from qoe_cli.data.blocks.rows import PairRows
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.errors import counted
+from qoe_cli.support.errors import counted
 
 MOST_POINTS = 12
 

@@ -9,7 +9,7 @@ from qoe_cli.arrays import Array, Params, namespace
 from qoe_cli.data.blocks.base import Block, Observed, pairs_within
 from qoe_cli.data.blocks.rows import ItemRows
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.errors import InputError, counted
+from qoe_cli.support.errors import InputError, counted
 
 SPREAD_OF_LOG_RATE = 0.3
 SHORTEST, LONGEST = 1e-4, 30.0

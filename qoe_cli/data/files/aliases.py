@@ -8,7 +8,7 @@ import numpy as np
 from qoe_cli.data.files.sheet import EMPTY, Sheet, has_repeat
 from qoe_cli.data.files.spelling import without_zeros
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import listing
+from qoe_cli.support.errors import listing
 
 TAG = re.compile(r"<[a-zA-Z][^<>]*>")
 

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from qoe_cli.data.files.items import Item
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 FILE, VERSION = "answers.sqlite", 1
 TABLES = {

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from qoe_cli.catalog.keys import advice
 from qoe_cli.data.files.layouts import plain_name
 from qoe_cli.data.files.sheet import EMPTY, Sheet
 from qoe_cli.data.files.spelling import as_code, as_numbers, missing_codes
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError, listing
-from qoe_cli.keys import advice
+from qoe_cli.support.errors import InputError, listing
 
 MEANINGS = {
     "item": "the chosen item's id or name",

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.data.files.blame import parsing
 from qoe_cli.data.files.grid import Grid, from_array, from_frame, from_matrices
 from qoe_cli.data.files.matrices import in_array
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.variables import from_variables
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 
 Variables = Iterator[tuple[str, np.ndarray]]
 

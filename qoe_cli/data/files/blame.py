@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 
 @contextmanager

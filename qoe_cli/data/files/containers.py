@@ -9,13 +9,13 @@ from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from qoe_cli import limits
 from qoe_cli.data.files.blame import naming, parsing
 from qoe_cli.data.files.formats import READERS, checked_zip, ending, is_delimited, read_grid
 from qoe_cli.data.files.grid import Grid
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.text import SEPARATORS
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import printable
 
 # What an earlier run stored, where `out` lies inside the folder of data.

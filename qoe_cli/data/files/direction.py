@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from qoe_cli.data.files.refusals import one_of
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 UNLIKE = re.compile(r"dis+im|distan|differen|unlike|unrelated|(?<![a-z])(dist|diff|rdm|dsm)(?![a-z])|rdmutv", re.I)
 ALIKE = re.compile(r"similar|related|likeness|alike|(?<![a-z])sim(?![a-z])")

@@ -6,14 +6,14 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
+from qoe_cli.catalog.keys import advice
 from qoe_cli.data.checks import loosely
 from qoe_cli.data.files.answers import FALSE, TRUE
 from qoe_cli.data.files.sheet import MISSING, Sheet
 from qoe_cli.data.files.spelling import as_code, as_numbers, tidy_ids, without_zeros
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError, counted, listing
-from qoe_cli.keys import advice
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, counted, listing
 
 NEGATED = re.compile(r"no[nt]?[\W_]*(a[\W_]+)?(catch|attention)")
 SHORTEST_SITTING = 5  # rows, on average. In a log where people take turns, the stretches are shorter.

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from qoe_cli import limits
 from qoe_cli.data.files import formats
 from qoe_cli.data.files.blame import naming
 from qoe_cli.data.files.grid import Grid
@@ -22,7 +21,8 @@ from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.spelling import as_numbers, tidy_ids
 from qoe_cli.data.files.text import read_bytes
 from qoe_cli.data.files.variables import NAME_VARIABLES, own_name, texts_of
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, counted, listing
 
 NAME_HEADINGS = (*HEADINGS["name"], *HEADINGS["id"], *HEADINGS["image"], *OVER_ONE_COLUMN, "file", "path")
 NO_FEATURES = ("", "unnamed0", *HEADINGS["name"], *HEADINGS["id"], *HEADINGS["image"])

@@ -29,7 +29,7 @@ from qoe_cli.data.files.matching import counterparts, matched, stem
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.sheet import MISSING
 from qoe_cli.data.files.spelling import as_numbers, one_spelling_each, tidy_ids
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 from qoe_cli.support.paths import user_path
 
 MOST_CATEGORIES = 100

@@ -12,7 +12,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from qoe_cli import limits
 from qoe_cli.data.files import arrays, records
 from qoe_cli.data.files.blame import naming, parsing
 from qoe_cli.data.files.grid import EmptyFileError, Grid, from_frame, from_rows
@@ -21,7 +20,8 @@ from qoe_cli.data.files.r_data import read_r
 from qoe_cli.data.files.refusals import one_of
 from qoe_cli.data.files.text import read_delimited
 from qoe_cli.data.files.variables import from_variables
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, listing
 
 ITEM_SHEET = "items"
 JSON_START = re.compile(rb'(\xef\xbb\xbf)?[][\s]*\{\s*"')

@@ -21,7 +21,7 @@ from qoe_cli.data.files.layouts import (
     presets,
 )
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 
 # What R, pandas and spreadsheets call columns that have no names.
 PLACEHOLDER = re.compile(r"(v|x|var|col|column|unnamed)\d+")

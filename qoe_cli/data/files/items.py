@@ -15,7 +15,7 @@ from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.refusals import one_of
 from qoe_cli.data.files.spelling import INTEGER, as_code, one_spelling_each, tidy_ids, without_zeros
 from qoe_cli.data.files.text import SEPARATORS, read_bytes, read_delimited
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 
 HEADINGS = {
     "id": ("id", "index", "itemid"),

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from qoe_cli.catalog.keys import advice
 from qoe_cli.data.files.containers import read_single
 from qoe_cli.data.files.grid import Grid
 from qoe_cli.data.files.header import ROWS_SAMPLED, is_header
@@ -12,8 +13,7 @@ from qoe_cli.data.files.layouts import positions_of
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.reshape import find_header, with_header
 from qoe_cli.data.files.spelling import as_code
-from qoe_cli.errors import InputError, counted, listing
-from qoe_cli.keys import advice
+from qoe_cli.support.errors import InputError, counted, listing
 
 FEWEST_HEADINGS = 10
 

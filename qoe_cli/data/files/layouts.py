@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from qoe_cli.errors import InputError, listing, suggestion
+from qoe_cli.support.errors import InputError, listing, suggestion
 
 # The roles that make up each kind of question.
 TASKS = (

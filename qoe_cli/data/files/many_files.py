@@ -17,7 +17,7 @@ from qoe_cli.data.files.header import Table
 from qoe_cli.data.files.layouts import EXTRA_ROLES
 from qoe_cli.data.files.sheet import Sheet
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support.errors import InputError, listing
 
 SIDE_IN_NAME = re.compile(r"(?<![a-z])(train|test)(ing|set)?(?![a-z])", re.IGNORECASE)
 FEWEST_IN_A_SITTING = 10

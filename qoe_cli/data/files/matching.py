@@ -5,7 +5,7 @@ from collections import Counter
 
 from qoe_cli.data.checks import loosely
 from qoe_cli.data.files.spelling import without_zeros
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 
 FEWEST_MATCHED = 5
 FOLDERS_OR_ENDING = re.compile(r"^.*[/\\]|\.[A-Za-z][A-Za-z0-9]{1,4}$")

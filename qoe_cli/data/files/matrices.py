@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.data.files.grid import Grid, Matrix
 from qoe_cli.data.files.sheet import MISSING
 from qoe_cli.data.files.spelling import as_numbers, tidy_ids
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, listing
 
 # A square table with no more columns than this may be a few judgments, unless dataset.values says otherwise.
 MOST_COLUMNS_OF_JUDGMENTS = 6

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.data.files.direction import by_heading, by_same_items
 from qoe_cli.data.files.grid import Matrix
 from qoe_cli.data.files.header import Table
 from qoe_cli.data.files.layouts import Layout
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.randomness import stream
 
 MATRIX = Layout("matrix")

@@ -12,7 +12,7 @@ import pyarrow as pa
 from qoe_cli.data.files.grid import Grid, from_frame, from_matrices
 from qoe_cli.data.files.layouts import plain_name, presets
 from qoe_cli.data.files.matrices import in_array
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support.errors import InputError, listing
 
 OPTION_ROLES = (("a", "b"), ("near", "far"))
 USUAL_NAMES = (

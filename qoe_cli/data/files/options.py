@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass
 from typing import Literal
 
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 Coding = Literal["item", "position0", "position1", "true_first", "true_second", "column", "low_first", "high_first"]
 

@@ -23,7 +23,7 @@ from qoe_cli.data.files.unused import unused_columns
 from qoe_cli.data.files.values import Valued, holds_values, read_values
 from qoe_cli.data.files.votes import read_votes
 from qoe_cli.data.judgments import Judgments, Notice
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 from qoe_cli.support.memory import release_freed_memory
 
 

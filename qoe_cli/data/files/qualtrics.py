@@ -9,7 +9,7 @@ from qoe_cli.data.files.grid import Grid
 from qoe_cli.data.files.layouts import plain_name, positions_of, usual_names
 from qoe_cli.data.files.reshape import with_header
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import counted
+from qoe_cli.support.errors import counted
 
 OWN_HEADINGS = {"startdate", "enddate", "finished", "recordeddate", "responseid", "distributionchannel"}
 THIRD_ROW = '{"ImportId"'

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from qoe_cli.catalog.keys import advice
 from qoe_cli.data import tasks
 from qoe_cli.data.checks import FEWEST_TRIALS
 from qoe_cli.data.files import answers
@@ -14,8 +15,7 @@ from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.refusals import one_of
 from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet, has_repeat, packed
 from qoe_cli.data.files.spelling import as_code
-from qoe_cli.errors import InputError, listing
-from qoe_cli.keys import advice
+from qoe_cli.support.errors import InputError, listing
 
 SINGLE_ITEM_ROLES = ("anchor", "near", "far", "a", "b", "c", "d", "near_a", "near_b", "far_a", "far_b")
 MOST_STALE = 0.3

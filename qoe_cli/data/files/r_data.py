@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.data.files.blame import parsing
 from qoe_cli.data.files.grid import Grid, Matrix, from_array, from_frame, from_matrices
 from qoe_cli.data.files.matrices import in_array
 from qoe_cli.data.files.memory import from_table
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.refusals import one_of
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, listing
 
 # R compresses in one of three ways. rdata would unpack without a limit.
 COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ": lzma}

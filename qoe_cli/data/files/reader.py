@@ -28,7 +28,7 @@ from qoe_cli.data.files.qualtrics import only_responses
 from qoe_cli.data.files.reshape import kept_where, repeated_along_rows
 from qoe_cli.data.files.values import holds_values, one_value_per_row
 from qoe_cli.data.judgments import Judgments, Notice
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support.errors import InputError, counted, listing
 from qoe_cli.support.memory import release_freed_memory
 from qoe_cli.support.paths import user_path
 

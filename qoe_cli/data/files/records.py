@@ -15,7 +15,7 @@ from qoe_cli.data.files.grid import Grid, from_frame
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.refusals import RESHAPE, one_of
 from qoe_cli.data.files.text import decode
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 NOT_BLANK = re.compile(r"\S")
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
+from qoe_cli.catalog.keys import advice
 from qoe_cli.data.files.layouts import Layout, presets
-from qoe_cli.errors import InputError, counted, listing
-from qoe_cli.keys import advice
+from qoe_cli.support.errors import InputError, counted, listing
 
 # No layout has more columns for one judgment, and a table this wide is most likely a row per participant.
 WIDE = 60

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.data.files.blame import naming
 from qoe_cli.data.files.grid import Grid
 from qoe_cli.data.files.layouts import LIST_ROLES, plain_name, positions_of
 from qoe_cli.data.files.refusals import lacking
 from qoe_cli.data.files.spelling import as_code
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError, counted, listing
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, counted, listing
 
 
 def find_header(grid: Grid, names: list[str], key: str) -> int:

@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.arrays import Array
 from qoe_cli.data.files.spelling import groups_thousands, tidy_ids
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError, counted
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, counted
 
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!")
 MISSING = (*SPREADSHEET_ERRORS, "", "NA", "N/A", "n/a", "NaN", "nan", "null", "NULL", "None", "<NA>", "undefined")

@@ -56,6 +56,12 @@ def as_code(text: str) -> str:
 
 def as_numbers(column: pd.Series) -> np.ndarray:
     """Measurements with either decimal mark, and with or without grouped thousands. Anything else is NaN."""
+    # A matrix has each value at least twice, and a column of ratings has few.
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return _as_numbers(pd.Series(distinct))[codes]
+
+
+def _as_numbers(column: pd.Series) -> np.ndarray:
     texts = column.str.normalize("NFKC").str.replace(r"[\s']", "", regex=True).str.replace("\N{MINUS SIGN}", "-")
     # Of two kinds of mark, the later is the decimal one.
     if texts.str.contains(r"\.\d{3},").any():

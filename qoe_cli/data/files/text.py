@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 from bs4.dammit import UnicodeDammit
 
-from qoe_cli import limits
 from qoe_cli.data.files.grid import Grid, from_rows
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import InputError
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 
 SEPARATORS = ("\t", ";", ",", "|")
 LINES_SAMPLED = 200

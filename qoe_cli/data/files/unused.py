@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 
+from qoe_cli.catalog.keys import advice
 from qoe_cli.data.files.header import FEW_VALUES, Table
 from qoe_cli.data.files.sheet import Sheet
 from qoe_cli.data.judgments import Notice
-from qoe_cli.errors import listing
-from qoe_cli.keys import advice
+from qoe_cli.support.errors import listing
 
 PRACTICE = re.compile(r"(practi[cs]e|warm.?up|demo|tutorial|familiari[sz]ation)([\W_]*(trials?|block|\d+))?", re.I)
 PERSON = re.compile(

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from qoe_cli import limits
 from qoe_cli.data.blocks.arrangements import arrangements
 from qoe_cli.data.blocks.base import numbered
 from qoe_cli.data.blocks.confusions import confusions
@@ -21,7 +20,8 @@ from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.sheet import EMPTY, MISSING, Sheet
 from qoe_cli.data.files.spelling import as_code, as_numbers, missing_codes, one_spelling_each
 from qoe_cli.data.judgments import Judgments, Notice
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError, listing
 
 # A catch trial is right if its rating is in this share of the range at the alike end.
 NEAR_THE_END = 0.25

@@ -10,7 +10,7 @@ from qoe_cli.data.files.grid import Grid, Matrix, from_array, from_frame, from_m
 from qoe_cli.data.files.matrices import in_array
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.refusals import one_of
-from qoe_cli.errors import InputError, listing
+from qoe_cli.support.errors import InputError, listing
 
 NAME_VARIABLES = ("names", "items", "item_names", "stimuli", "labels")
 ANSWER_VARIABLES = ("responses", "response", "answers", "answer", "resp", "y")

@@ -2,12 +2,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qoe_cli import limits
 from qoe_cli.data import tasks
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Generated
 from qoe_cli.data.sets.synthetic import Trials
-from qoe_cli.errors import InputError
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.randomness import stream
 
 

@@ -5,7 +5,7 @@ from qoe_cli.data.files.reader import Reading, from_grids, read
 from qoe_cli.data.held import Held
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Dataset
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 
 

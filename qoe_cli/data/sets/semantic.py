@@ -9,8 +9,8 @@ from qoe_cli.data.files.text import read_lines
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Generated
 from qoe_cli.data.sets.synthetic import Items, Trials, simulate
-from qoe_cli.errors import InputError
 from qoe_cli.options import Dim, NonNegative
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"

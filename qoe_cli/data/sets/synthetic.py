@@ -3,11 +3,11 @@ from typing import Annotated
 
 import numpy as np
 
-from qoe_cli import limits
 from qoe_cli.data import tasks
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.sets.base import Generated
 from qoe_cli.options import Dim, NonNegative, Share, UpToOne, whole
+from qoe_cli.support import limits
 from qoe_cli.support.randomness import stream
 
 Items = Annotated[int, whole(3, limits.ITEMS)]

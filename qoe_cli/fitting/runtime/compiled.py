@@ -6,7 +6,8 @@ No global option of JAX is changed here, since qoe may run inside somebody else'
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from functools import cache, lru_cache, partial, wraps
 from typing import Any, TypeVar
@@ -75,6 +76,22 @@ def compiled(function: Callable[..., T]) -> Callable[..., T]:
             return program[0](*arguments)
 
     return call
+
+
+@dataclass
+class Clock:
+    """The seconds of some work, apart from those of compiling for it."""
+
+    fitting: float = 0.0
+    compiling: float = 0.0
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        started, before = time.perf_counter(), compile_seconds()
+        yield
+        compiling = compile_seconds() - before
+        self.fitting += max(0.0, time.perf_counter() - started - compiling)
+        self.compiling += compiling
 
 
 def compile_seconds() -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 import jax
 
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 # Comparisons times fits. A core does this much in a few seconds, which is about what a card needs to compile.
 LEAST_WORK_FOR_A_CARD = 20_000_000
@@ -13,13 +13,13 @@ LEAST_WORK_FOR_A_CARD = 20_000_000
 
 def current_device() -> Any:
     """This thread's, which `jax.default_device` sets, or else the CPU."""
-    return _callers_device() or jax.devices("cpu")[0]
+    return _callers_device() or _processor()
 
 
 def find_device(choice: str, work: float = 0) -> Any:
     """`auto` is the caller's `jax.default_device`, or else a card if there is one and `work` is worth it."""
     if choice == "auto":
-        return _callers_device() or jax.devices(None if work >= LEAST_WORK_FOR_A_CARD else "cpu")[0]
+        return _callers_device() or (jax.devices()[0] if work >= LEAST_WORK_FOR_A_CARD else _processor())
     if (device := _callers_device()) and device.platform == choice:
         return device
     try:
@@ -37,6 +37,12 @@ def share_the_machine() -> None:
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     # And it takes 75% of a card's memory at once, which leaves none for a second worker.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+def _processor() -> Any:
+    """Or the first device, where JAX_PLATFORMS leaves the CPU out."""
+    platforms = jax.config.jax_platforms  # type: ignore[attr-defined]
+    return jax.devices("cpu" if not platforms or "cpu" in platforms.split(",") else None)[0]
 
 
 def _callers_device() -> Any:

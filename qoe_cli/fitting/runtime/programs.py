@@ -25,16 +25,27 @@ import jax
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 
-from qoe_cli import process
 from qoe_cli.fitting.runtime.devices import current_device
+from qoe_cli.support import process
 from qoe_cli.support.atomic import replacing
 from qoe_cli.support.paths import PACKAGE, cache_folder
 
-# On little data, compiling takes far longer than fitting. By the most numbers in a program's arguments, these
-# are the options of XLA that give up some speed of the code for a shorter wait.
-QUICK_TO_COMPILE: dict[int, dict[str, Any]] = {
-    15_000: {"xla_cpu_use_fusion_emitters": False, "xla_backend_optimization_level": 0},
-    30_000: {"xla_cpu_use_fusion_emitters": False},
+# XLA would hand sums to a library whose every call costs more than a small sum.
+OPTIONS: dict[str, Any] = {
+    "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
+    "xla_cpu_prefer_vector_width": 512,
+}
+# Many fits keep the cores busy, so none gains from being spread over them.
+ON_ONE_CORE: dict[str, Any] = {
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_multi_thread_eigen": False,
+}
+# On little data, compiling takes far longer than fitting. Up to this many numbers in a program's arguments, it is
+# compiled by the older, quicker emitters, with each sum as one loop, and hardly optimised.
+SMALL = 30_000
+QUICK_TO_COMPILE: dict[str, Any] = {
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_disable_hlo_passes": "tree_reduction_rewriter",
 }
 # Code that is not optimised at all runs three times slower, which this many fits no longer repay.
 MANY_FITS = 150
@@ -53,8 +64,13 @@ def expecting(n_fits: int) -> Iterator[None]:
 
 
 def compiler_options(n_numbers: int) -> dict[str, Any]:
-    options = next((options for most, options in QUICK_TO_COMPILE.items() if n_numbers <= most), {})
-    return options | {"xla_backend_optimization_level": 1} if options and _is_used_often.get() else options
+    is_used_often = _is_used_often.get()
+    options = OPTIONS | (ON_ONE_CORE if is_used_often else {})
+    if n_numbers <= SMALL:
+        return (
+            options | QUICK_TO_COMPILE | {"xla_backend_optimization_level": int(is_used_often or n_numbers > SMALL / 2)}
+        )
+    return options
 
 
 def load_or_compile(

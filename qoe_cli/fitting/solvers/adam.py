@@ -13,7 +13,6 @@ from qoe_cli.options import Count, Positive
 
 # A mean over millions of votes has gradients near the usual epsilon of 1e-8.
 EPSILON = 1e-12
-TOLERANCE = 1e-2
 ANNEALED_EPOCHS = 3
 WARM_UP = 0.1  # the share of an annealed descent in which the rate rises
 
@@ -48,7 +47,7 @@ class Adam(Solver):
 
     def stopping(self, to_convergence: bool) -> Stopping:
         window = self.patience if to_convergence else NEVER
-        return Stopping(self.epochs, self.patience, window, TOLERANCE)
+        return Stopping(self.epochs, self.patience, window)
 
     def comparisons_per_batch(self) -> int:
         return self.batch_size

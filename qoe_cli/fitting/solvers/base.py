@@ -6,12 +6,16 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from qoe_cli.arrays import Params
+from qoe_cli.arrays import Array, Params
 from qoe_cli.fitting.objective import Objective, Score
 from qoe_cli.regularizers.base import Regularizer
 from qoe_cli.spaces.base import Space
 
 NEVER = 2**30
+# In nats for each free parameter. Sampling alone moves the minimum by half a nat for each, so this is far within it.
+TOLERANCE = 0.005
+# A fit that only informs a choice may stop this many times short of that.
+ROUGHLY = 4
 
 
 class State(NamedTuple):
@@ -20,6 +24,7 @@ class State(NamedTuple):
     params: Params
     score: Score  # of those parameters
     memory: Any = None  # arrays that the solver carries to its next step, such as momentum
+    is_measuring: Array = False  # whether the step was no attempt to move, and so says nothing of convergence
 
 
 class Stopping(NamedTuple):
@@ -27,8 +32,11 @@ class Stopping(NamedTuple):
 
     max_steps: int
     patience: int = NEVER  # steps without a lower validation error
-    window: int = NEVER  # steps in which the objective fell by less than the share `tolerance`
-    tolerance: float = 0.0
+    window: int = NEVER  # steps in which the objective fell by less than `tolerance`
+    tolerance: float = TOLERANCE
+
+    def roughly(self) -> "Stopping":
+        return self._replace(tolerance=ROUGHLY * self.tolerance)
 
 
 class ProblemShape(NamedTuple):
@@ -58,7 +66,6 @@ class Solver(ABC):
     takes_proximal_steps: ClassVar[bool] = False
     ignores_zero_columns: ClassVar[bool] = False  # whether further columns, fixed at 0, change none of its steps
     path_stride: ClassVar[int] = 1  # it fits only every so many strengths of a path
-    settles: ClassVar[bool] = True  # whether the fit that is kept gains from a tighter tolerance
     advice_if_diverged: ClassVar[str] = "other loss, regularizer or optimizer options"
 
     def start(self, objective: Objective, params: Params) -> State:
@@ -79,8 +86,8 @@ class Solver(ABC):
         """How many axes are left, if this solver removes axes exactly."""
         return None
 
-    def for_resamples(self) -> "Solver":
-        """The solver for fits that start near their minimum, and must reach it."""
+    def for_fit(self, free: Params, is_warm: bool, stopping: Stopping) -> "Solver":
+        """This solver for a fit with these masks, which may start from another fit's minimum."""
         return self
 
     def chosen_for(self, problem: ProblemShape) -> "Solver":

@@ -22,8 +22,7 @@ class ProjectedAdam(Solver):
 
     name: ClassVar[str] = "projected_adam"
     keeps_constraints: ClassVar[bool] = True
-    # Steps of a fixed size never settle, so a tighter tolerance would only take longer.
-    settles: ClassVar[bool] = False
+    ignores_zero_columns: ClassVar[bool] = True
 
     def start(self, objective: Objective, params: Params) -> State:
         zeros = jax.tree.map(jnp.zeros_like, params)
@@ -39,4 +38,4 @@ class ProjectedAdam(Solver):
         return State(params, score, (objective.constrained(moved, params), mean, square, count + 1))
 
     def stopping(self, to_convergence: bool) -> Stopping:
-        return Stopping(max_steps=1000, window=15, tolerance=3e-4)
+        return Stopping(max_steps=1000, window=45)

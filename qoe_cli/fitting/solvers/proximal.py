@@ -13,6 +13,7 @@ from qoe_cli.fitting.objective import Objective, Score
 from qoe_cli.fitting.solvers.base import Solver, State, Stopping
 
 PAPER_CURVATURE = 0.1  # the paper's μ
+PAPER_TOLERANCE = 1e-6  # so small that nearly every fit takes all the paper's steps
 LARGEST_CURVATURE = 1e12
 STEEPER = 3  # the factor on the curvature after a step that was too long
 FLATTER = 0.8  # and before each new step, so that steps can grow again
@@ -35,6 +36,7 @@ class Plain(Solver):
     name: ClassVar[str] = "proximal"
     keeps_constraints: ClassVar[bool] = True
     takes_proximal_steps: ClassVar[bool] = True
+    ignores_zero_columns: ClassVar[bool] = True
 
     def start(self, objective: Objective, params: Params) -> State:
         sizes = objective.regularizer.axis_sizes(params["z"])
@@ -45,7 +47,7 @@ class Plain(Solver):
         return _with_penalty(*_proximal_step(objective, state.params, gradient, state.memory))
 
     def stopping(self, to_convergence: bool) -> Stopping:
-        return Stopping(max_steps=1000, window=10, tolerance=1e-6)
+        return Stopping(max_steps=1000, window=10, tolerance=PAPER_TOLERANCE)
 
     def rank(self, state: State) -> int:
         return int(np.count_nonzero(np.asarray(state.memory.axis_sizes)))
@@ -79,7 +81,7 @@ class Accelerated(Plain):
         return taken._replace(memory=taken.memory._replace(last_params=state.params, streak=streak))
 
     def stopping(self, to_convergence: bool) -> Stopping:
-        return Stopping(max_steps=5000, window=5, tolerance=1e-3)
+        return Stopping(max_steps=5000, window=25)
 
 
 def _proximal_step(objective: Objective, params: Params, gradient: Params, memory: Memory) -> tuple[State, Array]:

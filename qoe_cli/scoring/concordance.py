@@ -19,6 +19,7 @@ class Contexts(NamedTuple):
     context: np.ndarray  # numbered from 0, and rising
     value: np.ndarray
     pair: np.ndarray
+    value_rank: np.ndarray  # see `ranks`
 
     @classmethod
     def of(cls, data: Judgments) -> "Contexts":
@@ -28,7 +29,8 @@ class Contexts(NamedTuple):
         order = np.argsort(keys, kind="stable")
         rows, context = rows[order], np.cumsum(np.diff(keys[order], prepend=keys[order[:1]]) != 0)
         pair = np.minimum(first, second)[rows].astype(np.int64) * data.n_items + np.maximum(first, second)[rows]
-        return cls(rows, context, values.value[rows], pair)
+        found = cls(rows, context, values.value[rows], pair, rows)
+        return found._replace(value_rank=found.ranks(found.value))
 
     def errors(self, distance: np.ndarray) -> np.ndarray:
         """For each row, the share of the unequal values beside it whose order the map gets wrong, or else NaN."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.uncertainty import wilson_interval
+from qoe_cli.scoring.uncertainty import wilson_interval
 
 # Of the questions on which either side errs, independent people err alike on about a third at most.
 COPIED = 0.5

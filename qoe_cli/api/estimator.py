@@ -10,9 +10,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
-from qoe_cli import api, limits
+from qoe_cli.api import functions
 from qoe_cli.data.files.memory import triplet_rows
-from qoe_cli.errors import InputError
+from qoe_cli.support import limits
+from qoe_cli.support.errors import InputError
 
 SEEDS = 2**31
 
@@ -72,7 +73,7 @@ class OrdinalEmbedding(BaseEstimator):
             keys = {"embedding": "linear", "dataset__features": features} | keys
         keys = ({"dataset__first_id": 0} if "dataset__features" in keys else {}) | keys
         frame = pd.DataFrame(_triplets(X, y, says_which=y is None), columns=["anchor", "near", "far"])
-        self.run_, self.n_features_in_ = api.fit(frame, **keys), 3
+        self.run_, self.n_features_in_ = functions.fit(frame, **keys), 3
         answers = np.asarray([True] if y is None else y)
         self.classes_ = np.array([-1 if (answers == -1).any() else 0, 1]).astype(answers.dtype)
         self._seen, self._z = np.array(self.run_.items, int), self.run_.z

@@ -15,28 +15,6 @@ PATHS = (*INPUT_PATHS, "out")
 LOGISTICS = ("repeats", "out", "resume", "device")
 # The option that names a component's class. A config has it only where that is not qoe's own class for the name.
 TARGET = "_target_"
-# Keys that the first release lacked, with the values that mean what it did. At these they stay out of `run_id`.
-ADDED_KEYS: Config = {"participants": "pooled", "split.final_fit": "training", "resample": "split", "fixed_run": None}
-ADDED_KEYS |= {
-    f"dataset.{option}": None
-    for option in (
-        "chosen",
-        "where",
-        "design",
-        "design_key",
-        "design_columns",
-        "encoding",
-        "item_variable",
-        "swapped",
-        "values",
-    )
-}
-ADDED_KEYS |= {"dataset.exclude": None, "dataset.min_catch": None, "bias": "none", "split_halves": 0}
-ADDED_KEYS |= {"embedding": "free", "dataset.features": None}
-ADDED_TO_CHOICE: Config = {"loss.power": 1.0}
-ADDED_TO_HYPERBOLIC: Config = {"space.curvature": 1.0}
-# The range that dim_max=auto begins with.
-USUAL_DIM_MAX = 16
 
 
 class Given(NamedTuple):
@@ -61,23 +39,6 @@ def flatten(tree: Any) -> Config:
 def section(config: Config, group: str) -> dict[str, Any]:
     """The options of one group, without its prefix."""
     return {key.removeprefix(f"{group}."): value for key, value in config.items() if key.startswith(f"{group}.")}
-
-
-def added_keys(config: Config) -> Config:
-    is_choice = config["loss"] == "choice" and f"loss.{TARGET}" not in config
-    is_hyperbolic = config.get("space") == "hyperbolic" and f"space.{TARGET}" not in config
-    return ADDED_KEYS | (ADDED_TO_CHOICE if is_choice else {}) | (ADDED_TO_HYPERBOLIC if is_hyperbolic else {})
-
-
-def as_identified(config: Config) -> Config:
-    """What `run_id` is made from. A command keeps its id although keys have been added and a default renamed."""
-    added = added_keys(config)
-    kept = {key: value for key, value in config.items() if key not in added or value != added[key]}
-    if config["dim_max"] == USUAL_DIM_MAX and config["dim"] == "auto":
-        kept["dim_max"] = f"at most {USUAL_DIM_MAX}"
-    elif config["dim_max"] == "auto":
-        kept["dim_max"] = USUAL_DIM_MAX
-    return {key: value for key, value in kept.items() if key not in LOGISTICS + PATHS}
 
 
 def spelled(value: Any, nested: bool = False) -> str:

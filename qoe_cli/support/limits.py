@@ -1,6 +1,6 @@
 """Sizes past which input is refused, before memory is taken. docs/data.md lists them."""
 
-from qoe_cli.errors import InputError
+from qoe_cli.support.errors import InputError
 
 ITEMS = 1_000_000
 COMPARISONS = 50_000_000

@@ -1,8 +1,9 @@
-"""The part of a row that is known before the fit: its settings, its data, and the software that made it."""
+"""From an analysis to the row and the tables that are stored. Nothing before this file reads or writes a row."""
 
 import hashlib
 import json
 import platform
+from datetime import UTC, datetime
 from pathlib import Path
 
 import jax
@@ -10,17 +11,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from qoe_cli.catalog.keys import INPUT_PATHS, TARGET
+from qoe_cli.catalog.registry import has_given_class
 from qoe_cli.config.compose import command
 from qoe_cli.config.settings import Settings
 from qoe_cli.data.held import Held
 from qoe_cli.data.judgments import Notice
 from qoe_cli.data.source import Source
 from qoe_cli.data.splits import Split
-from qoe_cli.keys import INPUT_PATHS
-from qoe_cli.registry import has_given_class
+from qoe_cli.fitting.runtime.compiled import Clock
+from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import SCHEMA, SCHEMA_VERSION, Row
 from qoe_cli.support.paths import printable, user_path
 from qoe_cli.version import __version__
+from qoe_cli.workflow import columns, diagnostics, tables
+from qoe_cli.workflow.analysis import Analysis
 
 # Keys that are columns too, with _ for the dot.
 KEYS_AS_COLUMNS = (
@@ -37,15 +42,45 @@ KEYS_AS_COLUMNS = (
 )
 
 
-def first_row(settings: Settings, source: Source, final: Split, tested: Split) -> Row:
-    """It has every column, and None in those that the fit will fill."""
+class Record:
+    """It is begun before the fit, so that a run that fails has its settings and its data too."""
+
+    def __init__(self, settings: Settings, source: Source, splits: list[Split], device: str, clock: Clock) -> None:
+        self.settings, self.source, self.clock = settings, source, clock
+        self.warnings = list(source.warnings)
+        if splits[-1].cuts_trials:
+            self.warnings.append(
+                "Trials are cut in two, so held-out error is too low. "
+                f"Use split.by={settings.split.by} only to compare with a paper."
+            )
+        self.first = _provenance(settings, source, splits[0], splits[-1]) | {
+            "device": device,
+            "warnings": self.warnings,
+        }
+
+    def of_map(self, analysis: Analysis) -> StoredRun:
+        found = tables.of_map(analysis, self.source, has_own_space=f"space.{TARGET}" in self.settings.config)
+        row = self.first | columns.of_map(analysis, self.settings) | columns.from_tables(found)
+        row["obstacle"] = diagnostics.obstacle(analysis, self.settings)
+        row["warnings"] = diagnostics.of_run(analysis, self.settings, self.warnings)
+        return self._run(row | {"status": "ok"}, found)
+
+    def with_intervals(self, run: StoredRun, analysis: Analysis) -> StoredRun:
+        found = run.tables | {"replicates": tables.replicates(analysis)}
+        return self._run(run.row | columns.of_resamples(analysis), found)
+
+    def of_failure(self, error: Exception) -> StoredRun:
+        return self._run(self.first | {"status": "failed", "message": str(error)}, {})
+
+    def _run(self, row: Row, found: dict[str, pd.DataFrame]) -> StoredRun:
+        times = {"fit_seconds": self.clock.fitting, "compile_seconds": self.clock.compiling}
+        paths = _input_paths(self.settings, self.source)
+        return StoredRun(row | times | {"finished_at": datetime.now(UTC)}, found, self.settings.config_dir, paths)
+
+
+def _provenance(settings: Settings, source: Source, final: Split, tested: Split) -> Row:
+    """A row that has every column, and None in those that the fit will fill."""
     config, plan, train, test = settings.config, settings.plan, final.training.data, tested.test
-    warnings = list(source.warnings)
-    if tested.cuts_trials:
-        warnings.append(
-            "Trials are cut in two, so held-out error is too low. "
-            f"Use split.by={settings.split.by} only to compare with a paper."
-        )
     libraries = {library.__name__: library.__version__ for library in (jax, np, pd, pa)}
     is_from_memory = config["dataset"] == "file" and not config["dataset.path"]
     is_from_memory |= isinstance(settings.dataset.features, Held) or has_given_class(config)
@@ -55,7 +90,6 @@ def first_row(settings: Settings, source: Source, final: Split, tested: Split) -
     row |= {key.replace(".", "_"): config.get(key) for key in KEYS_AS_COLUMNS}
     return row | {
         "run_id": settings.run_id(settings.data_hash(source)),
-        "warnings": warnings,
         "experiment": plan.experiment_name,
         "seed": plan.seed,
         "dim": None if plan.dim == "auto" else plan.dim,
@@ -82,7 +116,7 @@ def first_row(settings: Settings, source: Source, final: Split, tested: Split) -
     }
 
 
-def input_paths(settings: Settings, source: Source) -> tuple[Path, ...]:
+def _input_paths(settings: Settings, source: Source) -> tuple[Path, ...]:
     """The user's files and folders that the run reads, which no command may then write over."""
     typed = [settings.config.get(key) for key in INPUT_PATHS]
     return tuple(dict.fromkeys(user_path(each).resolve() for each in [*typed, *(source.data.images or [])] if each))

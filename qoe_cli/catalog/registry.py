@@ -10,9 +10,9 @@ from typing import Any
 
 import yaml
 
-from qoe_cli.errors import InputError, suggestion
-from qoe_cli.keys import TARGET, Config, section
+from qoe_cli.catalog.keys import TARGET, Config, section
 from qoe_cli.options import build
+from qoe_cli.support.errors import InputError, suggestion
 from qoe_cli.support.paths import CONF, user_path
 
 BASES = {

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import pyarrow as pa
 
-from qoe_cli.errors import InputError
-from qoe_cli.keys import spelled
-from qoe_cli.notebook import PathName, Run, as_list, saved
-from qoe_cli.registry import config_folder
+from qoe_cli.api.notebook import PathName, Run, as_list, saved
+from qoe_cli.catalog.keys import spelled
+from qoe_cli.catalog.registry import config_folder
 from qoe_cli.results import store
 from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import SCHEMA
+from qoe_cli.support.errors import InputError
 from qoe_cli.support.paths import user_path
 
 if TYPE_CHECKING:
@@ -204,7 +204,7 @@ def plot(
     Returns:
         A Matplotlib figure.
     """
-    from qoe_cli.notebook import figure_options, saved_figure
+    from qoe_cli.api.notebook import figure_options, saved_figure
     from qoe_cli.report import drawing
 
     asked = figure_options(kind, options)
@@ -216,9 +216,9 @@ def plot(
 
 def _typed(judgments: Any, keys: dict[str, Any], sweeps: bool) -> "tuple[Sweep, dict[str, Any]]":
     """The keys, and what stands in for the data set's files."""
+    from qoe_cli.catalog.registry import choices
     from qoe_cli.config.python_keys import as_sweep
     from qoe_cli.data.held import Held
-    from qoe_cli.registry import choices
 
     keys = {SHORT.get(key, key): value for key, value in keys.items() if value is not None or key not in SHORT}
     held = {}

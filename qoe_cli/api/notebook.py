@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from qoe_cli.errors import InputError, suggestion
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.writing import ending, write
+from qoe_cli.support.errors import InputError, suggestion
 from qoe_cli.support.paths import user_path
 
 if TYPE_CHECKING:

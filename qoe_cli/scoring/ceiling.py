@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data.design import question_keys
-from qoe_cli.metrics import Predictions
-from qoe_cli.uncertainty import mean_and_error, wilson_interval
+from qoe_cli.scoring.predictions import Predictions
+from qoe_cli.scoring.uncertainty import mean_and_error, wilson_interval
 
 
 def noise_ceiling(test: Predictions) -> dict[str, float | None]:

@@ -4,13 +4,15 @@ import numpy as np
 
 from qoe_cli.data.design import question_keys
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting.observations import Observations
+from qoe_cli.fitting.observations import Observations, PackedStudy
 from qoe_cli.losses.base import Loss
-from qoe_cli.metrics import Predictions
-from qoe_cli.selection.dimension import Range, find_dimension
-from qoe_cli.selection.folds import Assumptions
+from qoe_cli.participants.base import Participants
+from qoe_cli.scoring.predictions import Predictions
+from qoe_cli.scoring.uncertainty import beats_chance
+from qoe_cli.selection.likelihood import likelihood_model
+from qoe_cli.selection.moves.dimension import FIRST_DIM, Dimension
+from qoe_cli.selection.structure import choose_structure
 from qoe_cli.spaces.euclidean import Euclidean
-from qoe_cli.uncertainty import beats_chance
 
 FEWEST_TO_TELL = 10  # distinct questions
 # With fewer, even a map that is right three times in four often fails to beat chance.
@@ -19,7 +21,6 @@ SIGNIFICANT = 0.006  # as often as coin flips pass the other test
 # If more than this share of held-out questions were also trained on, those that are left may be too few to tell.
 MANY_SEEN = 0.3
 STANDARD_ERRORS_OF_AGREEMENT = 5
-DIMS_OF_SECOND_OPINION = Range(first_top=4, limit=4)
 
 
 def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bool | None:
@@ -41,7 +42,11 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
     if not (may_be_memorised or were_chosen or has_values):
         return False if len(keys) >= FEWEST_TO_DENY else None
     # Folds of whole training questions show whether those can be predicted.
-    evidence, _ = find_dimension(Observations(trained_on), Euclidean(), DIMS_OF_SECOND_OPINION, seed, Assumptions())
+    observations = Observations(trained_on, PackedStudy(trained_on, richest=Participants()), seed)
+    dimension = Dimension(trained_on, Euclidean(), FIRST_DIM)
+    first = likelihood_model(observations, Euclidean(), dimension.first)
+    evidence = choose_structure(observations, first, dimension).evidence
+    assert evidence
     if evidence.dim or evidence.high == 0 or (len(trained_on) if has_values else is_new.sum()) >= FEWEST_TO_DENY:
         return evidence.dim > 0
     return None

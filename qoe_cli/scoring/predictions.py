@@ -1,28 +1,21 @@
-"""How well coordinates explain judgments. Plain NumPy in float64, so a reloaded run scores the same."""
+"""What a map predicts of some judgments. Plain NumPy in float64, so a reloaded run scores the same."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from qoe_cli.arrays import Array, Params, root
-from qoe_cli.concordance import Contexts
+from qoe_cli.arrays import Params, root
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.losses import values
-from qoe_cli.losses.base import Loss, answers_for
+from qoe_cli.losses.answers import answers_of
+from qoe_cli.losses.base import Loss
+from qoe_cli.losses.likelihood import Likelihood, Perceived, observed
 from qoe_cli.participants.base import Kinds, People
+from qoe_cli.scoring.concordance import Contexts
 from qoe_cli.spaces.base import Space
-from qoe_cli.spaces.euclidean import Euclidean
-from qoe_cli.support.randomness import stream
 
-# Without a penalty that makes exact zeros, a singular value counts if it is this share of the largest.
-RANK_TOLERANCE = 0.01
-ROUNDING_ERROR = 1e-9
 SOFTNESS = 0.2  # of the root mean square margin
-MOST_PAIRS = 1_000_000
-NO_CLASS = (None, "other")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +52,7 @@ class Predictions:
         if not self.data.blocks:
             return 0.5 - self.errors
         leads, contexts = np.sign(self.far - self.near) / 2, self._contexts
-        leads[contexts.rows] = 2 * contexts.ranks(contexts.value) * contexts.ranks(self.near[contexts.rows])
+        leads[contexts.rows] = 2 * contexts.value_rank * contexts.ranks(self.near[contexts.rows])
         return leads
 
     @property
@@ -68,14 +61,12 @@ class Predictions:
         margins = root(self.far) - root(self.near)
         if self.data.blocks:
             contexts = self._contexts
-            margins[contexts.rows] = (
-                4 * contexts.ranks(contexts.value) * contexts.centred(root(self.near[contexts.rows]))
-            )
+            margins[contexts.rows] = 4 * contexts.value_rank * contexts.centred(root(self.near[contexts.rows]))
         return margins
 
     @cached_property
     def _contexts(self) -> Contexts:
-        return Contexts.of(self.data)
+        return self.data.once(Contexts.of)
 
     def of_choices(self) -> "Predictions":
         if not self.data.blocks:
@@ -91,33 +82,28 @@ class Predictions:
     def error(self) -> float | None:
         return self.mean(self.errors)
 
-    def soft_error(self) -> float:
-        """The error with near ties counted in part. On a small sample it ranks fits more steadily."""
+    @property
+    def soft_errors(self) -> np.ndarray:
+        """`errors` with near ties counted in part. On a small sample they rank fits more steadily."""
         margin = self.margins
-        width = SOFTNESS * np.sqrt(self.mean(margin**2) or 1)
-        return self.mean((1 - np.tanh(margin / width)) / 2) or 0.0
+        return (1 - np.tanh(margin / (SOFTNESS * np.sqrt(self.mean(margin**2) or 1)))) / 2
 
     def losses(self, loss: Loss) -> np.ndarray:
-        return next(self.scaled_losses(loss, [1.0]))
+        return self.losses_by_sharpness(loss)(1.0)
 
-    def scaled_losses(self, loss: Loss, factors: Iterable[float], nudge: float = 0.0) -> Iterator[np.ndarray]:
-        """Each row's loss, with the transformed distances times each of `factors`. `nudge` is added to a value's."""
-        data, answers = self.data, answers_for(loss, self.data)
+    def losses_by_sharpness(self, loss: Loss) -> Callable[..., np.ndarray]:
+        """Each row's loss, as a function of a factor on the transformed distances and of a nudge to a value's."""
+        data, likelihood = self.data, Likelihood.of(self.data)
+        answers = data.once(answers_of) if loss.scores_whole_answers and not data.is_one_comparison_per_answer else None
         lapse = None if self.lapse is None else self.lapse[data.member if answers is None else answers.member]
-        near, far = loss.transform(self.near), loss.transform(self.far) if data.has_choices else None
-        losses: Array
-        for factor in factors:
-            losses = (
-                None
-                if far is None
-                else loss.of_comparisons(factor * near - self.advantage, factor * far, answers, lapse)
-            )
-            if data.blocks:
-                guesses = loss.guessing(0.0 if self.lapse is None else self.lapse[data.member])
-                usual, params = factor * loss.transform(self.usual), self.params or values.parameters(data)
-                rows = values.observed(data)
-                losses = values.with_values(losses, data.blocks, rows, factor * near, usual, params, guesses, nudge)
-            yield losses
+        near, usual = loss.transform(self.near), loss.transform(np.zeros(0) if self.usual is None else self.usual)
+        far, params = loss.transform(self.far) if data.has_choices else near, self.params or likelihood.parameters(data)
+
+        def losses(factor: float, nudge: float = 0.0) -> np.ndarray:
+            seen = Perceived(factor * near, factor * far, factor * usual, self.advantage, lapse)
+            return likelihood.losses(loss, seen, answers, observed(data), params, nudge)
+
+        return losses
 
     def auc(self) -> float:
         """For values, the share of their orders that the map keeps is that area."""
@@ -167,8 +153,7 @@ def predict(space: Space, z: np.ndarray, data: Judgments, people: People | None 
     near = between(*data.pairs[:, :2].T)
     far = between(*data.pairs[:, 2:].T) if data.has_choices else near
     advantage = 0.0 if bias is None or data.sides is None else data.sides @ bias
-    usual = space.squared(z, values.usual_pairs(len(z))) if data.blocks else None
-    return Predictions(data, near, far, lapse, advantage, usual, params)
+    return Predictions(data, near, far, lapse, advantage, Likelihood.of(data).usual_squares(space, z), params)
 
 
 def with_own_maps(
@@ -190,78 +175,3 @@ def area_under_roc(
     below = np.concatenate([[0], np.cumsum(negative_weights[order])])
     beaten = sum(below[np.searchsorted(negatives[order], positives[rising], side)] for side in ("left", "right"))
     return float(np.average(beaten, weights=positive_weights[rising]) / (2 * below[-1]))
-
-
-def label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
-    """How well nearness tells pairs of one class from other pairs. A large class has most of the pairs."""
-    first, second, nearness = _pairs_with_classes(space, z, labels)
-    return _unweighted_auc(nearness[first == second], nearness[first != second])
-
-
-def mean_label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
-    """The mean over classes, each with its own pairs against the pairs that join it to another class."""
-    first, second, nearness = _pairs_with_classes(space, z, labels)
-    same = first == second
-    own = pd.Series(nearness[same]).groupby(first[same])
-    joining = pd.Series(np.tile(nearness[~same], 2)).groupby(np.concatenate([first[~same], second[~same]]))
-    areas = [
-        _unweighted_auc(pairs.to_numpy(), joining.get_group(label).to_numpy())
-        for label, pairs in own
-        if label in joining.indices
-    ]
-    return float(np.mean(np.array(areas))) if areas else None
-
-
-def _pairs_with_classes(space: Space, z: np.ndarray, labels: list[str | None] | None) -> tuple[np.ndarray, ...]:
-    """For pairs of items that both have a class: the two classes, and how near the items are."""
-    classes = pd.factorize(np.array([None if label in NO_CLASS else label for label in labels or []], object))[0]
-    members = np.flatnonzero(classes >= 0)
-    first, second = (members[end] for end in item_pairs(len(members)))
-    return classes[first], classes[second], -space.between(z, first, second) if len(first) else np.zeros(0)
-
-
-def _unweighted_auc(positives: np.ndarray, negatives: np.ndarray) -> float | None:
-    if not (len(positives) and len(negatives)):
-        return None
-    return area_under_roc(positives, np.ones(len(positives)), negatives, np.ones(len(negatives)))
-
-
-def distance_correlation(space: Space, z: np.ndarray, other: np.ndarray) -> float | None:
-    """How well two fits agree, whatever their pose."""
-    return correlation(*(pair_distances(space, each) for each in (z, other)))
-
-
-def linear_misses(z: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """For each item, the squared residual of the best linear function of `z`, as a share of the target's variance."""
-    z, target = z - z.mean(axis=0), target - target.mean(axis=0)
-    return ((target - z @ np.linalg.lstsq(z, target)[0]) ** 2).sum(axis=1) / (target.var(axis=0).sum() or 1)
-
-
-def truth_correlation(space: Space, z: np.ndarray, truth: np.ndarray | None) -> float | None:
-    """Of the fitted distances with those of the points that generated the answers."""
-    return None if truth is None else correlation(pair_distances(space, z), pair_distances(Euclidean(), truth))
-
-
-def pair_distances(space: Space, z: np.ndarray) -> np.ndarray:
-    return space.reported(space.between(z, *item_pairs(len(z))))
-
-
-def correlation(first: np.ndarray, second: np.ndarray) -> float | None:
-    return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else None
-
-
-def item_pairs(n_items: int) -> tuple[np.ndarray, np.ndarray]:
-    """Every pair of items, or a fixed random sample where there are too many."""
-    if n_items * (n_items - 1) // 2 <= MOST_PAIRS:
-        first, second = np.triu_indices(n_items, 1)
-        return first, second
-    rng = stream(0, "pairs")
-    first = rng.integers(n_items, size=MOST_PAIRS)
-    return first, (first + rng.integers(1, n_items, size=MOST_PAIRS)) % n_items
-
-
-def spectrum(z: np.ndarray, exact_rank: int | None) -> np.ndarray:
-    """Z's non-zero singular values. A solver that makes exact zeros knows how many there are."""
-    sizes = np.linalg.svd(z, compute_uv=False)[:exact_rank]
-    tolerance = RANK_TOLERANCE if exact_rank is None else ROUNDING_ERROR
-    return sizes[sizes > tolerance * sizes.max(initial=0)]

@@ -1,0 +1,1 @@
+"""How well a map predicts, and how certain that is. It needs no JAX."""

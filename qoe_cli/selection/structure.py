@@ -1,0 +1,91 @@
+"""The structure of a study's model: its dimension, its noise law, its bias and what differs between its people."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from qoe_cli.fitting.model import Fitted, Method, Model
+from qoe_cli.fitting.observations import Observations
+from qoe_cli.fitting.solve import Fit, solved
+from qoe_cli.fitting.solvers.auto import Automatic
+from qoe_cli.participants.base import Participants
+from qoe_cli.regularizers.l2 import L2
+from qoe_cli.selection import folds, starts
+from qoe_cli.selection.dimension import Evidence, weigh
+from qoe_cli.selection.likelihood import usual_strength
+from qoe_cli.selection.moves.dimension import Dimension
+from qoe_cli.selection.moves.people import Differences
+from qoe_cli.selection.moves.response import Bias, NoiseLaw
+from qoe_cli.selection.search import Move, Search
+
+# Past this many held-out answers, a further fold would change no choice.
+ENOUGH_ANSWERS = 50_000
+# A low power lets a small map predict as sharply as a large one, so any real penalty on Z would favour it.
+STRENGTH_FOR_THE_POWER = 1e-5
+
+
+class Structure(NamedTuple):
+    fitted: Fitted | None = None  # None if there was nothing to choose
+    supported: Participants | None = None  # the richest model of people that held-out answers support, if they can tell
+    evidence: Evidence | None = None  # if the dimension was chosen
+
+
+def under_usual_penalty(observations: Observations, method: Method, own: Model) -> Model:
+    """The run's own loss, in a model whose fits are smooth and quick."""
+    is_given = isinstance(method.regularizer, L2) and method.regularizer.strength not in ("auto", 0)
+    regularizer = method.regularizer if is_given else L2(usual_strength(observations))
+    smooth = replace(method, regularizer=regularizer, optimizer=Automatic()).first_model(observations.data, own.dim)
+    return replace(own, regularizer=smooth.regularizer, solver=smooth.solver)
+
+
+def choose_structure(
+    observations: Observations, first: Model, dimension: Dimension | None, method: Method | None = None
+) -> Structure:
+    """From the simplest model, `first`. Without a `method`, only the dimension is chosen."""
+    data, moves, people = observations.data, list[Move](), None
+    if method and method.allows_bias and data.sides is not None:
+        moves.append(Bias(data.sides, first.space))
+    if method and not method.participants.is_pooled and data.n_present > 1:
+        people = Differences(method, first.loss)
+    # The groups' weights are reported, so those are kept even if they predict no better.
+    is_required = people is not None and (not people.is_open or len(data.groups) > 1)
+    # Where each person gave one sorting or screen, no held-out answer is by somebody whom the fit knows.
+    can_tell = not data.has_dependent_rows.all() or data.n_contexts > data.n_present
+    if people and can_tell:
+        moves.append(people)
+    if method and "power" in first.loss.parameters() and data.has_noise_law:
+        moves.append(NoiseLaw(data))
+    if not (moves or dimension or is_required):
+        return Structure()
+
+    search = Search(folds.by_question(observations).until(ENOUGH_ANSWERS), dimension, moves, first.roughly)
+    chosen = search.run(
+        first, _origins(search, first, is_shared=not dimension), starts.has_local_minima(observations, first)
+    )
+    supported = chosen.model.participants if people in moves else None
+    evidence = weigh(search, dimension, chosen) if dimension else None
+    if people and is_required and type(richest := people.possible(chosen.model)[-1]) is not type(supported):
+        chosen = search.best_along(people.walk(chosen.model, richest), chosen, people)
+    return Structure(_with_estimated_power(observations, chosen.solutions[0].fitted), supported, evidence)
+
+
+def _origins(search: Search, first: Model, is_shared: bool) -> list[dict[str, np.ndarray]]:
+    """Whether there is any structure can be told only by folds whose starts have not seen their held-out answers."""
+    observations, weights = search.folds.observations, search.folds.weights
+    if is_shared:
+        return [starts.start(observations, first, weights[0], observations.stream("fold"))] * len(weights)
+    return [
+        starts.start(observations, first, own, observations.stream("fold", fold)) for fold, own in enumerate(weights)
+    ]
+
+
+def _with_estimated_power(observations: Observations, fitted: Fitted) -> Fitted:
+    """A power that the search left free is estimated from all the answers, and then held."""
+    model = fitted.model
+    if "power" not in fitted.params or "power" in model.held:
+        return fitted
+    fit = Fit(fitted.params, observations.weigh(), model.until_converged, is_warm=True)
+    [free] = solved(observations, model.at_strength(STRENGTH_FOR_THE_POWER), [fit])
+    power = {"power": free.params["power"]}
+    return replace(fitted, model=model.holding(power), params=fitted.params | power)

@@ -1,0 +1,41 @@
+"""Which comparisons a run's fits visit, and whether its models share one compiled program."""
+
+from weakref import WeakKeyDictionary
+
+from qoe_cli.config.settings import Settings
+from qoe_cli.data.checks import too_few
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.source import Source
+from qoe_cli.data.splits import Split
+from qoe_cli.fitting.observations import MOST_COMPARISONS_TO_SHARE, PackedStudy
+from qoe_cli.fitting.runtime.parallel import runs_batches
+from qoe_cli.fitting.solvers.auto import MOST_COMPARISONS_FOR_FULL_GRADIENTS
+from qoe_cli.participants.base import Participants
+from qoe_cli.participants.weights import Weights
+
+# For all the runs of a sweep.
+_packed: WeakKeyDictionary[Source, dict[Participants | None, PackedStudy]] = WeakKeyDictionary()
+
+
+def is_screened(settings: Settings, data: Judgments) -> bool:
+    """Screening takes fits of its own, which a plain run that treats everybody alike does without."""
+    is_about_people = settings.plan.split_halves or len(data.groups) > 1 or not settings.method.participants.is_pooled
+    return bool(is_about_people) and len(data.subjects) > 1 and not too_few(data)
+
+
+def whole_study(source: Source, is_about_people: bool, has_many_models: bool = False) -> PackedStudy:
+    data = source.data
+    richest = Participants() if has_many_models else None
+    richest = Weights("auto") if is_about_people and len(data.subjects) > 1 else richest
+    richest = richest if len(data) <= MOST_COMPARISONS_FOR_FULL_GRADIENTS else None
+    return _packed.setdefault(source, {}).setdefault(richest, PackedStudy(data, richest=richest))
+
+
+def study_of_split(settings: Settings, whole: PackedStudy, parts: Split, n_splits: int) -> PackedStudy:
+    """Splits share the whole study's comparisons, as weights on them, where that saves a transfer or a program."""
+    if settings.split.by in ("triplet", "row"):
+        return PackedStudy(parts.training.data, keeps_trials_whole=False, richest=whole.richest)
+    most = MOST_COMPARISONS_TO_SHARE * (n_splits > 1 or whole.richest is not None)
+    most = MOST_COMPARISONS_FOR_FULL_GRADIENTS if runs_batches() else most
+    is_apart = len(whole.data) > most or parts.cuts_trials or settings.method.optimizer.comparisons_per_batch()
+    return PackedStudy(parts.training.data, richest=whole.richest) if is_apart and len(parts.test) else whole
