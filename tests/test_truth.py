@@ -240,7 +240,8 @@ def test_axes_that_hide_a_noise_law_are_not_counted():
 
 
 def test_a_power_does_not_stand_in_for_the_second_axis_of_clusters():
-    assert analysed(kinds.clusters(59, 3), bootstrap=0, dim=1).row["power"] == 1
+    row = analysed(kinds.clusters(59, 3), bootstrap=0).row
+    assert (row["dim"], row["power"]) == (2, 1)
 
 
 def test_close_calls_do_not_deny_a_map_its_structure():

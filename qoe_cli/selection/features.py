@@ -1,5 +1,6 @@
 """`embedding=linear`: how far to trust the features, for the items that were judged and for unseen ones."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
 from typing import Any, NamedTuple
@@ -12,11 +13,12 @@ from qoe_cli.fitting.model import Fitted, Method, Model
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.solve import Fit, solved
 from qoe_cli.fitting.solvers.auto import Automatic
+from qoe_cli.losses.base import Loss
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.scoring.predictions import predict
 from qoe_cli.selection import folds
 from qoe_cli.selection.held_out import held_out
-from qoe_cli.selection.moves.penalty import Alternatives
+from qoe_cli.selection.moves.penalty import FeatureShare
 from qoe_cli.selection.tuning import Selection, tune
 from qoe_cli.support import progress
 
@@ -52,7 +54,7 @@ class Placement(NamedTuple):
 
 
 def weigh_features(
-    observations: Observations, training: Training, method: Method, own: Model, losses: Alternatives
+    observations: Observations, training: Training, method: Method, own: Model, losses: Sequence[Loss] = ()
 ) -> WithFeatures:
     linear: Any = method.embedding
     plain = replace(method, regularizer=L2("auto"), optimizer=Automatic())
@@ -60,15 +62,14 @@ def weigh_features(
     model = replace(own, regularizer=first.regularizer, solver=first.solver, embedding=replace(linear, share=0.0))
     validation, path = folds.of_validation(observations, training), plain.strengths(first)
     # A free map cannot predict an item that it has not seen.
-    free = tune(folds.by_question(observations) if training.by_item else validation, model, path, [losses])
+    free = tune(folds.by_question(observations) if training.by_item else validation, model, path, losses)
 
-    shares = [replace(linear, share=share) for share in (SHARES if linear.share == "auto" else [linear.share])]
-    has_rival = linear.share == "auto" and not training.by_item
-    versions = [model.embedding] * has_rival + shares
+    shares = [*SHARES] if linear.share == "auto" else [linear.share]
+    shares = [0.0, *shares] if linear.share == "auto" and not training.by_item else shares
     # Where items are held out, the free map has seen them.
     origin = None if training.by_item else free.chosen.solution.params
-    first = replace(free.fitted.model, embedding=versions[0])
-    return WithFeatures(tune(validation, first, path, [Alternatives("embedding", versions)], origin=origin), free)
+    first = replace(free.fitted.model, embedding=replace(linear, share=shares[0]))
+    return WithFeatures(tune(validation, first, path, origin=origin, moves=[FeatureShare(shares)]), free)
 
 
 def placement(observations: Observations, fitted: Fitted, free: Fitted) -> Placement:

@@ -18,7 +18,7 @@ from qoe_cli.selection import starts
 from qoe_cli.selection.folds import Folds
 from qoe_cli.selection.held_out import HeldOut
 from qoe_cli.selection.likelihood import usual_strength
-from qoe_cli.selection.moves.penalty import Alternatives, Strength
+from qoe_cli.selection.moves.penalty import Strength
 from qoe_cli.selection.search import Move, Search
 from qoe_cli.support import progress
 
@@ -85,24 +85,25 @@ def tune(
     folds: Folds,
     model: Model,
     path: Sequence[float],
-    moves: Sequence[Alternatives] = (),
+    losses: Sequence[Loss] = (),
     restarts: int = 1,
     origin: Params | None = None,
+    moves: Sequence[Move] = (),
 ) -> Selection:
-    """`path` has the strengths to choose among. The first start, from `origin` if there is one, makes the `moves`."""
+    """`path` and `losses` are to be chosen among. The first start, from `origin` if there is one, chooses for all."""
     observations, on_path = folds.observations, len(path) > 1
     # The paper's plain steps are counted, so they are not split between a search and a refit.
     if model.regularizer.takes_plain_steps and not on_path:
         folds = replace(folds, held=[np.zeros_like(folds.held[0])])
     is_validated = bool(folds.held[0].any())
-    moves = [move for move in moves if len(move.versions) > 1 and is_validated]
     has_good_start = origin is not None or model.space.is_convex or starts.has_local_minima(observations, model)
     if on_path and has_good_start and isinstance(model.regularizer, L2):
         # A strong penalty would crumple that start.
         model = model.at_strength(min(path, key=lambda each: abs(np.log(each / usual_strength(observations)))))
     # Each strength of a path is scored at its own minimum. A good start is too near one to stop early.
     stopping = _stopping(model, is_validated, stops_early=not (on_path or has_good_start))
-    folds = folds.until(ENOUGH_ANSWERS if on_path or moves else 1)
+    versions = [replace(model, loss=loss) for loss in losses] if is_validated and losses else [model]
+    folds = folds.until(ENOUGH_ANSWERS if on_path or len(versions) > 1 else 1)
     # A penalty shrinks a map as well as smoothing it, so only a loss that can be calibrated is a fair score. Without
     # a rate of guessing, one sorter with criteria of their own would outweigh all the others' loss.
     by_order = not (model.loss.can_be_calibrated or observations.data.blocks) or not observations.data.has_noise_law
@@ -112,24 +113,23 @@ def tune(
         params = origin if origin and not number else starts.start(observations, first, folds.weights[0], rng)
         search = Search(folds, Strength(path, model.regularizer.path_patience), moves, stopping, by_order)
         best = search.run(first, [first.params_from(observations.data, params)] * len(folds), has_good_start)
-        own = [each for each in search.trail if (each.model.loss, each.model.embedding) == _parts(best.model)]
+        own = [each for each in search.trail if each.model.embedding == best.model.embedding]
         return Start(best, [Stage("search" if on_path else "fit", each.solutions[0]) for each in own])
 
     with progress.stage("Map", "fit"):
-        first = searched(model, moves, 0)
+        # A map that is in place under one version of the loss may be folded or far too large under another.
+        first = _best(side_by_side(lambda each: searched(each, moves, 0), versions, len(observations.data)))
         again = first.best.model.at_strength(model.strength)
         others = side_by_side(lambda number: searched(again, [], number), range(1, restarts), len(observations.data))
-        ranked = first if not others else min([first, *others], key=_rank)
+        ranked = _best([first, *others])
         return Selection([first, *others], ranked, _refit(ranked, stopping) if is_validated else None)
 
 
-def _parts(model: Model) -> tuple[object, ...]:
-    return model.loss, model.embedding
-
-
-def _rank(start: Start) -> tuple[float, float]:
-    """The lowest is the best: by validation data, and otherwise by the objective."""
-    return start.best.loss if start.best.folds.held[0].any() else 0.0, start.solution.nats
+def _best(found: list[Start]) -> Start:
+    """By validation data, and otherwise by the objective. A single one is not scored, which would take time."""
+    if len(found) == 1:
+        return found[0]
+    return min(found, key=lambda each: each.best.loss if each.best.folds.held[0].any() else each.solution.nats)
 
 
 def _stopping(model: Model, is_validated: bool, stops_early: bool) -> Stopping:

@@ -35,7 +35,7 @@ def study_of_split(settings: Settings, whole: PackedStudy, parts: Split, n_split
     """Splits share the whole study's comparisons, as weights on them, where that saves a transfer or a program."""
     if settings.split.by in ("triplet", "row"):
         return PackedStudy(parts.training.data, keeps_trials_whole=False, richest=whole.richest)
-    most = MOST_COMPARISONS_TO_SHARE * (n_splits > 1 or whole.richest is not None)
+    most = MOST_COMPARISONS_TO_SHARE * (n_splits > 1 or is_screened(settings, whole.data))
     most = MOST_COMPARISONS_FOR_FULL_GRADIENTS if runs_batches() else most
     is_apart = len(whole.data) > most or parts.cuts_trials or settings.method.optimizer.comparisons_per_batch()
     return PackedStudy(parts.training.data, richest=whole.richest) if is_apart and len(parts.test) else whole

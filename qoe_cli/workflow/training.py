@@ -21,7 +21,6 @@ from qoe_cli.selection.features import Placement, WithFeatures, placement, weigh
 from qoe_cli.selection.kinds import FEWEST_IN_A_KIND, find_kinds, own_map
 from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.selection.moves.dimension import Dimension
-from qoe_cli.selection.moves.penalty import Alternatives
 from qoe_cli.selection.structure import Structure, choose_structure, under_usual_penalty
 from qoe_cli.selection.tuning import Selection, tune
 from qoe_cli.support import limits, progress
@@ -88,7 +87,7 @@ def _of_one_kind(method: Method, plan: Plan, training: Training, observations: O
         first = first if data.sides is None else first.holding(bias.parameters(data.sides))
         if method.embedding.needs_features:
             # The search trusts the features as far as its first model does.
-            embedding = weigh_features(observations, training, method, first, Alternatives("loss", [])).embedding
+            embedding = weigh_features(observations, training, method, first).embedding
             # At the strength 0, the embedding's prior keeps its own.
             first = replace(first, embedding=embedding).at_strength(0.0) if embedding.basis() else first
         structure = choose_structure(observations, first, dimension, method)
@@ -108,12 +107,11 @@ def _tuned(
     """The run's own loss and penalty, in a model of this structure."""
     model, origin = _with_structure(method, method.first_model(observations.data, dim), structure.fitted), None
     losses = [
-        replace(model, loss=each).with_participants(model.participants).loss
-        for each in method.losses(observations.data, dim)
+        each if model.participants.is_pooled else each.attentive() for each in method.losses(observations.data, dim)
     ]
-    versions, path, features = Alternatives("loss", losses), method.strengths(model), None
+    path, features = method.strengths(model), None
     if method.embedding.needs_features:
-        features = weigh_features(observations, training, method, model, versions)
+        features = weigh_features(observations, training, method, model, losses)
         model = replace(model, embedding=features.embedding)
     # A fit that has seen the validation data is no start for one that validation data must stop.
     is_penalised = model.regularizer.is_smooth and model.strength > 0
@@ -123,7 +121,7 @@ def _tuned(
     if features and _is_as_features_were_weighed(method, plan):
         selection = features.best
     else:
-        selection = tune(folds.of_validation(observations, training), model, path, [versions], plan.restarts, origin)
+        selection = tune(folds.of_validation(observations, training), model, path, losses, plan.restarts, origin)
     outcome = Outcome(training, observations, structure.evidence, selection, structure.supported)
     return _with_placement(outcome, selection, features) if features else outcome
 

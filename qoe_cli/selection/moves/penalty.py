@@ -1,4 +1,4 @@
-"""What costs no charge, since it adds nothing to the model: the penalty's strength, and versions of a part."""
+"""What costs no charge, since it adds nothing to the model: the penalty's strength, and its trust in features."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -22,14 +22,15 @@ class Strength(Move):
         return [map(model.at_strength, side) for side in (self.path[place + 1 :], self.path[:place][::-1])]
 
 
-class Alternatives(Move):
-    """For one part of the model, such as the scales and tails of its loss. Each is tuned for itself."""
+class FeatureShare(Move):
+    """Of a position's variance that the prior gives to the items' features. Each needs a strength of its own."""
 
-    def __init__(self, part: str, versions: Sequence[Any]) -> None:
-        self.part, self.versions = part, versions
+    def __init__(self, shares: Sequence[float]) -> None:
+        self.shares = shares
 
     def walks(self, model: Model) -> Iterable[Iterable[Model]]:
-        return [[replace(model, **{self.part: each})] for each in self.versions if each != getattr(model, self.part)]
+        linear: Any = model.embedding
+        return [[replace(model, embedding=replace(linear, share=each))] for each in self.shares if each != linear.share]
 
     def is_tuned_first(self, gain: Gain) -> bool:
         return True
