@@ -41,7 +41,7 @@ class Evidence:
 def weigh(search: Search, move: Dimension, chosen: HeldOut) -> Evidence:
     data, dim = search.folds.observations.data, chosen.model.dim
     tried = _ladder(search, chosen)
-    nothing, best = _without_a_map(search, tried[0]), min(tried, key=search.cost)
+    nothing = _without_a_map(search, tried[0])
     curve = _curve([nothing, *tried])
     # Only the first assumptions are tested, since the best of several would beat chance more often.
     if not _beats_chance(search, min(_ladder(search, search.trail[0]), key=search.cost), nothing):
@@ -50,15 +50,18 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut) -> Evidence:
             return Evidence(0, 0, 0, curve)
         return Evidence(0, 0, None, curve, _roughly(AMPLE * data.n_items, data))
 
-    worse = [each.model.dim for each in tried if each is not chosen and search.is_behind(each, best, 2)]
+    worse = [each.model.dim for each in tried if each.model.dim != dim and search.is_behind(each, chosen, 2)]
     low = max([each + move.step for each in worse if each < dim], default=tried[0].model.dim)
     high = min([each - move.step for each in worse if each > dim], default=tried[-1].model.dim)
     found = Evidence(dim, low, high, curve, fitted=chosen.solutions[0].fitted)
-    if best.model.dim == move.limit < move.most:
+    if dim == move.limit < move.most:
         return replace(found, high=None, at_the_top=True)
 
     # An axis's gain, before the cost of fitting it, grows in proportion to the number of judgments.
-    fewer, per_step = [nothing, *tried][tried.index(chosen)], data.n_items * chosen.model.space.width(move.step)
+    fewer, per_step = (
+        [nothing, *(each for each in tried if each.model.dim < dim)][-1],
+        data.n_items * chosen.model.space.width(move.step),
+    )
     gain = max(compare(fewer, chosen).nats, 0) / search.folds.share / per_step
     needed = data.n_answers * max(
         (CLEAR_GAIN + COST_OF_FITTING) / (gain + COST_OF_FITTING),

@@ -1,6 +1,7 @@
 """The one search over models. Moves propose neighbours, and held-out answers choose among them.
 
-A richer model pays each move's charge. The choice is the simplest model that the best one does not clearly beat.
+A richer model pays each move's charge. Tuning takes the model that then predicts best, and any other move the simplest
+one that the best does not clearly beat.
 """
 
 from abc import ABC, abstractmethod
@@ -17,6 +18,8 @@ from qoe_cli.selection.held_out import Gain, HeldOut, compare, held_out
 FAR_BEHIND = 3
 # A smaller gain is no progress, in nats. Without this, a walk would go on along a plateau.
 NEGLIGIBLE = 0.5
+# In nats per parameter, a few times what a rough fit may fall short of its minimum.
+NARROW = 0.1
 # The charge of a further term of the model, which luck then pays about once in twenty times.
 CHARGE_OF_A_TERM = 3.0
 
@@ -91,23 +94,40 @@ class Search:
     def _moved(self, current: HeldOut, move: Move) -> HeldOut:
         rivals = [self.best_along(walk, current, move) for walk in move.walks(current.model)]
         rivals = [self._tuned(each) if move.is_tuned_first(compare(current, each)) else each for each in rivals]
-        winner = self._simplest_that_is_as_good([current, *rivals])
+        if (winner := self._simplest_that_is_as_good([current, *rivals])) is not current:
+            again = self._caught_up(current, winner)
+            winner = current if (winner := self._simplest_that_is_as_good([again, *rivals])) is again else winner
         return winner if winner in self._tuned_ones else self._tuned(winner)
 
     def _tuned(self, start: HeldOut) -> HeldOut:
-        if not self.tuning:
+        """First one way, and then the other way from the best so far."""
+        if not (move := self.tuning):
             return start
-        # First one way, and then the other way from the best so far.
-        best = start
-        for way in range(2):
-            best = self.best_along(list(self.tuning.walks(best.model))[way], best, self.tuning, best)
-        alike = [each for each in self.trail if each.model.assumptions == best.model.assumptions]
-        self._tuned_ones.add(chosen := self._simplest_that_is_as_good([best, *alike]))
-        return chosen
+
+        def walk(origin: HeldOut, way: int) -> Iterable[Model]:
+            return list(move.walks(origin.model))[way]
+
+        turn = self.best_along(walk(start, 0), start, move, start)
+        best = self.best_along(walk(turn, 1), turn, move, turn)
+        for model in walk(best, 0) if best is not turn else []:
+            known = self._tried.get((model.assumptions, model.dim))
+            if not known or self._lead(again := self._caught_up(known, best), best) <= 0:
+                break
+            best = again
+        self._tuned_ones.add(best)
+        return best
+
+    def _caught_up(self, loser: HeldOut, winner: HeldOut) -> HeldOut:
+        """Fitted again from a model that beat it narrowly, which may only have gone further towards the same minimum."""
+        n_parameters = sum(each.size for each in winner.solutions[0].params.values())
+        if compare(loser, winner).nats > NARROW * n_parameters:
+            return loser
+        again = self._fit(loser.model, self._starts(winner, loser.model), is_warm=True)
+        better = min(loser, again, key=lambda each: sum(solution.nats for solution in each.solutions))
+        self._tried[loser.model.assumptions, loser.model.dim] = better
+        return better
 
     def _simplest_that_is_as_good(self, rivals: list[HeldOut]) -> HeldOut:
-        if len(set(rivals)) == 1:
-            return rivals[0]
         best = min(rivals, key=lambda each: (each.is_collapsed, self.cost(each)))
         simpler = [each for each in rivals if self._charge(each) < self._charge(best)]
         as_good = [each for each in simpler if not compare(each, best).is_clear()]
@@ -120,13 +140,14 @@ class Search:
         return self.folds.share * sum(move.charge(scored) for move in [self.tuning, *self.moves] if move)
 
     def _after(self, last: HeldOut, model: Model) -> HeldOut:
-        if known := self._tried.get((model.assumptions, model.dim)):
-            return known
-        observations, pairs = self.folds.observations, zip(last.solutions, self.folds.weights, strict=True)
-        origins = [
-            starts.after(observations, each.fitted, model, weights, fold) for fold, (each, weights) in enumerate(pairs)
+        known = self._tried.get((model.assumptions, model.dim))
+        return known or self._fit(model, self._starts(last, model), is_warm=True)
+
+    def _starts(self, last: HeldOut, model: Model) -> list[list[Params]]:
+        pairs = enumerate(zip(last.solutions, self.folds.weights, strict=True))
+        return [
+            starts.after(self.folds.observations, own.fitted, model, weights, fold) for fold, (own, weights) in pairs
         ]
-        return self._fit(model, origins, is_warm=True)
 
     def _fit(self, model: Model, origins: Sequence[Sequence[Params]], is_warm: bool) -> HeldOut:
         scored = self._tried[model.assumptions, model.dim] = held_out(

@@ -97,7 +97,9 @@ def after(observations: Observations, last: Fitted, model: Model, weights: Trial
         return [start(observations, model, weights, rng) if model.strength < last.model.strength else last.params]
     params = _strongest_first(last) if model.dim < last.model.dim else last.params
     cloud = _cloud(observations, model, rng)
-    z = np.where(np.arange(model.width) < last.model.width, resized(params["z"], cloud.shape), cloud)
+    # A new axis that is tiny beside the others would not grow before the fit stops.
+    larger = max(1.0, last.z.std(axis=0).min() / (4 * cloud.std()))
+    z = np.where(np.arange(model.width) < last.model.width, resized(params["z"], cloud.shape), larger * cloud)
     origins = [model.params_from(data, params | {"z": nudged(z, rng)})]
     if model.dim < last.model.dim and has_local_minima(observations, model):
         # Spare dimensions let a map curl up, and dropping them may leave it folded. Other folds can learn from these.
