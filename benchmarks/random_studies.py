@@ -173,7 +173,7 @@ def _ratings(person: _Person, levels: dict[str, Any], shared: Rng, rng: Rng) -> 
 
 
 def _sorting(person: _Person, levels: dict[str, Any], shared: Rng, rng: Rng) -> pd.DataFrame:
-    """Half the sorters cut their view at its gaps, and half put each item with the nearest of a few that they picked."""
+    """Half the sorters cut their view at its gaps, and half put each item with the nearest of a few picked ones."""
     items, n_piles = np.arange(levels["items"]), levels.get("piles") or rng.integers(2, levels["items"] // 3 + 3)
     noise = levels["noise"] * rng.normal(size=person.points.shape) / person.points.shape[1] ** 0.5
     view = cdist(*[person.points + noise] * 2) + (person.distances - cdist(person.points, person.points)) * (

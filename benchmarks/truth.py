@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import qoe_cli
-from benchmarks import kinds, planted, planted_features, planted_values
+from benchmarks import kinds, planted, planted_features, planted_values, random_studies, random_truth
 from benchmarks.harness import publish
 from qoe_cli.data.files.grid import from_frame
 from qoe_cli.data.files.options import Reading
@@ -30,8 +30,11 @@ from qoe_cli.scoring.uncertainty import SIGNIFICANT
 from qoe_cli.spaces.base import best_rotation
 
 SEEDS, SEEDS_OF_NULLS = range(2000, 2020), range(2000, 2200)
+SEEDS_OF_RANDOM_STUDIES = range(50_000, 50_360)
 # Items, triplets and the dimension of studies that state a weakest axis, which is then planted.
 WEAK_AXES = [(20, 2000, 2), (50, 5880, 3)]
+# Fewer than qoe analyze takes, which makes each width a little less steady.
+RESAMPLES = 50
 ONLY_THE_MAP = {"bootstrap": 0, "split_halves": 0}
 
 
@@ -177,6 +180,12 @@ def of_reliability(name: str, seed: int) -> dict[str, Any]:
     return {"reliability": first.row["reliability"], "agreement": agreement}
 
 
+def of_random_study(seed: int) -> dict[str, Any]:
+    study = random_studies.drawn(seed)
+    run = analysed(study.answers, seed, values=study.values, split_halves=0, bootstrap=RESAMPLES)
+    return {"seed": seed} | study.levels | random_truth.measured(study, run)
+
+
 # For each table, how its studies are measured, and their kinds.
 TABLES: dict[str, list[tuple[Callable[[Any, int], dict[str, Any]], Iterable[Any]]]] = {
     "maps": [(of_map, kinds.MAPS), (of_new_items, kinds.NEW_ITEMS), (of_scale, kinds.SCALES)],
@@ -195,7 +204,11 @@ TABLES: dict[str, list[tuple[Callable[[Any, int], dict[str, Any]], Iterable[Any]
 def main() -> None:
     # Processes, since threads would wait for the interpreter in studies this small.
     with multiprocessing.get_context("spawn").Pool(usable_cores()) as pool:
-        for table in sys.argv[1:] or TABLES:
+        for table in sys.argv[1:] or ["random", *TABLES]:
+            if table == "random":
+                studies = pd.DataFrame(pool.map(of_random_study, SEEDS_OF_RANDOM_STUDIES, 1))
+                publish("truth_random", random_truth.by_factor(studies))
+                continue
             rows, seeds = [], SEEDS_OF_NULLS if table in ("same_map", "two_models") else SEEDS
             for measure, names in TABLES[table]:
                 for name in names:

@@ -13,6 +13,7 @@ defaults:
 dim: 8
 dim_max: auto
 bias: none
+item_effects: none
 split:
   ratio: 0.3
   validation: 0.1

@@ -9,6 +9,7 @@ loss:
   tail: 0.0
   power: auto
 bias: auto
+item_effects: auto
 dim: auto
 bootstrap: 200
 resample: participants

@@ -29,6 +29,8 @@ from qoe_cli.support.paths import CONF
 PRIMARY = "qoe"
 # Where nothing chooses a loss for a user's own data. The papers' t-STE would bend its map.
 FOR_OWN_DATA: Config = {"loss": "choice", "loss.tail": 0.0, "bias": "auto"}
+# And there, where a penalty finds the rank, since that can depend on the start.
+STARTS_FOR_A_RANK = 4
 
 # Hydra's plugins and parsers are shared by the whole process.
 _hydra_lock = threading.RLock()
@@ -74,7 +76,10 @@ def command(config: Config, config_dir: Path | None = None) -> str:
         if f"{group}.{TARGET}" not in config and config[group] in registry.choices(group) and not config_dir:
             usual |= flatten({group: registry.defaults(group, config[group])})
     usual |= {"participants": "pooled", "embedding": "free"}
-    always = ("dataset", "space", "loss", "regularizer", "optimizer", "dim", "seed")
+    always: tuple[str, ...] = ("restarts",) * (
+        config["dataset"] == "file" and config["regularizer"] in ("lore", "nuclear")
+    )
+    always += ("dataset", "space", "loss", "regularizer", "optimizer", "dim", "seed")
     keys = [key for key in config if key in always or key not in usual or config[key] != usual[key]]
     words = [f"{key}={spelled(config[key])}" for key in keys if key not in LOGISTICS and not key.endswith(TARGET)]
     return shlex.join(["qoe", "run", *(["--config-dir", str(config_dir)] if config_dir else []), *words])
@@ -100,6 +105,12 @@ def _job(values: Mapping[str, Any], config_dir: Path | None) -> Config:
         values = FOR_OWN_DATA | dict(values)
     config = _with_groups(values, config_dir)
     del config["sweep"]
+    if (
+        config["dataset"] == "file"
+        and config["restarts"] == 1
+        and registry.chosen(config, "regularizer", config_dir).finds_rank
+    ):
+        config["restarts"] = STARTS_FOR_A_RANK
     if "loss" in values and f"loss.{TARGET}" not in config:
         # A preset's options are for its own loss, and another may have been typed.
         lacking = registry.defaults("loss", "choice").keys() - registry.defaults("loss", config["loss"]).keys()

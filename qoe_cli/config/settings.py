@@ -31,6 +31,7 @@ class Plan:
     dim: Dim | Auto
     dim_max: Dim | Auto
     bias: Literal["none", "auto"]
+    item_effects: Literal["none", "auto"]
     seed: Seed
     repeats: Annotated[int, whole(1, limits.RUNS)]
     restarts: Annotated[int, whole(1, limits.RESTARTS)]
@@ -55,6 +56,11 @@ class Settings:
     code_hash: str
     config_dir: Path | None = None  # the folder of the user's own YAML files
     fixed: FixedMap | None = None  # the map of `fixed_run`
+
+    @property
+    def is_of_own_data(self) -> bool:
+        """There qoe applies the remedies that it knows. Built-in sets are fitted just as they are typed."""
+        return self.config["dataset"] == "file"
 
     def repeats(self) -> list["Settings"]:
         return [
@@ -97,7 +103,14 @@ def from_config(config: Config, config_dir: Path | None = None, held: dict[str, 
     fixed = fixed_map(config["fixed_run"], plan.out, config_dir) if config.get("fixed_run") else None
     code, dataset = code_hash(parts.values()), replace(parts.pop("dataset"), **held or {})
     settings = Settings(
-        config, dataset, Method(**parts, allows_bias=plan.bias == "auto"), split, plan, code, config_dir, fixed
+        config,
+        dataset,
+        Method(**parts, allows_bias=plan.bias == "auto", allows_item_effects=plan.item_effects == "auto"),
+        split,
+        plan,
+        code,
+        config_dir,
+        fixed,
     )
     _refuse_clashes(settings)
     return settings

@@ -1,10 +1,12 @@
 """What was asked, whatever the answers were: which trials repeat a question, and whether items have an order."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from qoe_cli.data.blocks.base import pair_numbers
-from qoe_cli.data.judgments import ODD_MULTIPLIER, Judgments
+from qoe_cli.data.judgments import ODD_MULTIPLIER, Judgments, Notice
 from qoe_cli.data.tasks import TASKS, triplets
 from qoe_cli.support.errors import InputError, listing
 
@@ -95,6 +97,14 @@ def is_difference_scaling(data: Judgments) -> bool:
     ends = levels[data.pairs[:: len(data) // 10_000 + 1]]
     first, second = np.sort(ends[:, :2]), np.sort(ends[:, 2:])
     return bool(((first[:, 1] <= second[:, 0]) | (second[:, 1] <= first[:, 0])).mean() >= ORDERED_SHARE)
+
+
+def with_levels_from_names(data: Judgments) -> Judgments:
+    """If the questions are those of difference scaling in the order of the items' names, that is the scale's order."""
+    if data.levels or data.fixed is not None or has_levels(data) or not is_difference_scaling(data):
+        return data
+    notice = Notice(f"The questions are those of difference scaling, in the order {listing(data.items)}.")
+    return replace(data, levels=[str(place + 1) for place in range(data.n_items)], notes=(*data.notes, notice))
 
 
 def gets_a_scale(data: Judgments) -> bool:

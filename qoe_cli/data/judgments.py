@@ -229,6 +229,12 @@ class Judgments:
             {"participant": np.array(self.subjects, object)[self.subject[first]], "group": group}, numbers
         )
 
+    def membership(self) -> np.ndarray:
+        """A row for each number in `member`, with a 1 in the column of its group."""
+        table = np.zeros((self.n_members, len(self.groups) + 1), np.float32)
+        table[self.member, -1 if self.group is None else self.group] = 1
+        return table[:, :-1]
+
     def one_vote_each(self) -> "Judgments":
         limits.enforce(self.n_votes, limits.COMPARISONS, "votes, taken one by one,")
         rows = self.take(np.repeat(np.arange(len(self)), self.votes))

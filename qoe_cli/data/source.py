@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qoe_cli.data import checks
+from qoe_cli.data import checks, design
 from qoe_cli.data.exclusion import without_participants
 from qoe_cli.data.features import Features, with_features
 from qoe_cli.data.fixed import FixedMap, on_map
@@ -75,6 +75,7 @@ def checked(data: Judgments, fixed: FixedMap | None = None, features: Features |
     data = on_map(data, fixed) if fixed else data
     data = with_features(data, features) if features else data
     checks.require_fittable(data)
+    data = design.with_levels_from_names(data)
     return Source(data, data.digest)
 
 

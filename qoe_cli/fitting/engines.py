@@ -29,9 +29,9 @@ class Table(NamedTuple):
     second: Array | None = None
 
     def distances(
-        self, space: Space, loss: Loss, z: Array, weights: Array, member: Array, n_rows: int
+        self, space: Space, loss: Loss, z: Array, weights: Array, member: Array, n_rows: int, effects: Array
     ) -> tuple[Array, Array]:
-        """After the loss's transform. `weights` is None, or has a row for each person."""
+        """After the loss's transform. Any `weights` have a row for each person, and `effects` one for each item."""
         pairs: Pairs = AllPairs()
         if self.first is not None:
             ends = self.first, self.second
@@ -39,12 +39,24 @@ class Table(NamedTuple):
         squares = space.squared(z, pairs).ravel()
         index, other = (each.index if isinstance(each, Lists) else each for each in (self.near, self.far))
         transforms_table = len(squares) <= len(index) + len(other)
-        table = loss.transform(squares) if transforms_table else squares
+        table, added = loss.transform(squares) if transforms_table else squares, None
+        if effects is not None:
+            added = (
+                (effects[:, None] + effects[None, :]).ravel()
+                if self.first is None
+                else effects[self.first] + effects[self.second]
+            )
+        if added is not None and transforms_table:
+            table, added = (table.reshape(-1, len(added)) + added[None, :]).ravel(), None
         if transforms_table or weights is None:
             # A write in place makes XLA store the table. Otherwise it works a cell out again at every look-up.
             table = table.at[index[0]].add(0, unique_indices=True)
         near, far = look_up(table, self.near), look_up(table, self.far)
-        return (near, far) if transforms_table else (loss.transform(near), loss.transform(far))
+        if not transforms_table:
+            near, far = loss.transform(near), loss.transform(far)
+        if added is None:
+            return near, far
+        return near + look_up(added, index % len(added)), far + look_up(added, other % len(added))
 
 
 class Rows(NamedTuple):
@@ -54,12 +66,15 @@ class Rows(NamedTuple):
     second: Array
 
     def distances(
-        self, space: Space, loss: Loss, z: Array, weights: Array, member: Array, n_rows: int
+        self, space: Space, loss: Loss, z: Array, weights: Array, member: Array, n_rows: int, effects: Array
     ) -> tuple[Array, Array]:
         copies = len(self.first) // n_rows
         own = None if weights is None else jnp.concatenate([look_up(weights, member)] * copies)
-        found = loss.transform(space.squared(z, ListedPairs(self.first, self.second, own))).reshape(copies, -1)
-        return found[0], found[-1]
+        found = loss.transform(space.squared(z, ListedPairs(self.first, self.second, own)))
+        if effects is not None:
+            found += look_up(effects, self.first) + look_up(effects, self.second)
+        by_copy = found.reshape(copies, -1)
+        return by_copy[0], by_copy[-1]
 
 
 class Packed(NamedTuple):

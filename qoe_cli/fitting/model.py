@@ -31,6 +31,7 @@ class Model:
     participants: Participants = field(default_factory=Participants)
     embedding: Embedding = field(default_factory=Embedding)
     has_bias: bool = False  # towards a place on the screen
+    has_item_effects: bool = False  # which add to all of an item's distances
     # Parameters besides Z that a search has settled at these values. They are uncertain, so resamples fit them.
     held: Params = field(default_factory=dict)
 
@@ -55,7 +56,7 @@ class Model:
         """The same for two models that differ in their dimension alone."""
         held = sorted((name, np.asarray(value).tolist()) for name, value in self.held.items())
         prior = self.embedding.prior(self.strength)
-        return repr([self.space, self.loss, self.regularizer, self.participants, prior, self.has_bias, held])
+        return repr([self.space, self.loss, self.regularizer, self.participants, prior, self.has_item_effects, held])
 
     def at_strength(self, strength: float) -> "Model":
         return replace(self, regularizer=replace(self.regularizer, strength=strength))
@@ -76,6 +77,7 @@ class Model:
         params = {"z": z} | self.space.parameters() | self.loss.parameters() | Likelihood.of(data).parameters(data)
         params |= self.participants.parameters(data.n_members, self.space.n_axes(self.dim) or 0)
         params |= bias.parameters(data.sides) if self.has_bias and data.sides is not None else {}
+        params |= bias.of_items(data.n_items) if self.has_item_effects else {}
         return {name: np.asarray(value) for name, value in params.items()}
 
     def params_from(self, data: Judgments, others: Params) -> Params:
@@ -121,6 +123,7 @@ class Method:
     participants: Participants = field(default_factory=Participants)
     embedding: Embedding = field(default_factory=Embedding)
     allows_bias: bool = False
+    allows_item_effects: bool = False
 
     def first_model(self, data: Judgments, dim: int) -> Model:
         """With one map for everybody, no power or bias, the loss's first candidate and a path's first strength."""
@@ -130,7 +133,9 @@ class Method:
         loss, solver = self.losses(data, dim)[0], self.optimizer.chosen_for(shape)
         held = PLAIN_DISTANCES if "power" in loss.parameters() else {}
         held = held | (bias.parameters(data.sides) if self.allows_bias and data.sides is not None else {})
-        model = Model(space, dim, loss, regularizer, solver, Participants(), self.embedding, self.allows_bias, held)
+        model = Model(
+            space, dim, loss, regularizer, solver, Participants(), self.embedding, self.allows_bias, held=held
+        )
         return model.at_strength(self.strengths(model)[0])
 
     def losses(self, data: Judgments, dim: int) -> list[Loss]:

@@ -116,7 +116,9 @@ class Objective(NamedTuple):
     def _chunk_score(self, params: Params, chunk: Chunk) -> Score:
         loss, people = self.loss.fitted(params), self.participants.people(params, self.presence)
         space, (engine, answers, member, sides, rows) = self.space.fitted(params), chunk.block
-        near, far = engine.distances(space, loss, params["z"], people.weights, member, len(chunk.training))
+        near, far = engine.distances(
+            space, loss, params["z"], people.weights, member, len(chunk.training), params.get("item_effects")
+        )
         seen = Perceived(
             near,
             far,

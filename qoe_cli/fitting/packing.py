@@ -117,11 +117,12 @@ def _by_option(data: Judgments, answers: Answers, layout: Layout) -> Comparisons
     source = np.concatenate(sources)[None]
     table, _ = _engine(data.pairs[source], data.member[source], data, layout)
     assert isinstance(table, Table)
-    engine = table._replace(near=table.near[:, : len(sources[0])], far=table.far[:, len(sources[0]) :])
+    cells: Array = table.near, table.far
+    engine = table._replace(near=cells[0][:, : len(sources[0])], far=cells[1][:, len(sources[0]) :])
     of_answers = (np.searchsorted(answer[chosen], np.arange(spare)), answers.size, answers.log_chance, answers.member)
     first_choice, size, log_chance, member = (resized(each, (n_slots,)) for each in of_answers)
-    screens = Screens(*owners, first_choice, size.clip(1), log_chance, member)
-    screens = Screens(*(each[None].astype(np.float32 if each.dtype.kind == "f" else np.int32) for each in screens))
+    fields = (*owners, first_choice, size.clip(1), log_chance, member)
+    screens = Screens(*(each[None].astype(np.float32 if each.dtype.kind == "f" else np.int32) for each in fields))
     return Comparisons(jax.device_put(Packed(engine, screens)), answer, (1, n_slots))
 
 

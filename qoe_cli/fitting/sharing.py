@@ -1,7 +1,7 @@
 """One compiled program for all the models of an analysis, which would otherwise spend most of its time compiling.
 
-Each model is a special case of the richest: one in which the further axes, the people's differences, the power and
-the bias are held at values that change nothing.
+Each model is a special case of the richest: one in which the further axes, the people's differences, the power, the
+bias and the items' effects are held at values that change nothing.
 """
 
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from qoe_cli.arrays import Array, Params, resized
+from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.model import Model
 from qoe_cli.fitting.observations import PackedStudy
 from qoe_cli.fitting.packing import wants_table
@@ -53,20 +54,24 @@ def as_compiled(study: PackedStudy, model: Model) -> Model:
     """The model whose program fits this one. Its further parameters must be held at their starting values."""
     if study.richest is not None:
         loss, held = model.loss.in_general_form()
-        people = _as_richest(model.participants, study.richest, model.space.n_axes(model.dim) is not None)
-        model = replace(model, loss=loss, participants=people, has_bias=True, held=held | model.held)
+        people = _as_richest(model.participants, study.richest, study.data, model.space.n_axes(model.dim) is not None)
+        model = replace(
+            model, loss=loss, participants=people, has_bias=True, has_item_effects=True, held=held | model.held
+        )
     elif len(study.data) > MOST_COMPARISONS_TO_SHARE_A_LOSS:
         model = replace(model, loss=model.loss.simplified(model.held))
     return replace(model, dim=_padded_dim(study, model))
 
 
-def _as_richest(people: Participants, richest: Participants, has_axes: bool) -> Participants:
+def _as_richest(people: Participants, richest: Participants, data: Judgments, has_axes: bool) -> Participants:
     if richest.is_pooled or type(people) not in (Participants, Lapse, Mixture, Weights):
         return people
     of_lapse = people.lapse_spread if isinstance(people, Lapse) else 1.0
     inner = Lapse(of_lapse)
     if people.stretches_axes or (richest.stretches_axes and has_axes):
-        inner = Weights(people.spread if isinstance(people, Weights) else 1.0, of_lapse)
+        inner = people if isinstance(people, Weights) else Weights(1.0, of_lapse)
+        if inner.membership is None and len(data.groups) > 1:
+            inner = inner.round_groups(np.zeros((data.n_members, len(data.groups)), np.float32))
     return Switched(traceable(inner), float(not people.is_pooled))
 
 

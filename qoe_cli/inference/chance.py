@@ -9,18 +9,16 @@ from qoe_cli.losses.base import Loss
 from qoe_cli.participants.base import Participants
 from qoe_cli.scoring.predictions import Predictions
 from qoe_cli.scoring.uncertainty import beats_chance
+from qoe_cli.selection.agreement import FEW_QUESTIONS, values_agree
 from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.selection.moves.dimension import FIRST_DIM, Dimension
 from qoe_cli.selection.structure import choose_structure
 from qoe_cli.spaces.euclidean import Euclidean
 
 FEWEST_TO_TELL = 10  # distinct questions
-# With fewer, even a map that is right three times in four often fails to beat chance.
-FEWEST_TO_DENY = 50
 SIGNIFICANT = 0.006  # as often as coin flips pass the other test
 # If more than this share of held-out questions were also trained on, those that are left may be too few to tell.
 MANY_SEEN = 0.3
-STANDARD_ERRORS_OF_AGREEMENT = 5
 
 
 def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bool | None:
@@ -33,34 +31,23 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
     seen = question_keys(trained_on)
     seen.sort()
     is_new = seen[np.searchsorted(seen, keys).clip(max=len(seen) - 1)] != keys
-    if beats_chance(leads[is_new], votes[is_new]):
+    if beats_chance(leads[is_new], votes[is_new]) or values_agree(trained_on):
         return True
     may_be_memorised = is_new.mean() < 1 - MANY_SEEN and beats_chance(leads, votes)
     # Chosen questions are close calls, on which even the true map is little better than chance.
     were_chosen = held_out.data.asked_after is not None and held_out.data.asked_after.any()
     # A small matrix or a few sortings leave too little to test on.
     if not (may_be_memorised or were_chosen or has_values):
-        return False if len(keys) >= FEWEST_TO_DENY else None
+        return False if len(keys) >= FEW_QUESTIONS else None
     # Folds of whole training questions show whether those can be predicted.
     observations = Observations(trained_on, PackedStudy(trained_on, richest=Participants()), seed)
     dimension = Dimension(trained_on, Euclidean(), FIRST_DIM)
     first = likelihood_model(observations, Euclidean(), dimension.first)
     evidence = choose_structure(observations, first, dimension).evidence
     assert evidence
-    if evidence.dim or evidence.high == 0 or (len(trained_on) if has_values else is_new.sum()) >= FEWEST_TO_DENY:
+    if evidence.dim or evidence.high == 0 or (len(trained_on) if has_values else is_new.sum()) >= FEW_QUESTIONS:
         return evidence.dim > 0
     return None
-
-
-def has_few_consistent_questions(data: Judgments) -> bool:
-    """Whether the answers agree when a question is repeated, but there are too few questions to predict new ones."""
-    if data.blocks or len(np.unique(question_keys(data))) >= FEWEST_TO_DENY:
-        return False
-    question, side = data.questions()
-    lead, votes = (np.bincount(question, data.votes * each) for each in (1 - 2 * side, 1))
-    # Under guessing, each term has a mean of 0 and a variance of at most 2.
-    agreement = (lead**2 / votes.clip(1) - 1)[votes > 1]
-    return bool(agreement.sum() > STANDARD_ERRORS_OF_AGREEMENT * np.sqrt(2 * len(agreement)))
 
 
 def scale_has_structure(fitted: Predictions, loss: Loss) -> bool | None:
@@ -77,4 +64,4 @@ def scale_has_structure(fitted: Predictions, loss: Loss) -> bool | None:
     ratio = 2 * votes @ np.log(2 * chosen) / dispersion
     if chdtrc(fitted.data.n_items - 1, max(ratio, 0)) < SIGNIFICANT:
         return True
-    return False if question.max() >= FEWEST_TO_DENY else None
+    return False if question.max() >= FEW_QUESTIONS else None

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.arrays import Params
+from qoe_cli.data.blocks.sortings import Sortings
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.embeddings.fixed import Fixed
 from qoe_cli.fitting.model import Fitted, Model
@@ -35,7 +36,7 @@ SHARES = (0.6, 0.15, 0.25)
 MOST_MOVED, MOST_MOVED_SHARE = 12, 0.25
 # A larger study's people are pooled into this many sets for each group.
 MOST_UNITS = 100
-SPREAD_OF_WEIGHTS = 0.35
+SPREAD_OF_WEIGHTS, WIDE_SPREAD = 0.35, 0.7
 # Beside moved items, a stretch is tested once for each of them, so at this level.
 SIGNIFICANT_BESIDE_ITEMS = 0.01
 # Maps are unrelated if a linear function of each leaves more than this share of the other's variance.
@@ -48,9 +49,10 @@ class Comparison:
     smallest_p: float
     differ_in: list[str]  # some of weights, items and many_items, or else noise or nothing
     item_p: np.ndarray  # corrected for the number of items
-    noise_p: float
+    noise_p: float | None
     groups: pd.DataFrame  # how many people of each were compared, and their mean error on the shared map
     maps: dict[str, np.ndarray]
+    own_weights: pd.DataFrame | None  # see `_own_weights`
 
 
 class _Evidence(NamedTuple):
@@ -86,10 +88,12 @@ def compare_groups(
         shared = test.fit(test.model, test.model.params_at(test.data, z), [])
         first = test.evidence(shared, [])
         errors, noise_p = test.noise(shared)
+        # Somebody who makes few piles contradicts the map more often, however careful they are.
+        noise_p = None if any(isinstance(block, Sortings) for block in test.data.blocks) else noise_p
         if first.p < SIGNIFICANT:
             item_p, moved, differ_in = _how(test, shared, first, most)
         else:
-            item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if noise_p < SIGNIFICANT else []
+            item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if (noise_p or 1) < SIGNIFICANT else []
         maps = test.own_maps(z, loss, [])
         if not _are_related(list(maps.values()), moved + test.items_that_a_group_lacks()):
             differ_in = ["many_items"] if first.p < SIGNIFICANT else []
@@ -99,7 +103,26 @@ def compare_groups(
         1, len(test.contrasts) * min(each.smallest_p for each in test.samples(errors[:, None], errors * 0 + 1))
     )
     groups = test.units.assign(error=errors).groupby("group").agg(people=("people", "sum"), error=("error", "mean"))
-    return Comparison(max(first.p, smallest), smallest, differ_in, item_p, noise_p, groups.reset_index(), maps)
+    own_weights = _own_weights(observations, fitted, loss, z, members)
+    return Comparison(
+        max(first.p, smallest), smallest, differ_in, item_p, noise_p, groups.reset_index(), maps, own_weights
+    )
+
+
+def _own_weights(
+    observations: Observations, fitted: Fitted, loss: Loss, z: np.ndarray, members: pd.DataFrame
+) -> pd.DataFrame | None:
+    """Each person's weights on the stored map, hardly shrunk, so that their scatter gives a group's interval."""
+    people, data = fitted.model.participants, observations.data
+    if not isinstance(people, Weights) or z.shape != fitted.z.shape:
+        return None
+    model = replace(fitted.model, participants=replace(people, spread=WIDE_SPREAD)).holding({"z": z})
+    if isinstance(model.loss, Choice) and isinstance(loss, Choice):
+        model = replace(model, loss=replace(model.loss, scale=loss.scale))
+    start = fitted.params | {"log_weights": 0 * fitted.params["log_weights"]}
+    weights = observations.weigh(np.isin(data.member, members.index))
+    [own] = solved(observations, model, [Fit(start, weights, model.until_converged, is_warm=True)])
+    return members.join(pd.DataFrame(own.fitted.people.weights).add_prefix("w")).reset_index(drop=True)
 
 
 def _how(test: "_Test", shared: Fitted, evidence: _Evidence, most: int) -> tuple[np.ndarray, list[int], list[str]]:
@@ -203,7 +226,7 @@ class _Test:
             max(each.by_stretch for each in results),
         )
 
-    def noise(self, shared: Fitted) -> tuple[np.ndarray, float]:
+    def noise(self, shared: Fitted) -> tuple[np.ndarray, float | None]:
         """Each unit's error on the shared map, and the p for a difference in it."""
         rows = self.unit >= 0
         data = self.data.take(rows)

@@ -28,6 +28,8 @@ from qoe_cli.support.randomness import stream
 
 # With fewer, their spread says next to nothing, so `resample=participants` falls back on trials.
 FEWEST_PARTICIPANTS = 3
+# With fewer resamples, the width of an interval is itself uncertain by more than a sixth.
+FEWEST_REPLICATES = 20
 # The distortion's standard deviation is this many times the map's own. It is smooth over about this share of the
 # root mean square distance, so that a cluster moves as one.
 DISTORTION, REACH = 2.0, 0.4

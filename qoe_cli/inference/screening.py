@@ -41,12 +41,12 @@ class Screening:
 
     def table(self) -> pd.DataFrame:
         """Each participant's held-out accuracy, kind and verdict."""
-        data, (kind, (main, *others)) = self.observations.data, self.kinds
+        data, (kind, (main, *others), is_reversed) = self.observations.data, self.kinds
         by_question = folds.by_question(self.observations, folds.FEW)
         own = main.model.with_participants(Lapse(LAPSE_SPREAD) if self.space.needs_levels else Weights(SPREAD))
         with progress.stage("Screening", "fit"):
             # Spare axes and a person's own weights would fit even a guesser's training answers.
-            rough = _from_afresh(by_question.among(kind[data.subject] == 0), main.model)
+            rough = _from_afresh(by_question.among(((kind == 0) & ~is_reversed)[data.subject]), main.model)
             origins = [[own.params_from(data, each.params)] for each in rough.solutions]
             kinds, solutions = (
                 Kinds(kind, [each.z for each in others]),
@@ -63,7 +63,7 @@ class Screening:
         # Where most people are, it is the design that favours that side.
         verdict[is_one_sided & (is_one_sided.mean() < 0.5)] = "chance"
         # The other kinds' maps have seen all their people's answers.
-        columns = {"held_out_accuracy": np.where(kind == 0, 1 - standing.error, np.nan)}
+        columns = {"held_out_accuracy": np.where((kind == 0) & (verdict != "constant"), 1 - standing.error, np.nan)}
         return pd.DataFrame(columns | ({"kind": kind + 1} if others else {}) | {"verdict": verdict})
 
 

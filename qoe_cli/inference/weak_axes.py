@@ -33,9 +33,11 @@ def with_axes_that_could_hide(observations: Observations, evidence: Evidence) ->
         return evidence
     if not fitted.space.is_similarity and has_tight_clusters(fitted.space.picture(fitted.z)):
         return replace(evidence, high=None, judgments_needed=None, is_clustered=True)
-    # A further column of Z must be a further axis, and the search must have had room for one. The rows must be
-    # independent, which the pairs of one screen are not.
-    if not fitted.space.ignores_zero_columns or evidence.dim == evidence.curve.dim.max() or observations.data.blocks:
+    if observations.data.has_dependent_rows.any():
+        # The pairs of one sorting or screen imply each other, so their likelihood cannot say what they would show.
+        return replace(evidence, high=None)
+    # A further column of Z must be a further axis, and the search must have had room for one.
+    if not fitted.space.ignores_zero_columns or evidence.dim == evidence.curve.dim.max():
         return evidence
     spread = _detectable_spread(observations, fitted)
     return replace(evidence, weakest_axis=spread) if spread < STRONG_AXIS else replace(evidence, high=None)

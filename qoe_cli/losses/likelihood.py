@@ -3,7 +3,7 @@
 The run's loss gives the noise law and the lapse rate, and each block of values its own likelihood.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,12 +63,12 @@ class Likelihood(NamedTuple):
         self,
         loss: Loss,
         seen: Perceived,
-        answers: Answers | None,
+        answers: Any,
         values: Observed | None,
         params: Params,
         nudge: float = 0.0,
     ) -> Array:
-        """`nudge` is added to each value's distance, for slopes by finite differences."""
+        """`answers` are `Answers`, `Screens` or None. `nudge` is added to each value's distance, to find slopes."""
         losses: Array = None
         if self.choices is not None:
             losses = loss.of_comparisons(seen.near - seen.advantage, seen.far, answers, seen.lapse)

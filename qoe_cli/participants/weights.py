@@ -1,5 +1,5 @@
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ LAPSE_SPREAD = 2.0
 # Stretching all axes alike changes no comparison, only how steady the answers are. That is far harder to measure
 # than the proportions, so its prior is narrower by this factor.
 OVERALL_SHARE = 0.5
+# Of the prior on a group's mean log weights. It only keeps those of a tiny group finite.
+SPREAD_OF_GROUPS = 2.0
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Weights(Lapse):
     """
 
     spread_of_lapse: float = LAPSE_SPREAD
+    # People x groups. A person's prior is round their group's mean, or it would shrink the groups' difference.
+    membership: Any = field(default=None, repr=False)
 
     name: ClassVar[str] = "weights"
     stretches_axes: ClassVar[bool] = True
@@ -42,8 +46,16 @@ class Weights(Lapse):
         logs = params["log_weights"]
         # Columns of zeros are padding, and no axes.
         n_axes = (logs != 0).any(axis=0).sum().clip(1)
+        of_groups = 0.0
+        if self.membership is not None:
+            members = presence[:, None] * self.membership
+            means = members.T @ logs / (members.sum(axis=0) + (spread / SPREAD_OF_GROUPS) ** 2)[:, None]
+            logs, of_groups = logs - self.membership @ means, (means**2).sum() / (2 * SPREAD_OF_GROUPS**2)
         squares = (logs**2).sum(axis=1) + logs.sum(axis=1) ** 2 / n_axes * (1 / OVERALL_SHARE**2 - 1)
-        return super().penalty(params, presence) + presence @ squares / (2 * spread**2)
+        return super().penalty(params, presence) + presence @ squares / (2 * spread**2) + of_groups
+
+    def round_groups(self, membership: np.ndarray) -> "Weights":
+        return replace(self, membership=membership)
 
     def with_axes_in(self, order: Array, params: Params) -> Params:
         logs = params["log_weights"]

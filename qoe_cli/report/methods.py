@@ -1,13 +1,14 @@
 """A run's methods, as paragraphs for a paper. They tell every step that was taken, and no other."""
 
 import re
+from typing import Any
 
 from qoe_cli.catalog.keys import TARGET, section
 from qoe_cli.catalog.registry import component
 from qoe_cli.report import words
 from qoe_cli.results.run import SPARE_AXIS, StoredRun
 from qoe_cli.scoring.uncertainty import LEVEL
-from qoe_cli.support.errors import counted
+from qoe_cli.support.errors import counted, listing
 
 HOU, ANAND, MAATEN = "Hou et al., 2022", "Anand et al., 2026", "van der Maaten and Weinberger, 2012"
 SOE = "the soft ordinal embedding loss (Terada and von Luxburg, 2014)"
@@ -96,7 +97,10 @@ def _data(run: StoredRun) -> list[str]:
     sentences += [f"We s{note[1:].partition('. ')[0].rstrip('.')}." for note in set_aside]
     if row["excluded"]:
         sentences.append(f"These participants were excluded: {'; '.join(row['excluded'])}.")
-    elif row["is_screened"]:
+    if people is not None and "is_left_out" in people:
+        names = listing(people.participant[people.is_left_out].unique(), 50)
+        sentences.append(f"These participants answered in reverse, and the map was fitted without them: {names}.")
+    elif row["is_screened"] and not row["excluded"]:
         sentences.append("Participants were screened for guessing and for reversed answers, and nobody was excluded.")
     return sentences
 
@@ -151,7 +155,7 @@ def _model(run: StoredRun) -> list[str]:
         sentences.append(f"The coordinates had {_phrase(run, 'regularizer')} of strength {row['strength']:g}.")
     if config.get("regularizer.strength") == "auto":
         refit = ", and the model was then refitted to all of them" if config.get("optimizer.refit", True) else ""
-        sentences.append(f"That strength was chosen on {config['split.validation']:.0%} of the training data{refit}.")
+        sentences.append(f"That strength was chosen on held-out parts of the training data{refit}.")
     if row["feature_share"]:
         features = counted(run.tables["predictors"].shape[1], "standardized feature")
         sentences.append(
@@ -169,24 +173,30 @@ def _noise(run: StoredRun) -> list[str]:
     row, config, sentences = run.row, run.config, []
     if row["lapse"] is not None:
         sentences.append(f"The model took {row['lapse']:.1%} of the answers to be guesses.")
+    test = "Cross-validation" if row["schema_version"] > 3 else "A likelihood-ratio test"
     if config.get("loss.power") == "auto" and row["power"] is not None and row["lapse"] is not None:
-        law = (
-            "A likelihood-ratio test gave no evidence that the noise depends on the distance, so it was taken to "
-            "be constant."
-        )
+        law = f"{test} gave no evidence that the noise depends on the distance, so it was taken to be constant."
         if row["power"] != 1:
             law = (
-                "A likelihood-ratio test showed that the noise depends on the distance, so distances entered the "
+                f"{test} showed that the noise depends on the distance, so distances entered the "
                 f"model at the fitted power {row['power']:.2f}, where 1 is constant noise and 0 is Weber's law."
             )
         sentences.append(law)
     elif row["power"] not in (None, 1):
         sentences.append(f"Distances entered the model at the power {row['power']:g}.")
     if row["response_bias"]:
-        sentences.append("A likelihood-ratio test showed a bias towards one response, which the model allowed for.")
-    elif config["bias"] == "auto" and row["dim"] and "side_bias" in run.tables.get("participants", ()):
-        sentences.append("A likelihood-ratio test gave no evidence of a bias towards one response.")
+        sentences.append(f"{test} showed a bias towards one response, which the model allowed for.")
+    elif config["bias"] == "auto" and row["dim"] and _has_sides(run):
+        sentences.append(f"{test} gave no evidence of a bias towards one response.")
+    if row["item_effects"] is not None:
+        sentences.append("Each item also added an effect of its own to all its distances, which the map leaves out.")
     return sentences
+
+
+def _has_sides(run: StoredRun) -> bool:
+    people: Any = run.tables.get("participants", {})
+    is_hidden = any("order on the screen is unknown" in notice for notice in run.row["notices"])
+    return "side_bias" in people and bool(people["side_bias"].notna().any()) and not is_hidden
 
 
 def _people(run: StoredRun) -> list[str]:
@@ -214,11 +224,13 @@ def _dimension(run: StoredRun) -> list[str]:
         return []
     is_first_release = row["schema_version"] == 1
     folds = _resampled(run) if is_first_release else _units(run, "folds", "questions")
-    sentences = [
-        f"We chose the dimension by cross-validation over whole {folds}, as the smallest whose held-out loss was "
-        f"within one standard error of the best{'' if is_first_release else ' after a charge for each axis'}. "
-        "A map that did not predict better than chance counted as having no dimension."
-    ]
+    rule = "the one with the lowest held-out loss"
+    if row["schema_version"] < 4:
+        rule = "the smallest whose held-out loss was within one standard error of the best"
+    charge = "" if is_first_release else " after a charge for each axis"
+    sentences = [f"We chose the dimension by cross-validation over whole {folds}, as {rule}{charge}."]
+    if not row["dim"]:
+        sentences.append("A map that did not predict better than chance counted as having no dimension.")
     if row["weakest_axis"] is not None:
         sentences.append("We also estimated how weak a further axis could have been and still have been found.")
     return sentences
@@ -234,9 +246,14 @@ def _inference(run: StoredRun) -> list[str]:
         sentences.append("We report the stress-1 of the map against each pair's mean value (Kruskal, 1964).")
     if "replicates" in run.tables:
         sentences.append(
-            f"The {LEVEL:.0%} intervals come from {config['bootstrap']} bootstrap resamples of whole "
+            f"The {LEVEL:.0%} intervals come from {len(run.replicates)} bootstrap resamples of whole "
             f"{_resampled(run)} (Efron, 1979)."
         )
+        if (row["misfit"] or 0) > 1:
+            sentences.append(
+                f"They were widened by a factor of {row['misfit'] ** 0.5:.2f}, the square root of the ratio of the "
+                "pairs' lack of fit to the scatter of their answers."
+            )
         if SPARE_AXIS in run.tables["replicates"]:
             sentences.append("Each had one further axis, and a weak prior round its own random distortion of the map.")
     if row["reliability"] is not None:

@@ -53,6 +53,8 @@ def scale(run: StoredRun) -> Figure:
 
 
 def dimension(run: StoredRun) -> Figure:
+    if run.row["is_from_matrix"]:
+        raise InputError("Answers that were computed from a matrix cannot show a dimension.")
     if "dimensions" not in run.tables:
         raise InputError("This run has no dimension curve. Fit it with dim=auto.")
     # Dimension 0 is chance. Beside real structure it would flatten the part that decides.
@@ -67,10 +69,10 @@ def dimension(run: StoredRun) -> Figure:
         band(axes, curve.dim, curve[name], curve[f"{name}_se"], 0, "mean ± standard error")
         axes.axvspan(
             run.row["dim_low"] - 0.3,
-            (curve.dim.max() if run.row["dim_high"] is None else run.row["dim_high"]) + 0.3,
+            (run.row["dim_high"] or run.row["dim"]) + 0.3,
             color="0.92",
             zorder=0,
-            label="not ruled out",
+            label="fit about as well",
         )
         axes.axvline(run.row["dim"], color=COLOURS[3], linestyle="--", label=f"chosen: {run.row['dim']}")
         axes.set(xlabel="dimension", ylabel=title)

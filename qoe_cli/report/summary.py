@@ -16,6 +16,7 @@ NOTABLE_LAPSE = 0.02
 FAILED_CATCH_TRIALS, FAILED_SHARE = 2, 0.15
 MANY_GUESSES = 0.4
 OWN_MODEL = {"weights": ", with each person's own weights,", "mixture": " of each person's kind"}
+REVERSED = ("answers in reverse", "answer in reverse", "as if the task had been misread")
 MAYBE_ANOTHER_MAP = "whether by guessing or by following another map"
 
 
@@ -29,14 +30,19 @@ def headline(row: Row) -> str:
         return f"The {items} were placed on one perceptual scale."
     if row["fits_old_space"] is False:
         return f"The new items do not fit the {dim} of the old map."
+    if row["is_from_matrix"]:
+        return f"The {items} were mapped, but answers that were computed from a matrix cannot show a dimension."
     if row["dim_auto"] and row["dim_low"] is None:
         return f"The {items} were mapped, but there are too few distinct questions to choose a dimension."
     if row["dim_auto"] and group_words.blends_maps(row):
         return f"The groups have different maps of the {items}, which together need {dim}."
+    # Earlier formats kept the lowest dimension that was nearly as good as the best.
+    best = f", and a map of {row['dim']} {'predicts best' if row['schema_version'] > 3 else 'is shown'}"
+    best = "" if row["dim"] == row["dim_low"] and row["dim_high"] is None else best
     if row["dim_auto"] and row["dim_high"] is None:
-        return f"The {items} need at least {counted(row['dim_low'], 'dimension')}."
+        return f"The {items} need at least {counted(row['dim_low'], 'dimension')}{best}."
     if row["dim_auto"] and row["dim_low"] < row["dim_high"]:
-        return f"The {items} need {row['dim_low']} to {row['dim_high']} dimensions."
+        return f"The {items} need {row['dim_low']} to {row['dim_high']} dimensions{best}."
     if row["dim_auto"]:
         return f"The {items} need {dim}."
     if (row["finds_rank"] or row["space"] == "sparse") and words.is_rank_full(row):
@@ -66,7 +72,7 @@ def findings(run: StoredRun) -> list[str]:
         (_of_the_blocks(run) if "blocks" in run.tables and row["n_test"] else _of_the_error(row) + words.stress(row))
         + words.reliability(row),
         words.features(row),
-        words.response(row),
+        words.response(row) + words.misfit(row),
         [*guesses, *group_words.how_people_differ(row), *kinds],
         group_words.how_groups_differ(run),
     ]
@@ -79,6 +85,7 @@ def concerns(run: StoredRun) -> list[str]:
     if people is None:
         return []
     total, found = people.participant.nunique(), []
+    is_left_out = people.get("is_left_out", pd.Series(False, people.index))
 
     def tell(rows: pd.DataFrame, singular: str, plural: str, meaning: str, detail: pd.Series | None = None) -> None:
         rows = rows.drop_duplicates("participant")
@@ -92,12 +99,9 @@ def concerns(run: StoredRun) -> list[str]:
     else:
         meaning = "which suggests guessing" if run.row["is_screened"] else MAYBE_ANOTHER_MAP
         tell(people[people.verdict == "chance"], "is no better than chance", "are no better than chance", meaning)
-        tell(
-            people[people.verdict == "reversed"],
-            "answers in reverse",
-            "answer in reverse",
-            "as if the task had been misread",
-        )
+        same = "one value throughout"
+        tell(people[people.verdict == "constant"], f"gives {same}", f"give {same}", "which says nothing of the items")
+        tell(people[(people.verdict == "reversed") & ~is_left_out], *REVERSED)
         failed = (people.catch_trials * (1 - people.catch_accuracy.fillna(1))).round().astype(int)
         is_careless = (failed >= FAILED_CATCH_TRIALS) & (failed >= FAILED_SHARE * people.catch_trials)
         catch, counts = (
@@ -111,6 +115,9 @@ def concerns(run: StoredRun) -> list[str]:
         tell(guessers, f"seems {often}", f"seem {often}", "by the fit's estimate", people.lapse.map("{:.0%}".format))
     if found:
         found[-1] += " Their answers are still in the analysis. To leave people out, use dataset.exclude."
+    if is_left_out.any():
+        tell(people[is_left_out], *REVERSED)
+        found[-1] += " The map was fitted without their answers, which would have bent it."
     return found
 
 
@@ -128,6 +135,8 @@ def _of_the_dimension(run: StoredRun) -> list[str]:
         placed = f"Only the new items were placed. The others are where run {run.config['fixed_run']} put them."
         return [placed, words.OFF_THE_MAP] if row["fits_old_space"] is False else [placed]
     meaning = "A dimension is one independent way in which the items look different."
+    if row["is_from_matrix"]:
+        return []
     if row["finds_rank"] or (row["space"] == "sparse" and not row["dim_auto"]):
         return [meaning, "A penalty removed the others, and its strength bears on how many are left."]
     if not row["dim_auto"]:
@@ -136,13 +145,13 @@ def _of_the_dimension(run: StoredRun) -> list[str]:
     if row["dim_low"] is None:
         return [meaning, f"Answers to a repeated question agree, so a map is shown. It has {row['dim']} by default."]
     if row["is_clustered"]:
-        return [meaning, f"The map has {row['dim']}.", *further]
+        return [meaning, *further]
     if row["dim_high"] is None:
         needed = row["judgments_needed"]
-        more = f"About {needed:,} judgments would be needed to tell" if needed else "The search did not tell"
-        return [meaning, f"The map has {row['dim']}. {more} whether there are more.", *further]
+        more = f"About {needed:,} judgments would be needed to tell" if needed else "These answers cannot tell"
+        return [meaning, f"{more} whether there are more.", *further]
     if row["dim_low"] < row["dim_high"]:
-        return [meaning, f"The data cannot tell these numbers apart, and the map has {row['dim']}.", *further]
+        return [meaning, "The differences between these numbers are within the sampling error.", *further]
     return [meaning, "Fewer predict the answers worse, and more predict them no better.", *further]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from qoe_cli.report.group_words import how_people_differ, verdict_on_groups
 from qoe_cli.results.schema import Row
-from qoe_cli.scoring.uncertainty import LEVEL
+from qoe_cli.scoring.uncertainty import LACKS_FIT, LEVEL
 from qoe_cli.support.errors import counted
 from qoe_cli.support.paths import printable
 
@@ -40,6 +40,7 @@ def summary(row: Row) -> list[str]:
         *dimension(row),
         *quaternions(row),
         *response(row),
+        *misfit(row),
         *reliability(row),
         *people,
     ]
@@ -150,6 +151,8 @@ def dimension(row: Row) -> list[str]:
         rank = f"rank {row['rank']} means nothing" if row["rank"] else "rank 0"
         found = f"No structure was found, so there is no dimension to report: {rank}."
         return [found, f"{needed} to rule out weak structure."] if needed else [found]
+    if row["is_from_matrix"]:
+        return ["Answers that were computed from a matrix cannot show a dimension."]
     if row["space"] == "scale":
         return noise_of_scale(row)
     if row["space"] == "sparse" and not row["dim_auto"]:
@@ -209,7 +212,23 @@ def response(row: Row) -> list[str]:
             f"There is a response bias, which the fit allows for. Among equal options, {favoured} "
             f"{chance + excess[place]:.0%} of the time, where chance is {chance:.0%}."
         )
+    if row["item_effects"] is not None:
+        sentences.append(
+            "Each item adds something of its own to all its distances, which the fit allows for and the map leaves "
+            f"out. Those effects have a standard deviation of {row['item_effects']:.0%} of a typical distance."
+        )
     return sentences
+
+
+def misfit(row: Row) -> list[str]:
+    if row["misfit_p"] is None or row["misfit_p"] >= LACKS_FIT:
+        return []
+    test = "p < 0.001" if row["misfit_p"] < 0.001 else f"p = {row['misfit_p']:.2g}"
+    widened = f" The intervals are {row['misfit'] ** 0.5:.1f} times as wide for it." if row["n_resampled"] else ""
+    return [
+        f"The map misses something that the answers share: they depart from it by {row['misfit']:.1f} times the "
+        f"variance that their own noise explains ({test}).{widened}"
+    ]
 
 
 def has_noise_ceiling(row: Row) -> bool:
@@ -230,4 +249,6 @@ def reliability(row: Row) -> list[str]:
     sentences = [f"The split-half reliability of the distances is {row['reliability']:.3f}."]
     if (count := row["replicated_axes"]) is not None and row["rank"] > 1:
         sentences.append(f"Of the {row['rank']} axes, {count} {'replicates' if count == 1 else 'replicate'}.")
+        if count < row["rank"] and row["dim_auto"]:
+            sentences.append("The others help to predict, but are too uncertain to be interpreted one by one.")
     return sentences

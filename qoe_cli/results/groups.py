@@ -86,7 +86,8 @@ def groups_of(tables: dict[str, pd.DataFrame]) -> Groups | None:
         scales = tables["scales"].dropna(subset=keys)
         features = scales.pivot(index=keys, columns="item", values="scale")[scales.item.unique()].dropna()
     else:
-        seen = people[people.train_votes > 0].dropna(subset="group").set_index(keys)
+        # Earlier formats have only the fitted weights, which are shrunk towards each other.
+        seen = tables.get("own_weights", people[people.train_votes > 0]).dropna(subset="group").set_index(keys)
         features = np.log(seen.filter(regex=r"^w\d+$")).rename_axis(columns="axis")
         features = features.sub(features.mean(axis=1), axis=0)
     # What was fitted to a guesser is noise.

@@ -7,6 +7,7 @@ import pandas as pd
 
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.scoring.predictions import Predictions
+from qoe_cli.scoring.uncertainty import NORMAL_QUANTILE
 
 CONDUCT = ("catch_trials", "catch_accuracy", "median_rt", "side_bias")
 # For Gaussian values, the standard deviation is this many median absolute deviations.
@@ -15,10 +16,12 @@ SPREADS_TO_STAND_OUT = 3
 # The weights were fitted to most of these answers, so beating chance takes more than falling below it.
 ERRORS_ABOVE_CHANCE, ERRORS_BELOW_CHANCE = 3.0, 2.5
 # The verdicts of those whose answers say nothing about the map.
-UNUSABLE = ("chance", "reversed")
+UNUSABLE = ("chance", "reversed", "constant")
+FEWEST_TO_BE_CONSTANT = 10  # values
 VERDICTS = {
     "chance": "no better than chance",
     "reversed": "answering in reverse",
+    "constant": "giving one value throughout",
     "different": "consistent, but different from the others",
     "unusual": "unlike the others, though one sorting or screen cannot show why",
     "worse": "better than chance, but fitted worse than the others",
@@ -65,10 +68,23 @@ def verdicts(own: list[Predictions], shared: list[Predictions]) -> np.ndarray:
         "different": is_far_above_median(*standing_by_person(shared)[:2]),
     }
     found = np.select(list(conditions.values()), list(conditions), "").astype(object)
-    if own[0].data.blocks:
-        units = np.unique(np.hstack([[side.data.subject, side.data.smallest_unit] for side in own]), axis=1)
-        found[(found != "") & (np.bincount(units[0], minlength=len(found)) == 1)] = "unusual"
+    if not own[0].data.blocks:
+        return found
+    rows = pd.concat([_values_of(side.data) for side in own]).groupby("subject")
+    people = rows.nunique().join([rows.size().rename("count"), rows.is_dependent.all().rename("only_dependent")])
+    people = people.reindex(range(len(found)))
+    # Few piles, or a plane, show only a part of the map. So only a person whom it does not predict at all is named.
+    found[people.only_dependent.eq(True) & (from_chance > NORMAL_QUANTILE)] = ""
+    found[(found != "") & (people.unit == 1)] = "unusual"
+    found[(people.value == 1) & (people["count"] >= FEWEST_TO_BE_CONSTANT)] = "constant"
     return found
+
+
+def _values_of(data: Judgments) -> pd.DataFrame:
+    """A choice counts as a value unlike any other."""
+    value = np.where(data.is_value, data.of_values.value, data.trial + 0.1)
+    columns = {"unit": data.smallest_unit, "value": value, "is_dependent": data.has_dependent_rows}
+    return pd.DataFrame({"subject": data.subject, **columns})
 
 
 def is_mirrored(standing: Standing) -> np.ndarray:

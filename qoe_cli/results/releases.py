@@ -11,6 +11,7 @@ ADDED_KEYS: Config = {
     "participants": "pooled",
     "embedding": "free",
     "bias": "none",
+    "item_effects": "none",
     "resample": "split",
     "split_halves": 0,
     "split.final_fit": "training",
@@ -28,6 +29,8 @@ def migrated(stored: Row) -> Row:
     """The row with every column of the present format. The file itself is never changed."""
     row: Row = dict.fromkeys(SCHEMA.names) | stored
     row["embedding"] = row["embedding"] or "free"
+    if row["schema_version"] < 4:
+        row["is_unfinished"] = "checkpoints" in json.loads(row["checksums"] or "{}")
     if row["schema_version"] == 1:
         # That format kept its notices among the other lines of the data check.
         lines, starts = row["data_check"] or [], ("Set aside", "Passed", "Took")

@@ -57,13 +57,6 @@ UNFINISHED = (
 )
 
 
-def is_unfinished(row: Row) -> bool:
-    """Whether a run has its map, and was interrupted before it had the intervals that it was to get."""
-    # Without checksums, it is of a format that stored a run only once, or is not stored yet.
-    has_replicates = row["checksums"] is None or "replicates" in json.loads(row["checksums"])
-    return bool(not has_replicates and config_of(row)["bootstrap"] and row["dim"] and not row["obstacle"])
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class StoredRun:
     """`row` has the run's figures, and `tables` its embedding, curves and diagnostics (docs/results.md)."""
@@ -153,7 +146,7 @@ class StoredRun:
     @property
     def interruption(self) -> list[str]:
         """A sentence that says so, if the run has its map and not yet its intervals."""
-        return [UNFINISHED] if is_unfinished(self.row) else []
+        return [UNFINISHED] if self.row["is_unfinished"] else []
 
     def maps_by(self, key: str) -> dict[Any, np.ndarray]:
         """The Z of each group or kind of people, where `key` is "group" or "kind"."""
@@ -407,6 +400,12 @@ class StoredRun:
         if "replicates" not in self.tables:
             if self.row["obstacle"]:
                 raise InputError(f"Run {self.id} has no intervals. {self.row['obstacle']}")
+            if (
+                self.config["bootstrap"]
+                and self.row["dim"]
+                and not (self.interruption or "replicates" in (self.row["checksums"] or ""))
+            ):
+                raise InputError(f"Run {self.id} has no intervals, since they would mislead. Its warnings say why.")
             raise InputError(*self.interruption or ["This run has no bootstrap replicates. Fit it with bootstrap=200."])
         return self.tables["replicates"]
 

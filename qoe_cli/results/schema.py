@@ -11,7 +11,7 @@ import pyarrow as pa
 # One run's figures, by column.
 Row = dict[str, Any]
 
-SCHEMA_VERSION = 3
+SCHEMA_VERSION = 4
 
 _TEXT, _WHOLE, _REAL = pa.string(), pa.int64(), pa.float64()
 _VERSION_1 = [
@@ -72,9 +72,14 @@ _OPTIONAL = [
     (_REAL, "stress feature_share unseen_error unseen_low unseen_high"),
     (_TEXT, "embedding code_hash truth_hash fitted_space"),
 ]
+_ADDED_IN_4 = [
+    (_REAL, "misfit misfit_p item_effects"),
+    (pa.bool_(), "is_from_matrix is_unfinished"),
+]
+_ADDED = [_VERSION_1, _ADDED_IN_2, _ADDED_IN_3 + _OPTIONAL, _ADDED_IN_4]
 _COLUMNS = [
     (version, name, kind)
-    for version, added in enumerate([_VERSION_1, _ADDED_IN_2, _ADDED_IN_3, _OPTIONAL], start=1)
+    for version, added in enumerate(_ADDED, start=1)
     for kind, names in added
     for name in names.split()
 ]
@@ -82,3 +87,4 @@ SCHEMA = pa.schema([(name, kind) for _, name, kind in _COLUMNS])
 COLUMNS_OF_VERSION = {
     version: [name for since, name, _ in _COLUMNS if since <= version] for version in range(1, SCHEMA_VERSION + 1)
 }
+OPTIONAL_COLUMNS = {name for _, names in _OPTIONAL for name in names.split()}

@@ -17,8 +17,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from qoe_cli.results.releases import migrated
-from qoe_cli.results.run import StoredRun, is_unfinished
-from qoe_cli.results.schema import COLUMNS_OF_VERSION, SCHEMA, SCHEMA_VERSION, Row
+from qoe_cli.results.run import StoredRun
+from qoe_cli.results.schema import COLUMNS_OF_VERSION, OPTIONAL_COLUMNS, SCHEMA, SCHEMA_VERSION, Row
 from qoe_cli.support.atomic import replacing
 from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import printable
@@ -52,6 +52,7 @@ KINDS = (
     "placement",
     "listed",
     "free_embeddings",
+    "own_weights",
     "checkpoints",  # which an interrupted run of format 3 may have
 )
 # A half-written file of this age belongs to a process that was killed.
@@ -92,13 +93,17 @@ def save(run: StoredRun, out: Path) -> None:
         path_of(out, kind, run.id).unlink(missing_ok=True)
 
 
-def finished_row(out: Path, run_id: str) -> Row | None:
-    """The row of this run, if it is stored whole and neither failed nor was interrupted."""
+def stored_row(out: Path, run_id: str) -> Row | None:
     try:
-        row = _rows(path_of(out, "runs", run_id))[0]
+        return _rows(path_of(out, "runs", run_id))[0]
     except InputError:
         return None
-    return row if row["status"] == "ok" and not is_unfinished(row) and not _tables(out, row)[1] else None
+
+
+def finished_row(out: Path, run_id: str) -> Row | None:
+    """The row of this run, if it is stored whole and neither failed nor was interrupted."""
+    row = stored_row(out, run_id)
+    return row if row and row["status"] == "ok" and not row["is_unfinished"] and not _tables(out, row)[1] else None
 
 
 def resumable_row(out: Path, run_id: str, code_hash: str) -> Row | None:
@@ -167,7 +172,9 @@ def _rows(path: Path) -> list[Row]:
     if any(row["schema_version"] > SCHEMA_VERSION for row in rows):
         raise InputError(f"{path} was written by a later version of qoe. Upgrade to read it.")
     # Page checksums do not cover the names of the columns, nor the marks of which values are there.
-    lacks_columns = not set(COLUMNS_OF_VERSION.get(rows[0]["schema_version"], [None])) <= rows[0].keys()
+    lacks_columns = (
+        not set(COLUMNS_OF_VERSION.get(rows[0]["schema_version"], [None])) - OPTIONAL_COLUMNS <= rows[0].keys()
+    )
     if lacks_columns or any(None in (row["run_id"], row["finished_at"], row["config"]) for row in rows):
         raise InputError(f"Cannot read {path}: it is damaged.")
     return [migrated(row) for row in rows]

@@ -88,6 +88,15 @@ class Predictions:
         margin = self.margins
         return (1 - np.tanh(margin / (SOFTNESS * np.sqrt(self.mean(margin**2) or 1)))) / 2
 
+    def perceived(self, loss: Loss) -> tuple[np.ndarray, np.ndarray]:
+        """The near and the far distance as the loss compares them."""
+        near = loss.transform(self.near)
+        far = loss.transform(self.far) if self.data.has_choices else near
+        if (effects := (self.params or {}).get("item_effects")) is None:
+            return near, far
+        first, second, third, fourth = effects[self.data.pairs.T]
+        return near + first + second, far + third + fourth
+
     def losses(self, loss: Loss) -> np.ndarray:
         return self.losses_by_sharpness(loss)(1.0)
 
@@ -96,8 +105,8 @@ class Predictions:
         data, likelihood = self.data, Likelihood.of(self.data)
         answers = data.once(answers_of) if loss.scores_whole_answers and not data.is_one_comparison_per_answer else None
         lapse = None if self.lapse is None else self.lapse[data.member if answers is None else answers.member]
-        near, usual = loss.transform(self.near), loss.transform(np.zeros(0) if self.usual is None else self.usual)
-        far, params = loss.transform(self.far) if data.has_choices else near, self.params or likelihood.parameters(data)
+        usual = loss.transform(np.zeros(0) if self.usual is None else self.usual)
+        (near, far), params = self.perceived(loss), self.params or likelihood.parameters(data)
 
         def losses(factor: float, nudge: float = 0.0) -> np.ndarray:
             seen = Perceived(factor * near, factor * far, factor * usual, self.advantage, lapse)

@@ -39,7 +39,10 @@ def over_items_and_people(data: Judgments, values: np.ndarray, weights: np.ndarr
         count = max(2, int(counts.sum()))
         return float(((sums[counts] / (total - sizes[counts])) ** 2).sum()) * (count - 1) / count, count - 1
 
-    of_items, item_freedom = jackknife(data.item_totals(deviations), data.item_totals(weights))
+    # A value's error sets it against other values. An item that is left out goes from both sides of those comparisons,
+    # which moves the mean twice as far (Hoeffding, 1948). A person's values are only set against each other.
+    on_both_sides = deviations * (1 + data.is_value)
+    of_items, item_freedom = jackknife(data.item_totals(on_both_sides), data.item_totals(weights))
     (of_people, people_freedom), (of_trials, _) = (
         jackknife(np.bincount(unit, deviations), np.bincount(unit, weights)) for unit in (data.subject, data.trial)
     )

@@ -5,6 +5,8 @@ import numpy as np
 LEVEL = 0.9  # of every interval and region
 NORMAL_QUANTILE = 1.645  # for an interval at LEVEL
 SIGNIFICANT = 0.05
+# A model is said to lack fit under this p. The test is only approximate, so it is stricter than the others.
+LACKS_FIT = 0.01
 # An axis counts as replicated from this split-half reliability up.
 REPLICATED = 0.8
 # One-sided, so coin flips pass about once in 160 times.

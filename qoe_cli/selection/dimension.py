@@ -37,14 +37,19 @@ class Evidence:
     weakest_axis: float | None = None  # the spread from which a further axis would have been found
     is_clustered: bool = False
 
+    @property
+    def could_hide_an_axis(self) -> bool:
+        return self.high is None and self.weakest_axis is None
 
-def weigh(search: Search, move: Dimension, chosen: HeldOut) -> Evidence:
+
+def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool = False) -> Evidence:
+    """Where people are known to agree, there is structure. The pairs were then seen, so no dimension is ruled out."""
     data, dim = search.folds.observations.data, chosen.model.dim
     tried = _ladder(search, chosen)
     nothing = _without_a_map(search, tried[0])
     curve = _curve([nothing, *tried])
     # Only the first assumptions are tested, since the best of several would beat chance more often.
-    if not _beats_chance(search, min(_ladder(search, search.trail[0]), key=search.cost), nothing):
+    if not people_agree and not _beats_chance(search, min(_ladder(search, search.trail[0]), key=search.cost), nothing):
         n_independent = data.information if data.blocks else len(search.folds.totals(1.0)) / search.folds.share
         if n_independent >= AMPLE * data.n_items:
             return Evidence(0, 0, 0, curve)
@@ -54,6 +59,8 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut) -> Evidence:
     low = max([each + move.step for each in worse if each < dim], default=tried[0].model.dim)
     high = min([each - move.step for each in worse if each > dim], default=tried[-1].model.dim)
     found = Evidence(dim, low, high, curve, fitted=chosen.solutions[0].fitted)
+    if people_agree:
+        return replace(found, high=None, fitted=None)
     if dim == move.limit < move.most:
         return replace(found, high=None, at_the_top=True)
 

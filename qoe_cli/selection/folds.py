@@ -99,6 +99,11 @@ def by_question(observations: Observations, count: int | None = None) -> Folds:
     return replace(folds, unit=question, factor=capped_votes(data, question) / data.votes)
 
 
+def by_trial(observations: Observations) -> Folds:
+    """A fold's questions are trained on too, where other people answered them."""
+    return by_unit(observations, observations.data.smallest_unit, MANY, observations.stream("folds"))
+
+
 def by_item(observations: Observations, items: np.ndarray, count: int) -> tuple[Folds, list[np.ndarray]]:
     """Each holds out some of `items` with all their trials. It also returns those."""
     data, fold = observations.data, deal(items, count, observations.stream("item folds"))

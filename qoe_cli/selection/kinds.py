@@ -43,6 +43,7 @@ ONE_SIDED = 0.9
 class Found(NamedTuple):
     kind: np.ndarray  # of each participant, from 0 for the largest. Those who fit no map count among the largest
     maps: list[Fitted]
+    is_reversed: np.ndarray  # for each participant, whether they answer as if the task were the opposite one
 
 
 def find_kinds(observations: Observations, space: Space, splits_stretches: bool) -> Found:
@@ -60,13 +61,13 @@ def find_kinds(observations: Observations, space: Space, splits_stretches: bool)
             settled += [] if parts else [(people, fitted)]
     settled.sort(key=lambda part: -part[0].sum())
     members, maps = np.array([people for people, _ in settled]), [each for _, each in settled]
-    if len(maps) == 1:
-        return Found(np.zeros(len(present), int), maps)
+    standings = [standing_by_person([predict(space, each.z, data)]) for each in maps]
+    is_reversed = is_mirrored(standings[0]) & ~members[1:].any(axis=0)
     # Those with too few answers to help divide the people may still follow one map, by a standard error more.
-    leads = np.array([standing_by_person([predict(space, each.z, data)]).from_chance for each in maps])
+    leads = np.array([each.from_chance for each in standings])
     follows = (leads - leads[0] > 1) & (leads > ERRORS_ABOVE_CHANCE) & (leads == leads.max(axis=0))
     follows &= ~favours_one_side(data)
-    return Found(np.where(members.any(axis=0), members, follows).argmax(axis=0), maps)
+    return Found(np.where(members.any(axis=0), members, follows).argmax(axis=0), maps, is_reversed)
 
 
 def own_map(observations: Observations, model: Model, people: np.ndarray) -> Fitted:

@@ -40,26 +40,12 @@ def residuals(data: Judgments, fitted: Fitted, rows: np.ndarray, unit: np.ndarra
     rows = rows & (stream(0, "residuals").random(len(rows)) < share)
     data, unit, n_units = data.take(rows), unit[rows], unit.max() + 1
     loss, weights = fitted.loss, fitted.people.weights
-    (near, of_near), (far, of_far) = (
-        with_gradients(space, z, loss.transform, data.pairs[:, end : end + 2], weights, data.member) for end in (0, 2)
+    of_near, of_far = (
+        with_gradients(space, z, loss.transform, data.pairs[:, end : end + 2], weights, data.member)[1]
+        for end in (0, 2)
     )
-    # A value's margin is minus its one distance.
-    far, of_far = np.where(data.is_value, 0, far), of_far * ~data.is_value[:, None, None]
-    gradients, predicted = _merged(np.hstack([-of_near, of_far]), data.pairs), fitted.predict(data)
-    nuisances = [far - near, *([] if data.sides is None else data.sides.T)]
-    if not (space.needs_levels or space.is_similarity):
-        lengths = abs(root(np.array([predicted.near, predicted.far]))) + TINY
-        of_near_pair, of_far_pair = lengths * np.log(lengths)
-        nuisances.append(of_far_pair * ~data.is_value - of_near_pair)
-    slope, information = np.zeros((2, len(data)))
-    if data.has_choices:
-        slope, information = _under_own_noise(data, far - near, predicted.advantage)
-    who = data.member
-    if data.values is not None:
-        nuisances.append(data.is_value)
-        who = numbered(data.member, data.values.block, data.values.context)
-        slope, information = np.where(data.is_value, _of_values(predicted, loss), [slope, information])
-    slope = _without(np.column_stack(nuisances), slope, information, who)
+    gradients = _merged(np.hstack([-of_near, of_far * ~data.is_value[:, None, None]]), data.pairs)
+    slope, information = row_slopes(data, fitted)
 
     whitening = _whitening(gradients * np.sqrt(information)[:, None, None], data.pairs, z)
 
@@ -74,6 +60,29 @@ def residuals(data: Judgments, fitted: Fitted, rows: np.ndarray, unit: np.ndarra
     patterns = [pull(information * each, 0 * unit, 1).ravel() for each in _stretches(z, by_column, data.pairs)]
     displacement = pull(slope, unit, n_units) / shares.clip(TINY)[:, None, None]
     return Residuals(displacement, shares, _orthonormal(np.reshape(patterns, (-1, z.size)).T))
+
+
+def row_slopes(data: Judgments, fitted: Fitted) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the slope of its log-likelihood in its margin, and its Fisher information.
+
+    A value's margin is minus its one distance.
+    """
+    space, loss, predicted = fitted.space, fitted.loss, fitted.predict(data)
+    near, far = predicted.perceived(loss)
+    margin, is_choice = far * ~data.is_value - near, ~data.is_value
+    nuisances = [margin, *([] if data.sides is None else data.sides.T)]
+    if not (space.needs_levels or space.is_similarity):
+        lengths = abs(root(np.array([predicted.near, predicted.far]))) + TINY
+        of_near_pair, of_far_pair = lengths * np.log(lengths)
+        nuisances.append(of_far_pair * is_choice - of_near_pair)
+    found, who = np.zeros((2, len(data))), data.member
+    if data.has_choices:
+        found[:] = _under_own_noise(data, margin, predicted.advantage)
+    if data.values is not None:
+        nuisances.append(data.is_value)
+        who = numbered(data.member, data.values.block, data.values.context)
+        found = np.where(is_choice, found, _of_values(predicted, loss))
+    return _without(np.column_stack(nuisances), found[0], found[1], who), found[1]
 
 
 def _merged(gradients: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -92,7 +101,7 @@ def _under_own_noise(
     """For each comparison, the slope of its log-likelihood in the margin, and its Fisher information."""
 
     def attentive(factor: np.ndarray | float) -> np.ndarray:
-        return (1 + np.tanh((factor * margin + advantage) / 2)) / 2
+        return (1 + np.tanh((factor * margin + advantage).astype(np.float32) / 2)) / 2
 
     costs = [
         np.log(factor) ** 2 / 2 - np.bincount(data.member, data.votes * np.log((1 - lapse) * right + lapse / 2))
@@ -101,7 +110,7 @@ def _under_own_noise(
     ]
     factor, lapse = np.divmod(np.argmin(costs, axis=0)[data.member], len(LAPSES))
     factor, lapse = FACTORS[factor], np.array(LAPSES)[lapse]
-    right = attentive(factor)
+    right = attentive(factor).astype(float)
     chosen, change = (1 - lapse) * right + lapse / 2, (1 - lapse) * factor * right * (1 - right)
     return data.votes * change / chosen, data.votes * change**2 / (chosen * (1 - chosen))
 

@@ -118,7 +118,7 @@ class Search:
         return best
 
     def _caught_up(self, loser: HeldOut, winner: HeldOut) -> HeldOut:
-        """Fitted again from a model that beat it narrowly, which may only have gone further towards the same minimum."""
+        """Fitted again from a model that beat it narrowly, which may only have gone further to the same minimum."""
         n_parameters = sum(each.size for each in winner.solutions[0].params.values())
         if compare(loser, winner).nats > NARROW * n_parameters:
             return loser

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qoe_cli.data.design import ORDERED_SHARE, levels_of
+from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.model import Fitted, Method, Model
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.solve import Fit, solved
@@ -12,12 +14,16 @@ from qoe_cli.fitting.solvers.auto import Automatic
 from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.selection import folds, starts
+from qoe_cli.selection.agreement import values_agree
 from qoe_cli.selection.dimension import Evidence, weigh
+from qoe_cli.selection.held_out import HeldOut
 from qoe_cli.selection.likelihood import usual_strength
 from qoe_cli.selection.moves.dimension import Dimension
 from qoe_cli.selection.moves.people import Differences
-from qoe_cli.selection.moves.response import Bias, NoiseLaw
+from qoe_cli.selection.moves.response import Bias, ItemEffects, NoiseLaw
 from qoe_cli.selection.search import Move, Search
+from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.scale import Scale
 
 # Past this many held-out answers, a further fold would change no choice.
 ENOUGH_ANSWERS = 50_000
@@ -44,10 +50,10 @@ def choose_structure(
 ) -> Structure:
     """From the simplest model, `first`. Without a `method`, only the dimension is chosen."""
     data, moves, people = observations.data, list[Move](), None
-    if method and method.allows_bias and data.sides is not None:
+    if method and method.allows_bias and data.sides is not None and not hides_its_sides(data, first.space):
         moves.append(Bias(data.sides, first.space))
     if method and not method.participants.is_pooled and data.n_present > 1:
-        people = Differences(method, first.loss)
+        people = Differences(method, first.loss, data)
     # The groups' weights are reported, so those are kept even if they predict no better.
     is_required = people is not None and (not people.is_open or len(data.groups) > 1)
     # Where each person gave one sorting or screen, no held-out answer is by somebody whom the fit knows.
@@ -56,18 +62,39 @@ def choose_structure(
         moves.append(people)
     if method and "power" in first.loss.parameters() and data.has_noise_law:
         moves.append(NoiseLaw(data))
+    if method and method.allows_item_effects and not first.space.needs_levels and not first.embedding.holds_items:
+        moves.append(ItemEffects(data))
     if not (moves or dimension or is_required):
         return Structure()
 
-    search = Search(folds.by_question(observations).until(ENOUGH_ANSWERS), dimension, moves, first.roughly)
-    chosen = search.run(
-        first, _origins(search, first, is_shared=not dimension), starts.has_local_minima(observations, first)
-    )
-    supported = chosen.model.participants if people in moves else None
+    def searched(own: folds.Folds) -> tuple[Search, HeldOut]:
+        search = Search(own.until(ENOUGH_ANSWERS), dimension, moves, first.roughly)
+        origins = _origins(search, first, is_shared=not dimension)
+        return search, search.run(first, origins, starts.has_local_minima(observations, first))
+
+    search, chosen = searched(folds.by_question(observations))
     evidence = weigh(search, dimension, chosen) if dimension else None
+    if dimension and evidence and not evidence.dim and values_agree(data):
+        if not data.has_dependent_rows.all():
+            # A few very distinct items: no map predicts a new pair, but one may predict other people's values.
+            search, chosen = searched(folds.by_trial(observations))
+        evidence = weigh(search, dimension, chosen, people_agree=True)
+    supported = chosen.model.participants if people in moves else None
     if people and is_required and type(richest := people.possible(chosen.model)[-1]) is not type(supported):
         chosen = search.best_along(people.walk(chosen.model, richest), chosen, people)
     return Structure(_with_estimated_power(observations, chosen.solutions[0].fitted), supported, evidence)
+
+
+def hides_its_sides(data: Judgments, space: Space) -> bool:
+    """Whether a scale's rows all have the lower levels first, as files do that were sorted after the experiment.
+
+    A bias would then only trade against the scale's curvature. So the map has none, and the resamples allow for one.
+    """
+    if not isinstance(space, Scale) or data.sides is None:
+        return False
+    levels = levels_of(data)[data.pairs]
+    is_lower_first = (levels[:, :2].sum(axis=1) > levels[:, 2:].sum(axis=1)) == (data.sides[:, 0] > 0)
+    return bool(max(is_lower_first.mean(), 1 - is_lower_first.mean()) >= ORDERED_SHARE)
 
 
 def _origins(search: Search, first: Model, is_shared: bool) -> list[dict[str, np.ndarray]]:

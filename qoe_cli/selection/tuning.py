@@ -98,7 +98,7 @@ def tune(
     is_validated = bool(folds.held[0].any())
     has_good_start = origin is not None or model.space.is_convex or starts.has_local_minima(observations, model)
     if on_path and starts.has_local_minima(observations, model) and isinstance(model.regularizer, L2):
-        # A strong penalty would crumple that start. Elsewhere it serves to forget what a start knows of validation data.
+        # A strong penalty would crumple that start. Elsewhere it wipes out what a start knows of validation data.
         model = model.at_strength(min(path, key=lambda each: abs(np.log(each / usual_strength(observations)))))
     # Each strength of a path is scored at its own minimum. A good start is too near one to stop early.
     stopping = _stopping(model, is_validated, stops_early=not (on_path or has_good_start))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 
 from qoe_cli.config.settings import Settings
 from qoe_cli.data.checks import too_few
+from qoe_cli.data.design import is_one_order_of_pairs
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.source import Source
 from qoe_cli.data.splits import Split
@@ -18,7 +19,8 @@ from qoe_cli.fitting.runtime.compiled import Clock
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import Solution
 from qoe_cli.inference.groups import Comparison, comparable, compare_groups
-from qoe_cli.inference.intervals import Units, resample, units_to_draw
+from qoe_cli.inference.intervals import FEWEST_REPLICATES, Units, resample, units_to_draw
+from qoe_cli.inference.misfit import Misfit, lack_of_fit
 from qoe_cli.inference.new_items import fits_old_space, old_maps
 from qoe_cli.inference.observers import own_scales
 from qoe_cli.inference.reliability import Reliability, split_half
@@ -28,6 +30,7 @@ from qoe_cli.inference.weak_axes import with_axes_that_could_hide
 from qoe_cli.participants.auto import Supported
 from qoe_cli.results.people import UNUSABLE
 from qoe_cli.selection.dimension import Evidence
+from qoe_cli.selection.kinds import Found
 from qoe_cli.spaces.euclidean import Euclidean
 from qoe_cli.spaces.scale import Scale
 from qoe_cli.support.memory import release_freed_memory
@@ -49,11 +52,12 @@ class Analysis:
     has_structure: bool | None  # None if there are too few questions to tell
     reversal: Probe | None  # if the answers fit far better when they are turned round
     verdicts: pd.Series | None  # of each participant, if they were screened
-    units: Units | None  # that the bootstrap draws, if there is one
+    units: Units | None  # that a bootstrap draws
     evidence: Evidence | None = None  # of the dimension, if it was chosen
     groups: Comparison | None = None
     reliability: Reliability | None = None
     own_scales: pd.DataFrame | None = None
+    misfit: Misfit | None = None
     fits_old_space: bool | None = None  # under fixed_run
     replicates: list[Solution] | None = None
 
@@ -72,6 +76,13 @@ class Analysis:
     @property
     def has_map(self) -> bool:
         return self.final.outcome.selection is not None and not self.has_obstacle
+
+    @cached_property
+    def is_from_a_matrix(self) -> bool:
+        """Whether choices were computed from a matrix. Held-out ones then reuse the cells that were fitted."""
+        counts_axes = self.final.outcome.evidence or self.final.model.regularizer.finds_rank
+        is_high = len(self.final.spectrum) > max(4, self.data.n_items / 3)
+        return bool(counts_axes and is_high and is_one_order_of_pairs(self.data))
 
     @property
     def has_meaningful_map(self) -> bool:
@@ -98,7 +109,8 @@ def analyse(settings: Settings, source: Source, splits: list[Split], probes: boo
     has_structure = not too_few(data) and final.has_structure()
     # Where the final fit's validation trials are too few to tell, the test trials may still show it.
     has_structure = True if has_structure is None and rest and tested.has_structure() else has_structure
-    units = units_to_draw(first.training, plan.resample == "participants", plan.seed) if plan.bootstrap else None
+    is_inferred = plan.bootstrap or plan.dim == "auto"
+    units = units_to_draw(first.training, plan.resample == "participants", plan.seed) if is_inferred else None
     reversal = probed if probed and probed.is_reversed else None
     with clock.running():
         return _with_findings(
@@ -106,27 +118,46 @@ def analyse(settings: Settings, source: Source, splits: list[Split], probes: boo
         )
 
 
+def gets_intervals(analysis: Analysis, settings: Settings) -> bool:
+    """On a user's own data, none are given that would mislead. diagnostics.py says why."""
+    if not (settings.plan.bootstrap and analysis.has_map and settings.is_of_own_data):
+        return bool(settings.plan.bootstrap) and analysis.has_map
+    return analysis.has_meaningful_map and not (analysis.is_from_a_matrix or analysis.final.loss.has_heavy_tails())
+
+
 def with_intervals(analysis: Analysis, settings: Settings) -> Analysis:
     outcome, evidence = analysis.final.outcome, analysis.evidence
     assert outcome.selection and analysis.units
     observations, fitted = outcome.observations, outcome.selection.fitted
     old = old_maps(observations, fitted, settings.fixed) if settings.fixed else None
-    could_hide_an_axis = outcome.has_consistent_answers or bool(
-        evidence and not (evidence.high or evidence.weakest_axis)
+    wants_spare_axis = (
+        outcome.has_consistent_answers or old is not None or bool(evidence and evidence.could_hide_an_axis)
     )
-    wants_spare_axis = could_hide_an_axis or old is not None
-    replicates = resample(observations, fitted, analysis.units, settings.plan.bootstrap, wants_spare_axis, old)
+    count = max(settings.plan.bootstrap, FEWEST_REPLICATES * settings.is_of_own_data)
+    replicates = resample(observations, fitted, analysis.units, count, wants_spare_axis, old)
     return replace(analysis, replicates=replicates)
 
 
 def _train(
-    settings: Settings, data: Judgments, parts: Split, study: PackedStudy, kind: np.ndarray | None = None
+    settings: Settings, data: Judgments, parts: Split, study: PackedStudy, found: Found | None = None
 ) -> Outcome:
-    observations = Observations(parts.training.data, study, settings.plan.seed)
-    if too_few(data) and settings.plan.dim == "auto":
+    plan, observations = settings.plan, Observations(parts.training.data, study, settings.plan.seed)
+    if too_few(data) and plan.dim == "auto":
         return Outcome(parts.training, observations)
-    kind = np.zeros(len(data.subjects), int) if too_few(data) else kind
-    return train(settings.method, settings.plan, parts.training, observations, kind)
+    outcome = train(settings.method, plan, parts.training, observations, found)
+    # On a user's own data, a penalty that is to remove axes gets more of them for as long as it keeps them all.
+    while settings.is_of_own_data and plan.dim != "auto" and _keeps_every_axis(outcome) and 2 * plan.dim < data.n_items:
+        plan = replace(plan, dim=2 * plan.dim)
+        outcome = train(settings.method, plan, parts.training, observations, found)
+    return outcome
+
+
+def _keeps_every_axis(outcome: Outcome) -> bool:
+    assert outcome.selection
+    model, solution = outcome.selection.fitted.model, outcome.selection.solution
+    if model.space.is_similarity and model.regularizer.removes_axes and not model.embedding.holds_items:
+        return len(model.space.sorted_axes(solution.z)[1]) == model.dim
+    return solution.rank == model.width and not model.space.fixed_dim
 
 
 def _with_verdicts(
@@ -136,8 +167,8 @@ def _with_verdicts(
         return _train(settings, data, parts, study), None
     screening, method = Screening(data, whole), settings.method
     is_same_search = not len(parts.test) and isinstance(method.participants, Supported) and method.space == Euclidean()
-    kind = screening.kinds.kind if is_same_search and isinstance(screening.space, Euclidean) else None
-    jobs: list[Callable[[], Any]] = [partial(_train, settings, data, parts, study, kind), screening.table]
+    found = screening.kinds if is_same_search and isinstance(screening.space, Euclidean) else None
+    jobs: list[Callable[[], Any]] = [partial(_train, settings, data, parts, study, found), screening.table]
     outcome, table = side_by_side(lambda job: job(), jobs, len(data))
     return outcome, table.verdict
 
@@ -155,6 +186,8 @@ def _with_findings(analysis: Analysis, settings: Settings, study: PackedStudy) -
             jobs["fits_old_space"] = partial(fits_old_space, observations, fitted)
         elif analysis.has_meaningful_map and len(analysis.data.groups) > 1:
             jobs["groups"] = partial(_groups, analysis, Observations(final.train.data, study, observations.seed))
+        if analysis.units and analysis.has_meaningful_map and not fitted.model.embedding.holds_items:
+            jobs["misfit"] = partial(lack_of_fit, observations.data, fitted, analysis.units.of_comparison)
         if analysis.has_meaningful_map and n_splits:
             jobs["reliability"] = partial(split_half, observations, fitted, final.z, n_splits)
     found = side_by_side(lambda job: job(), list(jobs.values()), len(analysis.data))

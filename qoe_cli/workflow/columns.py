@@ -11,10 +11,10 @@ from qoe_cli.losses.choice import Choice
 from qoe_cli.participants.mixture import Mixture
 from qoe_cli.results.schema import Row
 from qoe_cli.scoring.ceiling import noise_ceiling
-from qoe_cli.scoring.metrics import ROUNDING_ERROR, label_auc, mean_label_auc, truth_correlation
+from qoe_cli.scoring.metrics import ROUNDING_ERROR, item_pairs, label_auc, mean_label_auc, truth_correlation
 from qoe_cli.scoring.predictions import predict
 from qoe_cli.scoring.sampling import over_items_and_people
-from qoe_cli.scoring.uncertainty import LEVEL, REPLICATED, half_width
+from qoe_cli.scoring.uncertainty import LACKS_FIT, LEVEL, REPLICATED, half_width
 from qoe_cli.selection.tuning import Selection
 from qoe_cli.spaces.scale import Scale
 from qoe_cli.workflow.analysis import Analysis
@@ -45,12 +45,20 @@ def of_map(analysis: Analysis, settings: Settings) -> Row:
         row |= _about_the_people(final, selection) | _on_validation_data(final, selection)
         row |= {} if data.has_noise_law else {"lapse": None}
         row["fitted_space"] = fitted_options(final.space) if final.model.space.parameters() else None
+        row["item_effects"] = _spread_of_item_effects(selection)
         row |= {"sigma": _sigma(final, final.z), "feature_share": getattr(final.model.embedding, "share", None)}
     if len(analysis.tested.test.data):
         row |= _on_test_data(analysis.tested, settings)
     if evidence := analysis.evidence:
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "judgments_needed": evidence.judgments_needed}
         row |= {"weakest_axis": evidence.weakest_axis, "is_clustered": evidence.is_clustered}
+    if misfit := analysis.misfit:
+        row |= {"misfit": misfit.ratio, "misfit_p": misfit.p}
+    if misfit and misfit.p < LACKS_FIT and evidence:
+        # What the map misses may be further axes.
+        row |= {"dim_high": None, "weakest_axis": None}
+    if analysis.is_from_a_matrix:
+        row |= {"is_from_matrix": True} | dict.fromkeys(["dim_low", "dim_high", "weakest_axis", "judgments_needed"])
     if groups := analysis.groups:
         row |= {"group_p": groups.p, "smallest_group_p": groups.smallest_p, "group_noise_p": groups.noise_p}
         row["groups_differ_in"] = groups.differ_in
@@ -150,6 +158,15 @@ def _about_the_bias(selection: Selection, loss: Loss) -> Row:
     over_first = loss.probability(-advantages, 0 * advantages)
     odds = np.array([1, *(over_first / (1 - over_first).clip(1e-9))])
     return {"response_bias": (odds / odds.sum() - 1 / len(odds)).tolist()}
+
+
+def _spread_of_item_effects(selection: Selection) -> float | None:
+    """In units of the root mean square distance, as the loss takes it."""
+    fitted = selection.fitted
+    if not fitted.model.has_item_effects:
+        return None
+    distances = fitted.loss.transform(fitted.space.between(fitted.z, *item_pairs(len(fitted.z))))
+    return float(fitted.params["item_effects"].std() / np.sqrt(np.mean(distances**2)))
 
 
 def _about_the_people(final: Evaluation, selection: Selection) -> Row:

@@ -2,13 +2,13 @@
 
 from qoe_cli.config.settings import Settings
 from qoe_cli.data.checks import too_few
-from qoe_cli.data.design import is_difference_scaling, is_one_order_of_pairs
-from qoe_cli.inference.intervals import Units
+from qoe_cli.data.design import is_difference_scaling
+from qoe_cli.inference.intervals import FEWEST_REPLICATES
+from qoe_cli.selection.structure import hides_its_sides
 from qoe_cli.support.errors import counted, listing
-from qoe_cli.workflow.analysis import Analysis
+from qoe_cli.workflow.analysis import Analysis, gets_intervals
 from qoe_cli.workflow.evaluation import Evaluation
 
-FEWEST_REPLICATES = 20
 FEWEST_FOR_STEADY_INTERVALS = 6  # participants
 
 
@@ -19,8 +19,23 @@ def of_run(analysis: Analysis, settings: Settings, of_data: list[str]) -> list[s
     found += [] if too_few(analysis.data) else _about_the_dimension(analysis)
     if analysis.has_map:
         found += _about_expanded_matrices(analysis) + _about_items(final) + _about_the_model(analysis, settings)
-        found += _about_intervals(settings.plan.bootstrap, analysis.units) if analysis.units else []
+        found += _about_intervals(analysis, settings) if settings.plan.bootstrap else []
     return found + (_about_groups(analysis) if analysis.has_meaningful_map else [])
+
+
+def remedies(analysis: Analysis, settings: Settings) -> list[str]:
+    """What qoe did unasked, because the result would otherwise mislead."""
+    found, plan, final = [], settings.plan, analysis.final
+    if plan.dim != "auto" and final.model.dim > plan.dim:
+        found.append(f"The penalty kept all {plan.dim} axes, so the fit was repeated with {final.model.dim}.")
+    if settings.is_of_own_data and plan.bootstrap < FEWEST_REPLICATES and gets_intervals(analysis, settings):
+        found.append(f"Took {FEWEST_REPLICATES} resamples, since {plan.bootstrap} would give unreliable intervals.")
+    if settings.method.allows_bias and hides_its_sides(analysis.data, final.space):
+        found.append(
+            "Every row has the lower levels first, so the order on the screen is unknown. The scale is fitted without "
+            "a response bias, and any intervals allow for one."
+        )
+    return found
 
 
 def obstacle(analysis: Analysis, settings: Settings) -> str | None:
@@ -75,12 +90,10 @@ def _about_the_dimension(analysis: Analysis) -> list[str]:
 
 
 def _about_expanded_matrices(analysis: Analysis) -> list[str]:
-    data, final = analysis.data, analysis.final
-    counts_axes = analysis.evidence or final.model.regularizer.finds_rank
-    if counts_axes and len(final.spectrum) > max(4, data.n_items / 3) and is_one_order_of_pairs(data):
+    if analysis.is_from_a_matrix:
         return [
             "No answer contradicts one order of the pairs, as if all were computed from a matrix. Held-out answers "
-            "then reuse the cells that were fitted, so the error and the dimension mean nothing. "
+            "then reuse the cells that were fitted, so the error means nothing, and no dimension is given. "
             "Analyse the matrix itself."
         ]
     return []
@@ -128,9 +141,11 @@ def _about_the_model(analysis: Analysis, settings: Settings) -> list[str]:
     return found
 
 
-def _about_intervals(count: int, units: Units) -> list[str]:
-    found = []
-    if count < FEWEST_REPLICATES:
+def _about_intervals(analysis: Analysis, settings: Settings) -> list[str]:
+    found, count, units = [], settings.plan.bootstrap, analysis.units
+    if not (units and gets_intervals(analysis, settings)):
+        return ["No intervals are given, since they would mislead."]
+    if count < FEWEST_REPLICATES and not settings.is_of_own_data:
         found.append(f"{counted(count, 'resample')} give unreliable intervals. Use bootstrap=200 or more.")
     if units.name == "participants" and units.number < FEWEST_FOR_STEADY_INTERVALS:
         found.append(

@@ -25,7 +25,7 @@ from qoe_cli.results.schema import SCHEMA, SCHEMA_VERSION, Row
 from qoe_cli.support.paths import printable, user_path
 from qoe_cli.version import __version__
 from qoe_cli.workflow import columns, diagnostics, tables
-from qoe_cli.workflow.analysis import Analysis
+from qoe_cli.workflow.analysis import Analysis, gets_intervals
 
 # Keys that are columns too, with _ for the dot.
 KEYS_AS_COLUMNS = (
@@ -48,6 +48,7 @@ class Record:
     def __init__(self, settings: Settings, source: Source, splits: list[Split], device: str, clock: Clock) -> None:
         self.settings, self.source, self.clock = settings, source, clock
         self.warnings = list(source.warnings)
+        self.notices = [str(note) for note in source.data.notes if isinstance(note, Notice)]
         if splits[-1].cuts_trials:
             self.warnings.append(
                 "Trials are cut in two, so held-out error is too low. "
@@ -56,6 +57,7 @@ class Record:
         self.first = _provenance(settings, source, splits[0], splits[-1]) | {
             "device": device,
             "warnings": self.warnings,
+            "notices": self.notices,
         }
 
     def of_map(self, analysis: Analysis) -> StoredRun:
@@ -63,11 +65,12 @@ class Record:
         row = self.first | columns.of_map(analysis, self.settings) | columns.from_tables(found)
         row["obstacle"] = diagnostics.obstacle(analysis, self.settings)
         row["warnings"] = diagnostics.of_run(analysis, self.settings, self.warnings)
-        return self._run(row | {"status": "ok"}, found)
+        row["notices"] = [*self.notices, *diagnostics.remedies(analysis, self.settings)]
+        return self._run(row | {"status": "ok", "is_unfinished": gets_intervals(analysis, self.settings)}, found)
 
     def with_intervals(self, run: StoredRun, analysis: Analysis) -> StoredRun:
         found = run.tables | {"replicates": tables.replicates(analysis)}
-        return self._run(run.row | columns.of_resamples(analysis), found)
+        return self._run(run.row | columns.of_resamples(analysis) | {"is_unfinished": False}, found)
 
     def of_failure(self, error: Exception) -> StoredRun:
         return self._run(self.first | {"status": "failed", "message": str(error)}, {})
@@ -103,7 +106,6 @@ def _provenance(settings: Settings, source: Source, final: Split, tested: Split)
         "n_train_trials": train.n_trials,
         "n_test_trials": test.n_trials,
         "data_check": [str(line) for line in source.description],
-        "notices": [str(note) for note in source.data.notes if isinstance(note, Notice)],
         "excluded": list(source.data.excluded),
         "config": json.dumps(config),
         "command": None if is_from_memory else printable(command(config, settings.config_dir)),

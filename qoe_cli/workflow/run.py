@@ -19,7 +19,7 @@ from qoe_cli.selection.moves.dimension import FIRST_DIM
 from qoe_cli.support import limits
 from qoe_cli.support.errors import InputError
 from qoe_cli.support.memory import release_freed_memory
-from qoe_cli.workflow.analysis import analyse, with_intervals
+from qoe_cli.workflow.analysis import analyse, gets_intervals, with_intervals
 from qoe_cli.workflow.record import Record
 
 FITS_PER_START = 10  # along a path of strengths
@@ -64,7 +64,7 @@ def make_run(settings: Settings, source: Source, out: Path | None = None, probes
         with working_on(device), expecting(expected_fits(settings)):
             analysis = analyse(settings, source, splits, probes, clock)
             run = record.of_map(analysis)
-            if analysis.units and analysis.has_map:
+            if gets_intervals(analysis, settings):
                 # A run that is stored with its intervals must not lose them to an interruption.
                 if out and not store.finished_row(out, run.id):
                     _save(run, out)

@@ -81,7 +81,8 @@ def of_map(analysis: Analysis, source: Source, has_own_space: bool) -> dict[str,
 def of_groups(groups: Comparison, items: list[str], z: np.ndarray) -> dict[str, pd.DataFrame]:
     maps = {name: resized(own, z.shape) for name, own in groups.maps.items()}
     moved = pd.DataFrame({"item": items, "p": groups.item_p})
-    return {"groups": groups.groups, "group_maps": stacked_maps("group", maps, items), "moved_items": moved}
+    found = {"groups": groups.groups, "group_maps": stacked_maps("group", maps, items), "moved_items": moved}
+    return found if groups.own_weights is None else found | {"own_weights": groups.own_weights}
 
 
 def of_blocks(data: Judgments, final: Evaluation, tested: Evaluation) -> dict[str, pd.DataFrame]:
@@ -178,7 +179,9 @@ def by_participant(data: Judgments, final: Evaluation, tested: Evaluation, scree
     verdict = verdicts([final.train, final.test], final.by_shared_map()) if screened is None else screened.to_numpy()
     errors = errors.assign(stands_out=np.isin(verdict[subject], UNUSABLE), verdict=pd.array(verdict[subject], "str"))
     table = table[["participant"]].join([errors, table.drop(columns="participant")])
-    table["held_out_accuracy"] = 1 - table.test_error
+    table["held_out_accuracy"] = (1 - table.test_error).mask(table.verdict == "constant")
+    if final.outcome.is_left_out is not None:
+        table["is_left_out"] = final.outcome.is_left_out[subject]
     table["lapse"] = np.nan if people.lapse is None or not data.has_noise_law else people.lapse[table.index]
     if isinstance(final.model.participants, Mixture):
         table["kind"] = 1 + (people.kinds.of_participant[subject] if people.kinds else 0)
@@ -212,6 +215,10 @@ def replicates(analysis: Analysis) -> pd.DataFrame:
     if not final.model.embedding.holds_items:
         columns = space.sorted_axes(outcome.selection.fitted.z)[1] if space.is_similarity else slice(None)
         copies = [space.align(copy[:, columns], reference) for copy in copies]
+    if analysis.misfit and analysis.misfit.ratio > 1:
+        # What all people share of the model's error is in no resample, so each is moved further from the map.
+        for copy in (copies := [copy.copy() for copy in copies]):
+            copy[:, :width] = space.project(z + analysis.misfit.ratio**0.5 * (copy[:, :width] - z))
     if outcome.placement and (is_predicted := final.is_predicted).any():
         # No resample shows what the features miss of an item without judgments.
         rng, spread = outcome.observations.stream("predicted items"), outcome.placement.spread

@@ -5,20 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from qoe_cli.config.settings import Plan
+from qoe_cli.data.checks import too_few
 from qoe_cli.data.splits import Training
 from qoe_cli.fitting.model import Fitted, Method, Model
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.solvers.auto import Automatic
-from qoe_cli.inference.chance import has_few_consistent_questions
 from qoe_cli.participants import bias
 from qoe_cli.participants.auto import Supported
 from qoe_cli.participants.base import Kinds, Participants
 from qoe_cli.participants.mixture import Mixture
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.selection import folds
+from qoe_cli.selection.agreement import has_few_consistent_questions
 from qoe_cli.selection.dimension import Evidence
 from qoe_cli.selection.features import Placement, WithFeatures, placement, weigh_features
-from qoe_cli.selection.kinds import FEWEST_IN_A_KIND, find_kinds, own_map
+from qoe_cli.selection.kinds import FEWEST_IN_A_KIND, Found, find_kinds, own_map
 from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.selection.moves.dimension import Dimension
 from qoe_cli.selection.structure import Structure, choose_structure, under_usual_penalty
@@ -39,6 +40,7 @@ class Outcome:
     selection: Selection | None = None  # there is none at dimension 0
     supported: Participants | None = None  # the richest model of participants that held-out data supports
     kinds: Kinds | None = None
+    is_left_out: np.ndarray | None = None  # for each participant, if any answer in reverse
     # Under embedding=linear: how unseen items are placed, and the map of the judgments alone.
     placement: Placement | None = None
     free: Fitted | None = None
@@ -47,24 +49,26 @@ class Outcome:
 
 
 def train(
-    method: Method, plan: Plan, training: Training, observations: Observations, kind: np.ndarray | None = None
+    method: Method, plan: Plan, training: Training, observations: Observations, found: Found | None = None
 ) -> Outcome:
     """Kinds of people come first, since one map for them all would need the dimensions of each.
 
-    `kind` has that of each participant, if it is known already.
+    Those who answer in reverse would bend it too, so they are left out. `found` is given if it is known already.
     """
-    wanted = method.participants
-    if not isinstance(wanted, Supported | Mixture) or training.data.n_present < 2 * FEWEST_IN_A_KIND:
+    wanted, data = method.participants, training.data
+    if not isinstance(wanted, Supported | Mixture) or data.n_present < 2 * FEWEST_IN_A_KIND or too_few(data):
         return _of_one_kind(method, plan, training, observations)
-    if kind is None:
-        kind = find_kinds(observations, method.space, splits_stretches=isinstance(wanted, Mixture)).kind
-    largest = training.of_participants(kind == 0) if kind.any() else training
+    kind, _, is_reversed = found or find_kinds(observations, method.space, splits_stretches=isinstance(wanted, Mixture))
+    is_kept = (kind == 0) & ~is_reversed
+    largest = training if is_kept.all() else training.of_participants(is_kept)
     if largest is training or largest.is_validation.any() != training.is_validation.any():
         return _of_one_kind(method, plan, training, observations)
 
-    mixture = method if isinstance(wanted, Mixture) else replace(method, participants=Mixture("auto"))
-    outcome = _of_one_kind(mixture, plan, largest, Observations(largest.data, observations.study, observations.seed))
-    if not outcome.selection:
+    if kind.any() and not isinstance(wanted, Mixture):
+        method = replace(method, participants=Mixture("auto"))
+    outcome = _of_one_kind(method, plan, largest, Observations(largest.data, observations.study, observations.seed))
+    outcome = replace(outcome, is_left_out=is_reversed if is_reversed.any() else None)
+    if not (outcome.selection and kind.any()):
         return outcome
     # The other kinds get the dimension, the loss and the strength that were chosen for the largest.
     model = outcome.selection.fitted.model
@@ -130,7 +134,9 @@ def _with_structure(method: Method, model: Model, found: Fitted | None) -> Model
     if not found:
         return model
     held = {name: value for name, value in found.model.held.items() if name in model.held}
-    return replace(model, held=held).with_participants(found.model.participants)
+    return replace(model, held=held, has_item_effects=found.model.has_item_effects).with_participants(
+        found.model.participants
+    )
 
 
 def _is_as_features_were_weighed(method: Method, plan: Plan) -> bool:

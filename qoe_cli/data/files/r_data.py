@@ -57,11 +57,25 @@ def read_r(raw: bytes, reading: Reading) -> Grid:
     # The MLDS package keeps the physical levels with the trials.
     levels = list(map(str, _attribute(node, "stimulus", convert)))
     if "dim" not in attributes:
-        return replace(from_table(convert(node)), first_id=1, levels=levels)
+        trials = _as_shown(convert(node), _attribute(node, "invord", convert))
+        return replace(from_table(trials), first_id=1, levels=levels)
     cells = _array(node, convert)
     headings = (_attribute(node, "dimnames", convert) or [None] * 2)[1]
     grid = from_array(cells) if headings is None else from_frame(pd.DataFrame(cells, columns=headings))
     return replace(grid, first_id=1, levels=levels)
+
+
+def _as_shown(trials: pd.DataFrame, is_inverted: list[bool]) -> pd.DataFrame:
+    """The MLDS package may sort each row by level, and marks in `invord` those that stood the other way round."""
+    if len(is_inverted) != len(trials) or not {"resp", "S1", "S2", "S3"} <= set(trials):
+        return trials
+    answer = pd.to_numeric(trials.resp.astype(object), errors="coerce")
+    if not answer.isin([0, 1]).all():
+        return trials
+    partners = {"S1": "S3", "S3": "S1"} | ({"S2": "S4", "S4": "S2"} if "S4" in trials else {})
+    was_sorted = np.array(is_inverted, bool) & (trials.S1 < trials.S3).fillna(False).to_numpy(bool)
+    turned = {name: trials[name].mask(was_sorted, trials[other]) for name, other in partners.items()}
+    return trials.assign(**turned, resp=answer.astype(int).mask(was_sorted, 1 - answer.astype(int)))
 
 
 def _members(pairs: Any, convert: Convert) -> dict[str, Any]:

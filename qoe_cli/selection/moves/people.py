@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.model import Method, Model
 from qoe_cli.losses.base import Loss
 from qoe_cli.participants.auto import Supported
@@ -14,7 +15,7 @@ from qoe_cli.selection.search import CHARGE_OF_A_TERM, Move
 
 
 class Differences(Move):
-    def __init__(self, method: Method, pooled_loss: Loss) -> None:
+    def __init__(self, method: Method, pooled_loss: Loss, data: Judgments) -> None:
         self.pooled_loss, wanted = pooled_loss, method.participants
         self.is_open = isinstance(wanted, Supported)
         # Simplest first. Weights are set against lapses, or guessers alone would support them.
@@ -23,6 +24,10 @@ class Differences(Move):
             self.richer = [Lapse("auto")] if method.regularizer.finds_rank else [Lapse("auto"), Weights("auto")]
         elif wanted.stretches_axes:
             self.richer = [Lapse(LAPSE_SPREAD), wanted]
+        if len(data.groups) > 1:
+            self.richer = [
+                each.round_groups(data.membership()) if isinstance(each, Weights) else each for each in self.richer
+            ]
 
     def possible(self, model: Model) -> list[Participants]:
         has_axes = not self.is_open or (model.space.n_axes(model.dim) or 0) > 1

@@ -1,6 +1,7 @@
-"""How answers follow from distances: the noise law, and a bias towards one place on the screen."""
+"""How answers follow from distances: the noise law, a bias towards one place, and effects of single items."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,3 +51,20 @@ class Bias(Move):
 
     def charge(self, scored: HeldOut) -> float:
         return self.of_a_bias * ("bias" not in scored.model.held)
+
+
+class ItemEffects(Move):
+    """Each item adds something of its own to all its distances. Without that, a map bends into a further axis."""
+
+    def __init__(self, data: Judgments) -> None:
+        # They are as many numbers as an axis has.
+        self.of_effects = CHARGE_OF_A_TERM + dimension.CHARGE * data.n_items
+
+    def walks(self, model: Model) -> Iterable[Iterable[Model]]:
+        return [[replace(model, has_item_effects=not model.has_item_effects)]]
+
+    def charge(self, scored: HeldOut) -> float:
+        return self.of_effects * scored.model.has_item_effects
+
+    def is_tuned_first(self, gain: Gain) -> bool:
+        return gain.nats > 0

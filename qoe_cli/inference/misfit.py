@@ -1,0 +1,70 @@
+"""Lack of fit: how far the answers depart from the model, beyond what their own scatter explains.
+
+Resampling people cannot see an error that they all share. Each pair's answers pull its distance one way or the other.
+Under a sound model, their total pull is as large as the differences between people, or between trials, predict.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qoe_cli.data.blocks.base import numbered, pair_numbers
+from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.model import Fitted
+from qoe_cli.selection.residuals import row_slopes
+
+# A pair about which the answers say next to nothing counts in part, from this share of the mean information down.
+LEAST_INFORMATION = 0.05
+FEWEST_DEGREES_OF_FREEDOM = 5
+# With more units, their pairs are taken to be independent.
+MOST_UNITS = 400
+MOST_COMPARISONS = 1_000_000
+
+
+class Misfit(NamedTuple):
+    ratio: float  # of the pairs' mean squared pull to what their scatter predicts: about 1 under a sound model
+    p: float
+
+
+def lack_of_fit(data: Judgments, fitted: Fitted, unit: np.ndarray) -> Misfit | None:
+    """`unit` numbers what is resampled. None if no pair has answers of several, or the map could fit any answers."""
+    from scipy.sparse import coo_array
+    from scipy.special import fdtrc
+
+    if len(data) > MOST_COMPARISONS:
+        return None
+    slope, information = row_slopes(data, fitted)
+    # A choice pulls its far pair apart and its near pair together, and a value has only the one.
+    is_choice = ~data.is_value
+    pair = pair_numbers(*np.concatenate([data.pairs[:, :2], data.pairs[is_choice, 2:]]).T)
+    unit = np.concatenate([unit, unit[is_choice]])
+    cell = numbered(pair, unit)
+    pull = np.bincount(cell, np.concatenate([-slope, slope[is_choice]]))
+    own = np.bincount(cell, np.concatenate([information, information[is_choice]])).clip(1e-12)
+    first = np.unique(cell, return_index=True)[1]
+    pair, unit = pair[first], unit[first]
+
+    total, known = np.bincount(pair, pull), np.bincount(pair, own)
+    weight = 1 / (known + LEAST_INFORMATION * known.mean())
+    scatter = (pull - own * (total / known)[pair]) * np.sqrt(weight)[pair]
+    n_pairs, within = known @ weight, (known - np.bincount(pair, own**2) / known) @ weight
+    between = n_pairs - _n_parameters(fitted)
+    if min(within, between) < FEWEST_DEGREES_OF_FREEDOM or not scatter.any():
+        return None
+    ratio = (total**2 @ weight / between) / (scatter @ scatter / within)
+
+    freedom = between
+    if unit.max() < MOST_UNITS:
+        # The pairs of one sorting move together, so they count as fewer (Satterthwaite, 1946).
+        by_unit = coo_array((scatter, (unit, pair))).tocsr()
+        products = (by_unit @ by_unit.T).toarray()
+        lengths = np.diag(products)
+        effective = (lengths.sum() ** 2 - lengths @ lengths) / ((products**2).sum() - lengths @ lengths or 1)
+        freedom = min(freedom, effective)
+    return Misfit(float(ratio), float(fdtrc(freedom, len(pull) - len(total), ratio)))
+
+
+def _n_parameters(fitted: Fitted) -> int:
+    """That set the distances. Shifts and rotations do not."""
+    n_items, width = fitted.z.shape
+    return fitted.z.size - width * (width + 1) // 2 + n_items * fitted.model.has_item_effects
