@@ -37,17 +37,19 @@ def neighbour_study(
 
 
 def scaling_study(
-    sigma: float, seed: int, repeats: int = 3, n_shown: int = 4, bias: float = 0
+    sigma: float, seed: int, repeats: int = 3, n_shown: int = 4, bias: float = 0, is_sorted: bool = False
 ) -> tuple[np.ndarray, pd.DataFrame]:
     """An MLDS observer: every ordered triad or quadruplet of 11 levels, on a curved scale from 0 to 1.
 
-    `bias` favours the response 1, in units of `sigma`.
+    `bias` favours the response 1, in units of `sigma`. Either pair may come first, unless the study `is_sorted`.
     """
     rng, scale = np.random.default_rng(seed), np.linspace(0, 1, 11) ** 2
     shown = np.tile(list(combinations(range(11), n_shown)), (repeats, 1))
-    first, second = scale[shown[:, 1]] - scale[shown[:, 0]], scale[shown[:, -1]] - scale[shown[:, -2]]
+    noise, is_turned = rng.normal(size=len(shown)), (rng.random((len(shown), 1)) < 0.5) & (not is_sorted)
+    shown = np.where(is_turned, shown[:, [2, 3, 0, 1] if n_shown == 4 else [2, 1, 0]], shown)
+    first, second = (abs(scale[shown[:, end + 1]] - scale[shown[:, end]]) for end in (0, n_shown - 2))
     frame = pd.DataFrame(shown + 1, columns=[f"S{place + 1}" for place in range(n_shown)])
-    return scale, frame.assign(resp=(second - first + sigma * (bias + rng.normal(size=len(shown))) > 0).astype(int))
+    return scale, frame.assign(resp=(second - first + sigma * (bias + noise) > 0).astype(int))
 
 
 def true_distances(run: StoredRun, points: np.ndarray) -> np.ndarray:

@@ -60,6 +60,16 @@ def test_auto_keeps_small_work_on_the_cpu_and_respects_the_caller(monkeypatch):
         assert devices.find_device("auto", 1e9) == cpu
 
 
+def test_jax_platforms_may_leave_the_cpu_out(monkeypatch):
+    def only_a_card(platform=None):
+        assert platform != "cpu", "Unknown backend cpu"
+        return ["card"]
+
+    config = SimpleNamespace(jax_platforms="cuda", jax_default_device=None)
+    monkeypatch.setattr(devices, "jax", SimpleNamespace(config=config, devices=only_a_card))
+    assert devices.current_device() == devices.find_device("auto", 1e5) == "card"
+
+
 @pytest.mark.exhaustive
 def test_check_does_not_reserve_a_cards_memory():
     name = "XLA_PYTHON_CLIENT_PREALLOCATE"

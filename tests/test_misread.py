@@ -13,6 +13,7 @@ import rdata
 from helpers import SAMPLES, loaded, named, qoe, read, refusal, run, triplets_as_named
 from scipy.io import savemat
 
+from benchmarks import planted
 from qoe_cli.data.files import reader
 
 FOLDER = SAMPLES / "misread"
@@ -272,6 +273,19 @@ def test_r_character_matrices_and_physical_levels():
     write_r("a.rds", pd.read_csv(SAMPLES / "mlds_triads.csv").astype(np.int32), stimulus=np.arange(15) ** 2 / 10)
     data = read("a.rds")
     assert data.items[:3] == ["1", "2", "3"] and data.levels[:3] == ["0.0", "0.1", "0.4"]
+
+
+@pytest.mark.parametrize("n_shown", [3, 4])
+def test_the_sides_of_sorted_mlds_rows_come_from_invord(n_shown):
+    shown, in_order = (planted.scaling_study(0.1, 0, 1, n_shown, is_sorted=each)[1] for each in (False, True))
+    is_inverted = (shown.S1 > shown.S3).to_numpy()
+    in_order["resp"] = shown.resp.mask(is_inverted, 1 - shown.resp)
+    write_r("sorted.rds", in_order.astype(np.int32), invord=is_inverted)
+    write_r("shown.rds", shown.astype(np.int32), invord=is_inverted)
+    shown.to_csv("shown.csv", index=False)
+    for name in ("sorted.rds", "shown.rds"):
+        assert named(read(name)) == named(read("shown.csv"))
+        np.testing.assert_array_equal(read(name).sides, read("shown.csv").sides)
 
 
 def test_a_fault_of_qoes_own_is_not_blamed_on_the_file(monkeypatch):

@@ -74,7 +74,10 @@ def verdicts(own: list[Predictions], shared: list[Predictions]) -> np.ndarray:
     people = rows.nunique().join([rows.size().rename("count"), rows.is_dependent.all().rename("only_dependent")])
     people = people.reindex(range(len(found)))
     # Few piles, or a plane, show only a part of the map. So only a person whom it does not predict at all is named.
-    found[people.only_dependent.eq(True) & (from_chance > NORMAL_QUANTILE)] = ""
+    # Their pairs imply each other, so their luck is that of the items which they placed.
+    n_placed = np.sqrt(2 * people["count"] * people.unit).fillna(0).to_numpy()
+    is_unexplained = (from_chance < NORMAL_QUANTILE) & is_far_above_median(error, n_placed)
+    found[people.only_dependent.eq(True) & ~is_unexplained] = ""
     found[(found != "") & (people.unit == 1)] = "unusual"
     found[(people.value == 1) & (people["count"] >= FEWEST_TO_BE_CONSTANT)] = "constant"
     return found

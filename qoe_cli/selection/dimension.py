@@ -7,7 +7,7 @@ import pandas as pd
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.model import Fitted
 from qoe_cli.scoring.uncertainty import beats_chance, half_width, mean_and_error
-from qoe_cli.selection.held_out import HeldOut, compare, held_out
+from qoe_cli.selection.held_out import Gain, HeldOut, compare, held_out
 from qoe_cli.selection.moves.dimension import AMPLE, Dimension
 from qoe_cli.selection.search import Search
 
@@ -20,6 +20,7 @@ JUDGMENTS_PER_COORDINATE = 7
 # In cross-validation any two questions that agree by luck help each other, which doubles the variance of the
 # error under guessing. The best of many dimensions is tested, so the bar is 3 such standard errors.
 STANDARD_ERRORS_FROM_CHANCE = 3 * 2**0.5
+STANDARD_ERRORS_TO_RULE_OUT = 2
 TIMES_THE_INTERVAL = 1.6  # a 90% interval this much wider is one of about 99%
 
 
@@ -55,7 +56,7 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool =
             return Evidence(0, 0, 0, curve)
         return Evidence(0, 0, None, curve, _roughly(AMPLE * data.n_items, data))
 
-    worse = [each.model.dim for each in tried if each.model.dim != dim and search.is_behind(each, chosen, 2)]
+    worse = [each.model.dim for each in tried if each.model.dim != dim and _is_ruled_out(search, each, chosen)]
     low = max([each + move.step for each in worse if each < dim], default=tried[0].model.dim)
     high = min([each - move.step for each in worse if each > dim], default=tried[-1].model.dim)
     found = Evidence(dim, low, high, curve, fitted=chosen.solutions[0].fitted)
@@ -75,6 +76,14 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool =
         JUDGMENTS_PER_COORDINATE * per_step * (dim // move.step + 1) / data.information,
     )
     return replace(found, high=None, judgments_needed=_roughly(needed, data)) if needed > data.n_answers else found
+
+
+def _is_ruled_out(search: Search, scored: HeldOut, best: HeldOut) -> bool:
+    """A sorting's or a screen's likelihood is only rough, and spare axes make up for that. There the order decides."""
+    if not search.folds.observations.data.has_dependent_rows.all():
+        return search.is_behind(scored, best, STANDARD_ERRORS_TO_RULE_OUT)
+    theirs, least = (each.totals(lambda side: side.errors) for each in (scored, best))
+    return Gain.of(theirs - least, search.folds.totals(1.0)).is_clear(standard_errors=STANDARD_ERRORS_TO_RULE_OUT)
 
 
 def _ladder(search: Search, scored: HeldOut) -> list[HeldOut]:
