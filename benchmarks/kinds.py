@@ -119,8 +119,8 @@ def new_items(seed: int, height: float = 0) -> Study:
     return Study(points, planted.answered(points, questions, NOISE, rng), of_points(points[:20], rng).answers)
 
 
-def scaling(seed: int, sigma: float, repeats: int = 3, n_shown: int = 4, bias: float = 0) -> Study:
-    return Study(*planted.scaling_study(sigma, seed, repeats, n_shown, bias))
+def scaling(seed: int, sigma: float, **options: Any) -> Study:
+    return Study(*planted.scaling_study(sigma, seed, **options))
 
 
 Kind = Callable[[int], Study]
@@ -150,8 +150,10 @@ NEW_ITEMS: dict[str, Kind] = {
 SCALES: dict[str, Kind] = {
     "Scale: 990 quadruplets": partial(scaling, sigma=0.18),
     "Scale: 990 quadruplets, bias σ/3": partial(scaling, sigma=0.18, bias=1 / 3),
+    "Scale: 990 sorted quadruplets, bias σ/3": partial(scaling, sigma=0.18, bias=1 / 3, is_sorted=True),
     "Scale: 165 triads": partial(scaling, sigma=0.1, repeats=1, n_shown=3),
     "Scale: 165 triads, bias σ/3": partial(scaling, sigma=0.1, repeats=1, n_shown=3, bias=1 / 3),
+    "Scale: 165 sorted triads, bias σ/3": partial(scaling, sigma=0.1, repeats=1, n_shown=3, bias=1 / 3, is_sorted=True),
     "Scale: 330 quadruplets, no contradictions": partial(scaling, sigma=1e-3, repeats=1),
 }
 

@@ -49,9 +49,9 @@ def test_a_power_gives_the_margin_of_its_formula(power):
 def test_a_response_bias_is_fitted_and_reported_only_where_there_is_one():
     keys = {"experiment": "mlds", "split__ratio": 0, "bootstrap": 0}
     truth, answers = planted.scaling_study(0.18, SEED, repeats=10, bias=1 / 3)
-    biased, ignored = qoe_cli.fit(answers, **keys), qoe_cli.fit(answers, bias="none", **keys)
-    errors = [np.abs(each.scale().scale - truth).max() for each in (biased, ignored)]
-    assert errors[0] < errors[1] / 2 and biased.row["response_bias"][0] == pytest.approx(0.13, abs=0.06)
+    biased = qoe_cli.fit(answers, **keys)
+    np.testing.assert_allclose(biased.scale().scale, truth, atol=0.04)
+    assert biased.row["response_bias"][0] == pytest.approx(0.13, abs=0.04)
     assert "the first option or pair is judged the more alike" in told(biased)
 
     answers = planted.scaling_study(0.18, SEED, repeats=10)[1]

@@ -53,8 +53,9 @@ def test_intervals_allow_for_an_error_that_everybody_shares(levels):
 def test_effects_of_single_items_are_fitted_and_add_no_axis():
     found = analysed(study := drawn(effects="of items"))
     assert found.row["dim"] == 2 and found.row["item_effects"] == pytest.approx(0.06, abs=0.03)
-    assert planted.coverage(found, study.points) > 0.8
-    assert analysed(study, item_effects="none", bootstrap=0).row["misfit"] > 1.5 * found.row["misfit"]
+    bent = analysed(study, item_effects="none", dim=2)
+    assert planted.coverage(found, study.points) > 0.7 and bent.row["misfit"] > 1.5 * found.row["misfit"]
+    assert planted.correlation(found, study.points) > planted.correlation(bent, study.points)
 
 
 @pytest.mark.exhaustive

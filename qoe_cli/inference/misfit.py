@@ -16,8 +16,8 @@ from qoe_cli.selection.residuals import row_slopes
 # A pair about which the answers say next to nothing counts in part, from this share of the mean information down.
 LEAST_INFORMATION = 0.05
 FEWEST_DEGREES_OF_FREEDOM = 5
-# With more units, their pairs are taken to be independent.
-MOST_UNITS = 400
+# Of units and pairs. Past this, some of the units show how far the pairs depend on each other.
+MOST_CELLS = 100_000
 MOST_COMPARISONS = 1_000_000
 
 
@@ -28,7 +28,6 @@ class Misfit(NamedTuple):
 
 def lack_of_fit(data: Judgments, fitted: Fitted, unit: np.ndarray) -> Misfit | None:
     """`unit` numbers what is resampled. None if no pair has answers of several, or the map could fit any answers."""
-    from scipy.sparse import coo_array
     from scipy.special import fdtrc
 
     if len(data) > MOST_COMPARISONS:
@@ -53,15 +52,23 @@ def lack_of_fit(data: Judgments, fitted: Fitted, unit: np.ndarray) -> Misfit | N
         return None
     ratio = (total**2 @ weight / between) / (scatter @ scatter / within)
 
-    freedom = between
-    if unit.max() < MOST_UNITS:
-        # The pairs of one sorting move together, so they count as fewer (Satterthwaite, 1946).
-        by_unit = coo_array((scatter, (unit, pair))).tocsr()
-        products = (by_unit @ by_unit.T).toarray()
-        lengths = np.diag(products)
-        effective = (lengths.sum() ** 2 - lengths @ lengths) / ((products**2).sum() - lengths @ lengths or 1)
-        freedom = min(freedom, effective)
+    freedom = min(between, _independent_pairs(scatter, unit, pair))
     return Misfit(float(ratio), float(fdtrc(freedom, len(pull) - len(total), ratio)))
+
+
+def _independent_pairs(scatter: np.ndarray, unit: np.ndarray, pair: np.ndarray) -> float:
+    """Pairs count as fewer if they move together, as in a sorting, or scatter unequally (Satterthwaite, 1946)."""
+    from scipy.sparse import coo_array
+
+    rows = unit <= max(unit.max() * MOST_CELLS / len(unit), 1)
+    by_unit = coo_array((scatter[rows], (unit[rows], pair[rows]))).tocsr()
+    of_units, of_pairs = (np.square(np.bincount(each[rows]), dtype=float).sum() for each in (unit, pair))
+    # Both products have the same sum of squares, so the cheaper is taken.
+    products = by_unit.T @ by_unit if of_units < of_pairs else by_unit @ by_unit.T
+    lengths = np.bincount(unit[rows], scatter[rows] ** 2)
+    return float(
+        (lengths.sum() ** 2 - lengths @ lengths) / max(products.data @ products.data - lengths @ lengths, 1e-12)
+    )
 
 
 def _n_parameters(fitted: Fitted) -> int:

@@ -17,7 +17,6 @@ from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import Fit, solved
 from qoe_cli.participants.base import Participants
 from qoe_cli.results.people import ERRORS_ABOVE_CHANCE, is_mirrored, standing_by_person
-from qoe_cli.scoring.metrics import linear_misses
 from qoe_cli.scoring.predictions import Predictions, predict
 from qoe_cli.selection import folds, starts
 from qoe_cli.selection.held_out import Gain
@@ -34,9 +33,6 @@ FEWEST_ANSWERS, MOST_PEOPLE = 30, 200
 # The kinds' means must be this many of their standard deviations apart, and further than in all but a few Gaussian
 # samples of that size when those are cut in two.
 LEAST_SEPARATION, CHANCE_OF_SEPARATION, SAMPLES = 4.5, 0.005, 4000
-# Two maps differ only in their axis weights if a linear function of each misses no item of the other by more than
-# this share of its variance.
-ONLY_STRETCHED = 0.3
 ONE_SIDED = 0.9
 
 
@@ -144,17 +140,19 @@ class _Search:
                 return []
             if is_settled and is_left_out:
                 break
-        trial, votes = self.data.smallest_unit, self.data.votes
-        for kind, (own, other) in zip(kinds, (sides, sides[::-1]), strict=True):
-            theirs = votes * kind[self.data.subject]
-            gain = Gain.of(np.bincount(trial, theirs * (other.errors - own.errors)), np.bincount(trial, theirs))
-            if not gain.is_clear(standard_errors=FAR_BEHIND):
-                return []
-        maps = self._fit_each(kinds)
-        has_axes = self.model.space.n_axes(self.model.dim)
-        if not self.splits_stretches and has_axes and _is_stretch(maps[0].z, maps[1].z):
+        if not all(map(self._beats, sides, sides[::-1], kinds)):
             return []
+        maps = self._fit_each(kinds)
+        if not self.splits_stretches and self.model.space.n_axes(self.model.dim):
+            stretched = [replace(own, params={"z": _stretched(other.z, own.z)}) for own, other in (maps, maps[::-1])]
+            if not any(map(self._beats, sides, map(self._predict, stretched), kinds)):
+                return []
         return list(zip(kinds, maps, strict=True))
+
+    def _beats(self, own: Predictions, other: Predictions, people: np.ndarray) -> bool:
+        trial, votes = self.data.smallest_unit, self.data.votes * people[self.data.subject]
+        gain = Gain.of(np.bincount(trial, votes * (other.errors - own.errors)), np.bincount(trial, votes))
+        return gain.is_clear(standard_errors=FAR_BEHIND)
 
     def _fit_each(self, sets: tuple[np.ndarray, ...]) -> list[Fitted]:
         new = {each.tobytes(): each for each in sets if each.tobytes() not in self.fitted}
@@ -215,5 +213,7 @@ def _best_cut(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows[each, below[best] - 1], (gap / np.sqrt(within))[each, best]
 
 
-def _is_stretch(first: np.ndarray, second: np.ndarray) -> bool:
-    return bool(max(linear_misses(first, second).max(), linear_misses(second, first).max()) <= ONLY_STRETCHED)
+def _stretched(z: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The linear function of `z` that is nearest to `target`."""
+    z = z - z.mean(axis=0)
+    return z @ np.linalg.lstsq(z, target, rcond=None)[0]

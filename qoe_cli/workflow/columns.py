@@ -54,8 +54,8 @@ def of_map(analysis: Analysis, settings: Settings) -> Row:
         row |= {"weakest_axis": evidence.weakest_axis, "is_clustered": evidence.is_clustered}
     if misfit := analysis.misfit:
         row |= {"misfit": misfit.ratio, "misfit_p": misfit.p}
-    if misfit and misfit.p < LACKS_FIT and evidence:
-        # What the map misses may be further axes.
+    if misfit and misfit.p < LACKS_FIT and evidence and final.loss.can_be_calibrated:
+        # What a likelihood misses may be further axes. What another loss misses may be its own fault.
         row |= {"dim_high": None, "weakest_axis": None}
     if analysis.is_from_a_matrix:
         row |= {"is_from_matrix": True} | dict.fromkeys(["dim_low", "dim_high", "weakest_axis", "judgments_needed"])
