@@ -68,6 +68,15 @@ def test_people_who_agree_show_structure_that_no_map_predicts(levels):
     assert found.row["dim_low"] <= levels["dim"] and planted.correlation(found, study.points) > 0.7
 
 
+def test_predictions_include_the_effects_of_items():
+    study = drawn(task="triplets", questions="own", effects="of items", noise=0.05, people=1, trials=3000)
+    answers = study.answers.drop(columns="participant")
+    found = analysed(study._replace(answers=answers), bootstrap=0, dim=2, optimizer__refit=False)
+    plain = analysed(study._replace(answers=answers), bootstrap=0, dim=2, item_effects="none")
+    errors = [1 - each.predict(answers.to_numpy().astype(str)).mean() for each in (found, plain)]
+    assert errors[0] == pytest.approx(found.row["train_error"], abs=0.005) and errors[0] < 0.8 * errors[1]
+
+
 def test_people_who_only_tire_alike_show_no_structure():
     assert analysed(drawn(structure=False, order="shared", drift=True), bootstrap=0).row["has_structure"] is False
 

@@ -15,6 +15,7 @@ from qoe_cli.losses.likelihood import Likelihood
 from qoe_cli.participants import bias
 from qoe_cli.participants.base import Participants, People
 from qoe_cli.regularizers.base import Regularizer
+from qoe_cli.scoring.metrics import item_pairs
 from qoe_cli.scoring.predictions import Predictions, predict
 from qoe_cli.spaces.base import Space
 
@@ -79,6 +80,14 @@ class Model:
         params |= bias.parameters(data.sides) if self.has_bias and data.sides is not None else {}
         params |= bias.of_items(data.n_items) if self.has_item_effects else {}
         return {name: np.asarray(value) for name, value in params.items()}
+
+    def effects(self, params: Params) -> np.ndarray | None:
+        """Of the items, in units of distance. The fit has them in those of the loss, whose slope may vary a little."""
+        if not self.has_item_effects:
+            return None
+        squares = self.space.fitted(params).between(params["z"], *item_pairs(len(params["z"])))
+        distances = np.sqrt(abs(squares).mean() or 1) * np.array([0.9, 1.1])
+        return params["item_effects"] * np.diff(distances) / np.diff(self.loss.fitted(params).transform(distances**2))
 
     def params_from(self, data: Judgments, others: Params) -> Params:
         """Those of another model's parameters that this one has too, and starting values for the rest."""

@@ -165,8 +165,9 @@ class _Request:
         params |= {name: np.asarray(value, float) for name, value in model.held.items() if name in params}
         params = centred(params, task.objective.presence_in_blocks) | {"z": self._positions(fit, params["z"])}
         people = model.participants.people(params, task.objective.presence)
+        people = people._replace(bias=bias.advantages(params), params=params, effects=model.effects(params))
         return Solution(
-            fitted=Fitted(model, params, people._replace(bias=bias.advantages(params), params=params)),
+            fitted=Fitted(model, params, people),
             status=STATUSES[int(np.asarray(last.status))],
             curve=curve,
             kept_step=kept_step,

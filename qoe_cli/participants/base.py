@@ -23,6 +23,7 @@ class People(NamedTuple):
     bias: Array | None = None  # the advantage of each later place on the screen over the first, which all share
     kinds: Kinds | None = None
     params: Params | None = None  # all that was fitted, which says how they use a scale of values
+    effects: Array | None = None  # what each item adds to its distances, which all share too
 
     @property
     def number(self) -> int:

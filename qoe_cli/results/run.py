@@ -21,7 +21,7 @@ from qoe_cli.participants.base import Kinds, People
 from qoe_cli.results.groups import Groups, groups_of
 from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
-from qoe_cli.scoring.predictions import with_own_maps
+from qoe_cli.scoring.predictions import with_effects, with_own_maps
 from qoe_cli.scoring.uncertainty import NORMAL_QUANTILE, half_width
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
@@ -381,7 +381,8 @@ class StoredRun:
         anchor, *options = self._item_numbers(triplets).T
         if (count := people.number) not in (1, len(anchor)):
             raise InputError(f"There are {count} participants for {len(anchor)} triplets. Give one, or one each.")
-        return [self._between(anchor, option, people) for option in options]
+        effects = self.tables["embeddings"].effect.to_numpy() if "effect" in self.tables["embeddings"] else None
+        return [with_effects(self._between(anchor, each, people), anchor, each, effects) for each in options]
 
     def _item_numbers(self, triplets: Any) -> np.ndarray:
         from qoe_cli.data.files.memory import triplet_rows

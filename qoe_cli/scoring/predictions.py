@@ -30,6 +30,13 @@ class Predictions:
     # For values: the squared distances of `usual_pairs`, and the blocks' fitted parameters.
     usual: np.ndarray | None = None
     params: Params | None = None
+    effects: np.ndarray | None = None  # of each item, in units of distance
+
+    @cached_property
+    def _squares(self) -> tuple[np.ndarray, np.ndarray]:
+        """The near and the far one whose order is predicted."""
+        first, second, third, fourth = self.data.pairs.T
+        return with_effects(self.near, first, second, self.effects), with_effects(self.far, third, fourth, self.effects)
 
     @cached_property
     def errors(self) -> np.ndarray:
@@ -37,10 +44,11 @@ class Predictions:
 
         A value's error is the share of the other values beside it whose order the distances contradict.
         """
-        errors = (1 + np.sign(self.near - self.far)) / 2
+        near, far = self._squares
+        errors = (1 + np.sign(near - far)) / 2
         if self.data.blocks:
             errors[self.data.is_value] = np.nan
-            errors[self._contexts.rows] = self._contexts.errors(self.near)
+            errors[self._contexts.rows] = self._contexts.errors(near)
             for _, rows in self.data.by_block():
                 known = errors[rows & ~np.isnan(errors)]
                 errors[rows & np.isnan(errors)] = known.mean() if len(known) else 0.5
@@ -51,17 +59,19 @@ class Predictions:
         """By how much each row beats chance, from -1/2 to 1/2. Under guessing, they are nearly independent."""
         if not self.data.blocks:
             return 0.5 - self.errors
-        leads, contexts = np.sign(self.far - self.near) / 2, self._contexts
-        leads[contexts.rows] = 2 * contexts.value_rank * contexts.ranks(self.near[contexts.rows])
+        near, far = self._squares
+        leads, contexts = np.sign(far - near) / 2, self._contexts
+        leads[contexts.rows] = 2 * contexts.value_rank * contexts.ranks(near[contexts.rows])
         return leads
 
     @property
     def margins(self) -> np.ndarray:
         """By how much each far distance exceeds the near one, or a value's distance departs the way that it does."""
-        margins = root(self.far) - root(self.near)
+        near, far = map(root, self._squares)
+        margins = far - near
         if self.data.blocks:
             contexts = self._contexts
-            margins[contexts.rows] = 4 * contexts.value_rank * contexts.centred(root(self.near[contexts.rows]))
+            margins[contexts.rows] = 4 * contexts.value_rank * contexts.centred(near[contexts.rows])
         return margins
 
     @cached_property
@@ -73,7 +83,8 @@ class Predictions:
             return self
         rows = ~self.data.is_value
         advantage = np.broadcast_to(self.advantage, len(rows))[rows]
-        return Predictions(self.data.choices(), self.near[rows], self.far[rows], self.lapse, advantage)
+        near, far = self.near[rows], self.far[rows]
+        return Predictions(self.data.choices(), near, far, self.lapse, advantage, effects=self.effects)
 
     def mean(self, numbers: np.ndarray, where: np.ndarray | bool = True) -> float | None:
         votes = self.data.votes * where
@@ -152,7 +163,7 @@ class Predictions:
 
 
 def predict(space: Space, z: np.ndarray, data: Judgments, people: People | None = None) -> Predictions:
-    weights, lapse, bias, kinds, params = people or People()
+    weights, lapse, bias, kinds, params, effects = people or People()
     space = space.fitted(params) if params and params.keys() >= space.parameters().keys() else space
 
     def between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -162,7 +173,15 @@ def predict(space: Space, z: np.ndarray, data: Judgments, people: People | None 
     near = between(*data.pairs[:, :2].T)
     far = between(*data.pairs[:, 2:].T) if data.has_choices else near
     advantage = 0.0 if bias is None or data.sides is None else data.sides @ bias
-    return Predictions(data, near, far, lapse, advantage, Likelihood.of(data).usual_squares(space, z), params)
+    usual = Likelihood.of(data).usual_squares(space, z)
+    return Predictions(data, near, far, lapse, advantage, usual, params, effects)
+
+
+def with_effects(squares: np.ndarray, first: np.ndarray, second: np.ndarray, effects: np.ndarray | None) -> np.ndarray:
+    if effects is None:
+        return squares
+    distances = root(squares) + effects[first] + effects[second]
+    return distances * abs(distances)
 
 
 def with_own_maps(

@@ -1,7 +1,7 @@
 """The one search over models. Moves propose neighbours, and held-out answers choose among them.
 
-A richer model pays each move's charge. Tuning takes the model that then predicts best, and any other move the simplest
-one that the best does not clearly beat.
+A richer model pays each move's charge, and must lead by a standard error. Tuning takes a simpler model only if it then
+predicts better, and any other move whenever it is not clearly worse.
 """
 
 from abc import ABC, abstractmethod
@@ -79,7 +79,7 @@ class Search:
         for model in walk:
             last, n_without_progress = self._after(last, model), n_without_progress + 1
             # Collapsed maps score at random, so they neither win nor end a walk.
-            if best is None or best.is_collapsed or (not last.is_collapsed and self._lead(last, best) > NEGLIGIBLE):
+            if best is None or best.is_collapsed or (not last.is_collapsed and self._is_progress(last, best)):
                 best, n_without_progress = last, 0
             elif move.gives_up(n_without_progress, model, best.model) or self.is_behind(last, best, FAR_BEHIND):
                 break
@@ -90,6 +90,10 @@ class Search:
 
     def is_behind(self, scored: HeldOut, best: HeldOut, standard_errors: float) -> bool:
         return self._lead(best, scored) > standard_errors * compare(scored, best).error
+
+    def _is_progress(self, scored: HeldOut, best: HeldOut) -> bool:
+        is_richer = self._charge(scored) > self._charge(best)
+        return self._lead(scored, best) > NEGLIGIBLE and (not is_richer or compare(best, scored).is_clear())
 
     def _moved(self, current: HeldOut, move: Move) -> HeldOut:
         rivals = [self.best_along(walk, current, move) for walk in move.walks(current.model)]

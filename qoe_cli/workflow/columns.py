@@ -161,12 +161,12 @@ def _about_the_bias(selection: Selection, loss: Loss) -> Row:
 
 
 def _spread_of_item_effects(selection: Selection) -> float | None:
-    """In units of the root mean square distance, as the loss takes it."""
+    """In units of the root mean square distance."""
     fitted = selection.fitted
-    if not fitted.model.has_item_effects:
+    if fitted.people.effects is None:
         return None
-    distances = fitted.loss.transform(fitted.space.between(fitted.z, *item_pairs(len(fitted.z))))
-    return float(fitted.params["item_effects"].std() / np.sqrt(np.mean(distances**2)))
+    squares = fitted.space.between(fitted.z, *item_pairs(len(fitted.z)))
+    return float(fitted.people.effects.std() / np.sqrt(abs(squares).mean()))
 
 
 def _about_the_people(final: Evaluation, selection: Selection) -> Row:

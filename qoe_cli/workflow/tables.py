@@ -40,6 +40,8 @@ def of_map(analysis: Analysis, source: Source, has_own_space: bool) -> dict[str,
     data, final, tested = analysis.data, analysis.final, analysis.tested
     space, z, outcome = final.space, final.z, final.outcome
     found = {"embeddings": embedding(data, space, z), "items": by_item(final, tested)}
+    if final.people.effects is not None:
+        found["embeddings"].insert(2, "effect", final.people.effects)
     if data.predictors is not None:
         found["embeddings"].insert(2, "predicted", final.is_predicted)
     if tested is not final:
