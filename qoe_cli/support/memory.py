@@ -8,7 +8,7 @@ import pyarrow as pa
 FEWEST_ROWS = 1_000_000
 
 
-def release_freed_memory(n_rows: int) -> None:
+def release_freed_memory(n_rows: int = FEWEST_ROWS) -> None:
     """Between steps, it lowers a large run's peak by hundreds of megabytes. A small run would only slow down."""
     if n_rows < FEWEST_ROWS:
         return

@@ -12,6 +12,7 @@ import os
 import pickle
 import platform
 import sys
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -28,6 +29,7 @@ from jax.experimental.serialize_executable import deserialize_and_load, serializ
 from qoe_cli.fitting.runtime.devices import current_device
 from qoe_cli.support import process
 from qoe_cli.support.atomic import replacing
+from qoe_cli.support.memory import release_freed_memory
 from qoe_cli.support.paths import PACKAGE, cache_folder
 
 # XLA would hand sums to a library whose every call costs more than a small sum.
@@ -50,6 +52,7 @@ QUICK_TO_COMPILE: dict[str, Any] = {
 # Code that is not optimised at all runs three times slower, which this many fits no longer repay.
 MANY_FITS = 150
 
+_compiling = threading.Lock()
 _is_used_often: ContextVar[bool] = ContextVar("is_used_often", default=False)
 
 
@@ -92,7 +95,14 @@ def load_or_compile(
         structure = jax.tree.structure((arguments, {}))
         return deserialize_and_load(code, structure, result_structure, device.client, [device])
 
-    program = _compile(lowered(), options if device.platform == "cpu" else {})
+    traced, options = lowered(), options if device.platform == "cpu" else {}
+    if options.keys() >= QUICK_TO_COMPILE.keys():
+        program = _compile(traced, options)
+    else:
+        # A large program takes all the cores and some hundreds of megabytes, so those go one at a time.
+        with _compiling:
+            program = _compile(traced, options)
+            release_freed_memory()
     # JAX cannot store every program, and a user's own solver may have a state that cannot be pickled.
     with suppress(OSError, NotImplementedError, ValueError, AttributeError, pickle.PicklingError):
         code, _, result_structure = serialize(program)
