@@ -3,14 +3,18 @@
 import jax
 import numpy as np
 import pytest
-from helpers import LOSSES, SPACES, mostly_slow
+from helpers import LOSSES, SAMPLES, SPACES, mostly_slow, read
 from scipy.stats import norm
 
 from qoe_cli.catalog.registry import component
 from qoe_cli.data import tasks
 from qoe_cli.fitting import engines, packing
 from qoe_cli.fitting.objective import Chunk, Objective
+from qoe_cli.fitting.observations import Observations, PackedStudy
+from qoe_cli.fitting.solve import Fit, solved
+from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.l2 import L2
+from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.spaces.pairs import AllPairs
 
 every_loss = pytest.mark.parametrize("loss", LOSSES.values(), ids=LOSSES)
@@ -110,3 +114,14 @@ def test_a_list_of_distinct_pairs_gives_the_loss_and_gradient_of_rows(name):
 def test_engine_is_chosen_from_the_sizes():
     assert engines.prefers_table(100**2, 133_000, 16)
     assert not engines.prefers_table(50_000**2, 5_000_000, 16)
+
+
+def test_a_screen_scores_the_same_from_its_options_as_from_its_comparisons():
+    data = read(SAMPLES / "grid_8_choose_2.csv")
+    observations, is_held = Observations(data, PackedStudy(data, richest=Participants())), data.trial % 3 == 0
+    model = likelihood_model(observations, SPACES["euclidean"], 2)
+    start = model.params_at(data, np.random.default_rng(0).normal(size=(data.n_items, 2)))
+    [found] = solved(observations, model, [Fit(start, observations.weigh(1.0, is_held), model.roughly)])
+    assert [layout.screens for layout, _ in observations.study._packed] == [True]
+    side = found.fitted.predict(data.take(is_held))
+    assert found.held_out_nats == pytest.approx(side.losses(found.fitted.loss) @ side.data.votes, rel=1e-3)

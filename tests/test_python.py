@@ -169,6 +169,8 @@ def test_the_hyperbolic_space_learns_a_tree_to_be_curved_and_a_plane_to_be_flat(
         found = qoe_cli.fit(frame, space="hyperbolic", space__curvature="auto", dim=2, loss__scale=3, loss__lapse=0)
         curvatures.append(found.space.curvature)
     assert 0.5 < curvatures[0] < 2 and curvatures[1] < 0.05
+    resampled = qoe_cli.fit(frame, space="hyperbolic", space__curvature="auto", dim=2, bootstrap=20)
+    assert resampled.tables["replicates"].fitted_space.nunique() == 20
 
 
 def test_triplets_are_simulated_from_a_users_vectors():

@@ -82,6 +82,15 @@ def test_ratings_and_features_of_format_3_open_whole():
     assert list(walnut[["x0", "x1", "x0_low", "x0_high"]]) == pytest.approx([4.283, -1.312, 3.401, 5.166], abs=1e-3)
 
 
+def test_misfit_and_weights_of_format_4_open_whole():
+    shutil.copytree(ROOT / "tests" / "stored" / "v4_people", "results")
+    stored = qoe_cli.load()
+    assert set(stored.tables) == {folder.name for folder in Path("results").iterdir()} - {"runs"} >= {"own_weights"}
+    assert "effect" in stored.tables["embeddings"] and (stored.groups().differences().low > 0).any()
+    qoe("report")
+    assert f"{stored.row['widening']:.1f} times as wide" in Path("report.html").read_text()
+
+
 def test_results_that_cannot_be_read_get_a_message():
     assert "no results in results" in refusal("table")
     stored = run(SMALL)

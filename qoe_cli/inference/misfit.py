@@ -24,6 +24,7 @@ MOST_COMPARISONS = 1_000_000
 class Misfit(NamedTuple):
     ratio: float  # of the pairs' mean squared pull to what their scatter predicts: about 1 under a sound model
     p: float
+    widening: float  # the factor on the resamples' spread that allows for it
 
 
 def lack_of_fit(data: Judgments, fitted: Fitted, unit: np.ndarray) -> Misfit | None:
@@ -52,8 +53,11 @@ def lack_of_fit(data: Judgments, fitted: Fitted, unit: np.ndarray) -> Misfit | N
         return None
     ratio = (total**2 @ weight / between) / (scatter @ scatter / within)
 
-    freedom = min(between, _independent_pairs(scatter, unit, pair))
-    return Misfit(float(ratio), float(fdtrc(freedom, len(pull) - len(total), ratio)))
+    n_independent = _independent_pairs(scatter, unit, pair)
+    p = fdtrc(min(between, n_independent), len(pull) - len(total), ratio)
+    # Where one person's pairs move together, the resamples already vary this many times more than each pair says.
+    design_effect = max(n_pairs / n_independent, 1) if data.has_dependent_rows.any() else 1
+    return Misfit(float(ratio), float(p), float(np.sqrt(1 + max(ratio - 1, 0) / design_effect)))
 
 
 def _independent_pairs(scatter: np.ndarray, unit: np.ndarray, pair: np.ndarray) -> float:

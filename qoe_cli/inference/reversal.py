@@ -70,10 +70,10 @@ def probe(study: PackedStudy, space: Space | None = None) -> Probe:
 
 
 def _sampled(study: PackedStudy) -> PackedStudy:
-    """A large study's reading shows in a part of it."""
+    """A large study's reading shows in a part of it. That needs a program of its own, unless others share one."""
     data = study.data
     count = round(len(data) / max(MOST_COMPARISONS_TO_SHARE // 3, AMPLE * data.n_items))
-    if count < 3:
+    if count < 3 or study.richest is not None:
         return study
     part = data.take(folds.deal(data.smallest_unit, count, stream(0, "probe")) == 0)
     return PackedStudy(part, richest=Participants() if len(part) <= MOST_COMPARISONS_TO_SHARE else None)

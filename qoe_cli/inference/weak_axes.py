@@ -43,6 +43,15 @@ def with_axes_that_could_hide(observations: Observations, evidence: Evidence) ->
     return replace(evidence, weakest_axis=spread) if spread < STRONG_AXIS else replace(evidence, high=None)
 
 
+def under_misfit(evidence: Evidence, ratio: float) -> Evidence:
+    """What the map misses is further noise, which an axis must outweigh. It gains as its spread to the fourth."""
+    if evidence.weakest_axis is None:
+        return evidence
+    spread = evidence.weakest_axis * max(ratio, 1) ** 0.25
+    is_strong = spread >= STRONG_AXIS
+    return replace(evidence, weakest_axis=None, high=None) if is_strong else replace(evidence, weakest_axis=spread)
+
+
 def _detectable_spread(observations: Observations, fitted: Fitted) -> float:
     """The spread from which a further axis would be found 9 times in 10, or infinity if even a strong one would not.
 

@@ -224,7 +224,7 @@ def _dimension(run: StoredRun) -> list[str]:
         return []
     is_first_release = row["schema_version"] == 1
     folds = _resampled(run) if is_first_release else _units(run, "folds", "questions")
-    rule = "the one with the lowest held-out loss"
+    rule = "one that no lower dimension beat in held-out loss, and no higher one by a standard error,"
     if row["schema_version"] < 4:
         rule = "the smallest whose held-out loss was within one standard error of the best"
     charge = "" if is_first_release else " after a charge for each axis"
@@ -249,10 +249,10 @@ def _inference(run: StoredRun) -> list[str]:
             f"The {LEVEL:.0%} intervals come from {len(run.replicates)} bootstrap resamples of whole "
             f"{_resampled(run)} (Efron, 1979)."
         )
-        if (row["misfit"] or 0) > 1:
+        if (row["widening"] or 0) >= 1.005:
             sentences.append(
-                f"They were widened by a factor of {row['misfit'] ** 0.5:.2f}, the square root of the ratio of the "
-                "pairs' lack of fit to the scatter of their answers."
+                f"They were widened by a factor of {row['widening']:.2f}, which follows from the ratio of the pairs' "
+                "lack of fit to the scatter of their answers."
             )
         if SPARE_AXIS in run.tables["replicates"]:
             sentences.append("Each had one further axis, and a weak prior round its own random distortion of the map.")

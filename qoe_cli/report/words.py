@@ -224,7 +224,7 @@ def misfit(row: Row) -> list[str]:
     if row["misfit_p"] is None or row["misfit_p"] >= LACKS_FIT:
         return []
     test = "p < 0.001" if row["misfit_p"] < 0.001 else f"p = {row['misfit_p']:.2g}"
-    widened = f" The intervals are {row['misfit'] ** 0.5:.1f} times as wide for it." if row["n_resampled"] else ""
+    widened = f" The intervals are {row['widening']:.1f} times as wide for it." if row["n_resampled"] else ""
     return [
         f"The map misses something that the answers share: they depart from it by {row['misfit']:.1f} times the "
         f"variance that their own noise explains ({test}).{widened}"

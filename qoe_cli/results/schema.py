@@ -73,7 +73,7 @@ _OPTIONAL = [
     (_TEXT, "embedding code_hash truth_hash fitted_space"),
 ]
 _ADDED_IN_4 = [
-    (_REAL, "misfit misfit_p item_effects"),
+    (_REAL, "misfit misfit_p widening item_effects"),
     (pa.bool_(), "is_from_matrix is_unfinished"),
 ]
 _ADDED = [_VERSION_1, _ADDED_IN_2, _ADDED_IN_3 + _OPTIONAL, _ADDED_IN_4]

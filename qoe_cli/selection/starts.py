@@ -151,7 +151,8 @@ def _sample_of_values(
     if not data.blocks or model.space.has_constraint or weights.n_votes < max(4 * size, FEWEST_TO_SAMPLE):
         return None
     # With fewer items, every distance comes from one small table, and a second program would cost more than it saves.
-    if data.n_items**2 < size:
+    # So it would where all models share one.
+    if data.n_items**2 < size or observations.study.richest is not None:
         return None
     rows = np.flatnonzero(observations.training_votes(weights))
     return Observations(data.take(np.sort(rng.choice(rows, min(size, len(rows)), replace=False))))

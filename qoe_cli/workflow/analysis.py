@@ -26,7 +26,7 @@ from qoe_cli.inference.observers import own_scales
 from qoe_cli.inference.reliability import Reliability, split_half
 from qoe_cli.inference.reversal import Probe, probe
 from qoe_cli.inference.screening import Screening
-from qoe_cli.inference.weak_axes import with_axes_that_could_hide
+from qoe_cli.inference.weak_axes import under_misfit, with_axes_that_could_hide
 from qoe_cli.participants.auto import Supported
 from qoe_cli.results.people import UNUSABLE
 from qoe_cli.selection.dimension import Evidence
@@ -191,7 +191,10 @@ def _with_findings(analysis: Analysis, settings: Settings, study: PackedStudy) -
         if analysis.has_meaningful_map and n_splits:
             jobs["reliability"] = partial(split_half, observations, fitted, final.z, n_splits)
     found = side_by_side(lambda job: job(), list(jobs.values()), len(analysis.data))
-    return replace(analysis, **dict(zip(jobs, found, strict=True)))
+    analysis = replace(analysis, **dict(zip(jobs, found, strict=True)))
+    if analysis.evidence and analysis.misfit and final.loss.can_be_calibrated:
+        return replace(analysis, evidence=under_misfit(analysis.evidence, analysis.misfit.ratio))
+    return analysis
 
 
 def _groups(analysis: Analysis, everybody: Observations) -> Comparison | None:

@@ -14,7 +14,7 @@ from qoe_cli.scoring.ceiling import noise_ceiling
 from qoe_cli.scoring.metrics import ROUNDING_ERROR, item_pairs, label_auc, mean_label_auc, truth_correlation
 from qoe_cli.scoring.predictions import predict
 from qoe_cli.scoring.sampling import over_items_and_people
-from qoe_cli.scoring.uncertainty import LACKS_FIT, LEVEL, REPLICATED, half_width
+from qoe_cli.scoring.uncertainty import LEVEL, REPLICATED, half_width
 from qoe_cli.selection.tuning import Selection
 from qoe_cli.spaces.scale import Scale
 from qoe_cli.workflow.analysis import Analysis
@@ -53,10 +53,7 @@ def of_map(analysis: Analysis, settings: Settings) -> Row:
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "judgments_needed": evidence.judgments_needed}
         row |= {"weakest_axis": evidence.weakest_axis, "is_clustered": evidence.is_clustered}
     if misfit := analysis.misfit:
-        row |= {"misfit": misfit.ratio, "misfit_p": misfit.p}
-    if misfit and misfit.p < LACKS_FIT and evidence and final.loss.can_be_calibrated:
-        # What a likelihood misses may be further axes. What another loss misses may be its own fault.
-        row |= {"dim_high": None, "weakest_axis": None}
+        row |= {"misfit": misfit.ratio, "misfit_p": misfit.p, "widening": misfit.widening}
     if analysis.is_from_a_matrix:
         row |= {"is_from_matrix": True} | dict.fromkeys(["dim_low", "dim_high", "weakest_axis", "judgments_needed"])
     if groups := analysis.groups:

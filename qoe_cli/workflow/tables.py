@@ -217,10 +217,10 @@ def replicates(analysis: Analysis) -> pd.DataFrame:
     if not final.model.embedding.holds_items:
         columns = space.sorted_axes(outcome.selection.fitted.z)[1] if space.is_similarity else slice(None)
         copies = [space.align(copy[:, columns], reference) for copy in copies]
-    if analysis.misfit and analysis.misfit.ratio > 1:
+    if analysis.misfit and analysis.misfit.widening > 1:
         # What all people share of the model's error is in no resample, so each is moved further from the map.
         for copy in (copies := [copy.copy() for copy in copies]):
-            copy[:, :width] = space.project(z + analysis.misfit.ratio**0.5 * (copy[:, :width] - z))
+            copy[:, :width] = space.project(z + analysis.misfit.widening * (copy[:, :width] - z))
     if outcome.placement and (is_predicted := final.is_predicted).any():
         # No resample shows what the features miss of an item without judgments.
         rng, spread = outcome.observations.stream("predicted items"), outcome.placement.spread
