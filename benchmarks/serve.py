@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import yaml
 
-from qoe_cli.data.files import answer_log
+from qoe_cli.data.log.reading import reading
 from qoe_cli.questions.forms import TRIPLET
 
 Rows = list[dict[str, Any]]
@@ -101,7 +101,7 @@ def study(root: Path, names: list[str], **settings: Any) -> Path:
 
 
 def stored_tokens(folder: Path) -> Counter[str]:
-    with answer_log.reading(folder) as log:
+    with reading(folder) as log:
         return Counter(
             token for [token] in log.execute("SELECT token FROM answers JOIN questions ON question = questions.id")
         )
@@ -133,7 +133,7 @@ def load() -> Rows:
         with ThreadPoolExecutor(N_PEOPLE) as pool:
             people = pool.map(take_part, range(N_PEOPLE))
             time.sleep(90)
-            with answer_log.reading(folder) as log:
+            with reading(folder) as log:
                 [n_refits], first_kill = log.execute("SELECT COUNT(*) FROM refits").fetchone(), time.perf_counter()
             for wait in np.random.default_rng(0).uniform(1.5, 3, 10):
                 server.kill()
@@ -180,7 +180,7 @@ def gain() -> Rows:
 def _wait_for_refit(folder: Path, n_answers: int) -> None:
     """Real people are slower than these. No refit is due once the latest has seen all but four answers per item."""
     while True:
-        with answer_log.reading(folder) as log:
+        with reading(folder) as log:
             [seen] = log.execute("SELECT COALESCE(MAX(n_answers), 0) FROM refits").fetchone()
         if n_answers - seen < max(4 * N_ITEMS, 0.1 * seen) + 10:
             return

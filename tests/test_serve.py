@@ -2,11 +2,13 @@
 
 import http.client
 import json
+import re
 import shutil
 import signal
 import sqlite3
 import time
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -16,10 +18,11 @@ from helpers import ROOT, named, qoe, read, refusal
 from PIL import Image
 
 from benchmarks.serve import Participant, Server, stored_tokens, study
-from qoe_cli.collection import design, desk
-from qoe_cli.collection.desk import Desk, RefusedError
-from qoe_cli.data.files import answer_log
-from qoe_cli.server import guards
+from qoe_cli.collection import design, roster
+from qoe_cli.collection.desk import Desk
+from qoe_cli.collection.links import link_of
+from qoe_cli.collection.texts import RefusedError
+from qoe_cli.data.log import schema
 from qoe_cli.support.errors import InputError
 
 NAMES = [str(number) for number in range(1, 13)]
@@ -28,7 +31,12 @@ TASKS = ["triplet", "odd-one-out", "choose-2-of-4", "mlds-triads", "mlds-quadrup
 
 
 def opened(folder=Path("study"), items=None):
-    return Desk(*design.start(folder, items, None)[:2])
+    return Desk(*design.start(design.planned(folder, items, None)[0])[:2])
+
+
+def link(name):
+    """A lab's own link, or a whole query."""
+    return link_of(name if "=" in name[1:] else urlencode({"participant": name})) if name else link_of("")
 
 
 def edit(**changes):
@@ -50,7 +58,7 @@ def right_picks(screen):
 
 
 def take_part(at, name, most=1000):
-    screen = at.join(name, None, {})
+    screen = at.join(link(name))
     for _ in range(most):
         if screen["stage"] == "question":
             screen = at.answer(screen["participant"], screen["token"], right_picks(screen), 1.5)
@@ -77,7 +85,8 @@ def test_each_task_is_read_back_as_it_was_answered(task):
     assert np.corrcoef(near, data.values.value)[0, 1] > 0.9 if task == "ratings" else (near <= far).all()
 
     said = qoe("check study --no-fit").out
-    assert said.startswith("160 answers from 4 participants, 4 finished. Catch accuracy is 100% on 8 trials.")
+    assert said.startswith("160 answers from 4 participants, 4 finished. The group a has 80 answers from 2 ")
+    assert "Catch accuracy is 100% on 8 trials." in said and re.search(r"dee +\| [ab] +\| +38 ", said)
     qoe("export study --to answers.csv")
     assert named(read("answers.csv")) == named(data) and "\n'=ann," in Path("answers.csv").read_text()
     assert pd.read_csv("answers.csv").groupby("group").size().tolist() == [80, 80]
@@ -94,7 +103,7 @@ def test_the_first_start_writes_settings_that_start_it_again():
 
 def test_only_the_open_question_can_be_answered_and_only_once():
     at = opened(study(Path(), NAMES, task="choose-2-of-4"))
-    ours, theirs = at.join("ann", None, {}), at.join("bob", None, {})
+    ours, theirs = at.join(link("ann")), at.join(link("bob"))
     for name, token, picks in [
         ("eve", ours["token"], [0, 1]),
         ("ann", theirs["token"], [0, 1]),
@@ -104,7 +113,7 @@ def test_only_the_open_question_can_be_answered_and_only_once():
             at.answer(name, token, picks, 1.0)
     after = at.answer("ann", ours["token"], [0, 1], 1.0)
     assert (
-        at.answer("ann", ours["token"], [2, 3], 1.0) == after == opened().look("ann")
+        at.answer("ann", ours["token"], [2, 3], 1.0) == after == opened().look(link("ann"))
         and stored_tokens(Path("study")).total() == 1
     )
     for change in ("DELETE FROM answers", "UPDATE answers SET answer = ''"):
@@ -112,13 +121,15 @@ def test_only_the_open_question_can_be_answered_and_only_once():
             at.log.execute(change)
 
 
-def test_places_go_to_those_who_answer(monkeypatch):
+def test_a_place_is_held_for_a_while_and_nobody_who_has_begun_is_turned_away(monkeypatch):
     at = opened(study(Path(), NAMES, trials=5, people=2))
-    lookers = [at.join(f"looker{number}", None, {}) for number in range(50)]
-    assert take_part(at, "ann")["stage"] == "done" and take_part(at, "bob", most=1)["stage"] == "question"
-    assert at.look("eve") == at.answer("looker0", lookers[0]["token"], [0], 1.0) == {"stage": "full"}
-    monkeypatch.setattr(desk, "PLACE_SECONDS", 0)
-    assert take_part(at, "eve")["stage"] == take_part(at, "bob")["stage"] == "done"
+    assert at.join(link("ann"))["stage"] == take_part(at, "bob", most=1)["stage"] == "question"
+    assert at.look(link("eve")) == at.join(link("eve")) == {"stage": "full"}
+    monkeypatch.setattr(roster, "STARTING_SECONDS", 0)
+    assert take_part(at, "eve")["stage"] == "done" and at.look(link("fay")) == {"stage": "full"}
+    monkeypatch.setattr(roster, "PLACE_SECONDS", 0)
+    assert [take_part(at, name)["stage"] for name in ("fay", "gus", "ann", "bob")] == ["done", "full", "done", "done"]
+    assert take_part(at, "?PROLIFIC_PID=5f")["stage"] == take_part(at, "?workerId=A9")["stage"] == "done"
 
 
 def test_a_change_of_meaning_is_refused_and_others_are_not():
@@ -133,7 +144,7 @@ def test_a_change_of_meaning_is_refused_and_others_are_not():
     assert "no longer listed: 1" in refusal("serve study --port 0")
     Path("items.txt").write_text("\n".join([*NAMES, "13"]))
     edit(trials=41, consent="Other words.", groups=["a", "b"])
-    assert opened().look("ann")["stage"] == "done" and opened().join("bob", None, {})["stage"] == "question"
+    assert opened().look(link("ann"))["stage"] == "done" and opened().join(link("bob"))["stage"] == "question"
 
 
 @pytest.mark.parametrize(
@@ -146,12 +157,19 @@ def test_a_change_of_meaning_is_refused_and_others_are_not():
         ({"questions": "adaptive"}, "expected chosen, random or a file"),
         ({"completion_url": "javascript:alert(1)"}, "https://"),
         ({"groups": {"a": {"trials": 3}}}, "only its own prompt"),
+        ({"return_url": "javascript:alert(1)"}, "https://"),
+        ({"texts": {"agre": "Ja"}}, "Did you mean agree?"),
+        ({"texts": {"trial_count": "{nummer}"}}, "cannot fill in {nummer}"),
+        ({"questionnaire": ["age"]}, "expected indented lines"),
+        ({"questionnaire": {"group": {"question": "Which?"}}}, "a column of that name"),
+        ({"questionnaire": {"age": {"question": "Age", "min": 3}}}, "type: number"),
+        ({"questionnaire": {"hand": {"question": "Hand", "type": "choice"}}}, "has choices"),
         ({"items": "none.csv"}, "Cannot read"),
     ],
 )
 def test_bad_settings_are_refused_before_anything_is_written(change, message):
     folder = study(Path(), NAMES, **change)
-    assert message in refusal("serve study --port 0") and not answer_log.is_study(folder)
+    assert message in refusal("serve study --port 0") and not schema.is_study(folder)
 
 
 def pictures():
@@ -173,7 +191,7 @@ def test_missing_damaged_and_changed_pictures_are_refused():
     assert "is damaged" in refusal("serve study --items items.csv --port 0")
     shutil.copy("kept.png", "secret2.png")
     at = opened(items=Path("items.csv"))
-    screen = at.join("ann", None, {})
+    screen = at.join(link("ann"))
     for _ in range(20):
         screen = at.answer("ann", screen["token"], [0], 1.0)
     shutil.copy("secret1.png", "secret2.png")
@@ -208,16 +226,13 @@ def test_qoe_ask_keeps_the_images_and_its_ratings_need_no_option():
         assert read("answers.csv").items == list("abcd")
 
 
-@pytest.mark.parametrize(
-    ("link", "name"),
-    [
-        ("?PROLIFIC_PID=5f&STUDY_ID=1&SESSION_ID=2", "5f"),
-        ("?assignmentId=3&hitId=4&workerId=A9", "A9"),
-        ("?participant=", None),
-    ],
-)
-def test_a_link_names_its_participant(link, name):
-    assert guards.link_of(link)[0] == name
+def test_a_link_names_its_participant_unless_it_has_a_placeholder():
+    links = ["?PROLIFIC_PID=5f&STUDY_ID=1&SESSION_ID=2", "?assignmentId=3&hitId=4&workerId=A9", "?participant="]
+    assert [link_of(each).name for each in links] == ["5f", "A9", None]
+    assert all(link(name).name == name for name in ("ID7", "Ida", "sid", "50%", "Nan Li", "subject_3", "x"))
+    for unfilled in ("ID", "%SURVEY_CODE%", "{{%PROLIFIC_PID%}}", "${e://Field/id}", "[%participant_id%]", "<your id>"):
+        with pytest.raises(RefusedError, match="placeholder"):
+            link_of(f"?participant={unfilled}")
 
 
 def test_the_server_gives_nothing_away_and_refuses_what_is_past_its_limits(serve):
@@ -246,7 +261,7 @@ def test_the_server_gives_nothing_away_and_refuses_what_is_past_its_limits(serve
     ):
         assert status("GET", f"/{address}") == 404
     links = ["?participant=" + "x" * 101, "?participant=a%0Ab", "?PROLIFIC_PID={{%PROLIFIC_PID%}}", "?g=guess"]
-    assert [person.request("join", link=link)[0] for link in links] == [400] * 4
+    assert [person.request("join", link=each)[0] for each in links] == [400] * 4
     bodies = ["x" * 5000, iter([b"x" * 3000] * 2), "[" * 3000, "[]", '{"picks": [true], "seconds": NaN}']
     assert [status("POST", "/api/answer", body) for body in bodies] == [413, 413, 400, 400, 400]
     assert status("POST", "/api/join", "{}", "text/plain") == 415
@@ -255,13 +270,13 @@ def test_the_server_gives_nothing_away_and_refuses_what_is_past_its_limits(serve
 
     server.process.send_signal(signal.SIGINT)
     assert server.process.wait() == 130 and "Traceback" not in server.log.read_text()
-    assert {path.name for path in Path("study").iterdir()} == {"study.yaml", "answers.sqlite"}
+    assert {path.name for path in Path("study").glob("[!.]*")} == {"study.yaml", "answers.sqlite"}
     assert b"127.0.0.1" not in Path("study/answers.sqlite").read_bytes()
 
 
 def test_every_acknowledged_answer_outlasts_a_full_disk_and_a_kill(serve):
     folder = study(Path.cwd(), NAMES, trials=90)
-    server = serve(folder, first="import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, -1))")
+    server = serve(folder, first="import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, -1))")
     person = Participant(server, "ann")
     while True:
         token = person.screen["token"]
@@ -316,12 +331,19 @@ def test_balanced_questions_go_on_if_a_refit_fails(serve):
     assert person.screen["stage"] == "done"
 
 
-def test_a_stored_log_of_version_1_opens_whole_and_goes_on():
-    shutil.copytree(ROOT / "tests" / "stored" / "log-v1", ".", dirs_exist_ok=True)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_log_opens_whole_and_goes_on(version):
+    shutil.copytree(ROOT / "tests" / "stored" / f"log-v{version}", ".", dirs_exist_ok=True)
+    before, then = Path("study/answers.sqlite").read_bytes(), pd.read_csv("answers.csv")
     qoe("export study --to now.csv")
-    then = pd.read_csv("answers.csv")
-    pd.testing.assert_frame_equal(pd.read_csv("now.csv")[list(then)], then)
-    assert read("study").n_answers == (~then.catch).sum() and take_part(opened(), "bob")["stage"] == "done"
+    assert read("study").n_answers == (~then.catch).sum() and Path("study/answers.sqlite").read_bytes() == before
+    at = opened()
+    assert at.look(link("ann"))["stage"] == take_part(at, "bob")["stage"] == "done"
+    qoe("export study --to later.csv")
+    for name in ("now.csv", "later.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(name)[list(then)].head(len(then)), then)
+    if version > 1:
+        pd.testing.assert_frame_equal(pd.read_csv("now_people.csv"), pd.read_csv("answers_people.csv"))
 
 
 def test_a_persons_ratings_of_a_pair_are_on_one_side_of_the_split():
@@ -333,11 +355,13 @@ def test_a_persons_ratings_of_a_pair_are_on_one_side_of_the_split():
     assert not set(data.trial[data.is_test]) & set(data.trial[~data.is_test])
 
 
-def test_ids_that_differ_by_zeros_are_two_people():
+def test_two_people_to_the_server_are_two_to_the_analysis():
     at = opened(study(Path(), NAMES, trials=20))
-    take_part(at, "007"), take_part(at, "7")
+    for name in (names := ["007", "7", "7.0", "7,00", "'7'", "8.0", "8", "7.5", "Ann", "ann", "-"]):
+        take_part(at, name)
     qoe("export study --to answers.csv")
-    assert read("study").subjects == read("answers.csv").subjects == ["007", "7"]
+    subjects = read("study").subjects
+    assert subjects == read("answers.csv").subjects and len(subjects) == len(names) and {"007", "7"} < set(subjects)
     assert "name a .csv file" in refusal("export study --to answers.xlsx")
 
 
@@ -346,8 +370,8 @@ def test_more_trials_are_only_for_those_who_have_not_finished():
     take_part(at, "ann"), take_part(at, "bob", most=19)
     edit(trials=30)
     at = opened()
-    assert at.look("ann")["code"] == "C0DE" and take_part(at, "bob", most=5)["total"] == 30
-    assert opened().look("bob")["done"] == 24 and "2 participants, 1 finished" in qoe("check study --no-fit").out
+    assert at.look(link("ann"))["code"] == "C0DE" and take_part(at, "bob", most=5)["total"] == 30
+    assert opened().look(link("bob"))["done"] == 24 and "2 participants, 1 finished" in qoe("check study --no-fit").out
 
 
 @pytest.mark.parametrize(
@@ -356,6 +380,7 @@ def test_more_trials_are_only_for_those_who_have_not_finished():
         ("prompt: Is #1 or #2 more alike?", "line 3: the prompt would end at #"),
         ("groups:\n  a:\n    prompt: Is #1 closer?", "line 5: the prompt would end at #"),
         ("prompt: Which?\nprompt: null", "line 4 sets prompt a second time"),
+        ("questionnaire:\n  age: {question: Your age, in years}", "a comma ends the text before 'in years'"),
         ("trials:30\npractice: 3", "Put a space after a key's colon"),
     ],
 )

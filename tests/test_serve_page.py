@@ -61,8 +61,7 @@ def tab(browser):
             lambda sent: "//127.0.0.1:" in sent.url or sent.url.startswith("data:") or surprises.append(sent.url),
         )
         page.goto(link)
-        for label in ("I agree", "Start") if starts else ():
-            page.get_by_role("button", name=label).click()
+        press(page, *["I agree", "Start"] * starts)
         return page
 
     yield opened
@@ -71,19 +70,26 @@ def tab(browser):
     assert not surprises
 
 
+def press(page, *labels):
+    for label in labels:
+        page.get_by_role("button", name=label, exact=True).click()
+
+
 def at_trial(page, number):
     page.get_by_text(f"Trial {number} of").wait_for()
     page.locator(OPTIONS).first.wait_for()
 
 
 def answers():
-    qoe("export study --to answers.csv")
+    qoe("export study --ids --to answers.csv")
     return pd.read_csv("answers.csv", dtype=str).map(lambda cell: cell.removeprefix("'"))
 
 
-def item_file(column, names):
-    pd.DataFrame({"name": list("abcd"), column: names}).to_csv("items.csv", index=False)
-    return study(Path.cwd(), [], items="../items.csv", trials=2, catch=0)
+def item_file(column, names, **settings):
+    pd.DataFrame({"name": [f"item{number}" for number in range(len(names))], column: names}).to_csv(
+        "items.csv", index=False
+    )
+    return study(Path.cwd(), [], items="../items.csv", **{"trials": 2, "catch": 0} | settings)
 
 
 @pytest.mark.parametrize("task", [*TASKS, "choose-2-of-8"])
@@ -93,7 +99,7 @@ def test_each_task_on_a_phone(tab, serve, task):  # noqa: F811
     page, tapped, count = tab(server.link + "?PROLIFIC_PID=abc&STUDY_ID=s1", PHONE), [], 1 + task.startswith("choose")
     for number in range(count):
         page.locator(OPTIONS).nth(number).tap()
-    page.get_by_role("button", name="Continue").click()
+    press(page, "Continue")
     for trial in range(1, 7):
         at_trial(page, trial)
         assert page.evaluate(IS_WHOLE) and "C0DE" not in page.content()
@@ -106,7 +112,7 @@ def test_each_task_on_a_phone(tab, serve, task):  # noqa: F811
             page.locator(OPTIONS).nth(pick).tap() if trial % 2 else page.keyboard.press(str(pick + 1))
     assert page.locator("#code").inner_text() == "C0DE"
     stored = answers()
-    assert list(stored.answer) == tapped and set(stored.participant + stored.link_study_id) == {"abcs1"}
+    assert list(stored.answer) == tapped and set(stored.link_id + stored.link_study_id) == {"abcs1"}
     assert "6 answers from 1 participant, 1 finished" in qoe("check study").out
 
 
@@ -117,6 +123,7 @@ def test_a_double_click_a_reload_a_closed_tab_and_a_dropped_connection(tab, serv
     at_trial(page, 2)
     shown = page.locator(".board").inner_text()
     page.reload()
+    press(page, "Continue")
     at_trial(page, 2)
     assert page.locator(".board").inner_text() == shown and stored_tokens(folder).total() == 1
     page.keyboard.press("ArrowRight")
@@ -125,7 +132,7 @@ def test_a_double_click_a_reload_a_closed_tab_and_a_dropped_connection(tab, serv
     closed, page = page, page.context.new_page()
     closed.close()
     page.goto(server.link)
-    page.get_by_role("button", name="Continue").click()
+    press(page, "Continue")
     at_trial(page, 3)
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
@@ -136,8 +143,7 @@ def test_a_double_click_a_reload_a_closed_tab_and_a_dropped_connection(tab, serv
     assert "C0DE" not in page.content()
     server.start()
     assert page.locator("#code").inner_text() == "C0DE" and answers().participant.value_counts().tolist() == [4]
-    page.goto(server.link)
-    page.get_by_role("button", name="I do not agree").click()
+    press(page, "Start the next person", "I do not agree")
     page.get_by_text("Nothing was stored").wait_for()
 
 
@@ -147,8 +153,7 @@ def test_the_clock_starts_when_the_pictures_are_there(tab, serve):  # noqa: F811
     server = serve(item_file("image", [f"{number}.png" for number in range(4)]))
     page = tab(server.link, PHONE, starts=False)
     page.route("**/stimulus/*", lambda route: route.abort())
-    for label in ("I agree", "Start"):
-        page.get_by_role("button", name=label).click()
+    press(page, "I agree", "Start")
     page.wait_for_timeout(2000)
     assert not page.locator(OPTIONS).count()
     page.unroute("**/stimulus/*")
@@ -159,14 +164,18 @@ def test_the_clock_starts_when_the_pictures_are_there(tab, serve):  # noqa: F811
     assert ".png" not in page.content() and float(answers().rt[0]) < 2
 
 
+def write_sound(name, number):
+    with wave.open(name, "wb") as file:
+        file.setparams((1, 1, 8000, 0, "NONE", ""))
+        file.writeframes(bytes([100 + number, 140] * 1200))
+
+
 @pytest.mark.parametrize("kind", ["sound", "video"])
 def test_sounds_and_videos_play_before_they_can_be_chosen(tab, serve, browser, kind):  # noqa: F811
     names = [f"{number}.{'wav' if kind == 'sound' else 'webm'}" for number in range(4)]
     for number, name in enumerate(names):
         if kind == "sound":
-            with wave.open(name, "wb") as file:
-                file.setparams((1, 1, 8000, 0, "NONE", ""))
-                file.writeframes(bytes([100 + number, 140] * 1200))
+            write_sound(name, number)
         else:
             recorder = browser.new_page()
             Path(name).write_bytes(bytes(recorder.evaluate(RECORDED)))
@@ -176,7 +185,7 @@ def test_sounds_and_videos_play_before_they_can_be_chosen(tab, serve, browser, k
     assert not page.locator(OPTIONS).count()
     page.locator(OPTIONS).first.click()
     at_trial(page, 2)
-    assert page.evaluate(IS_WHOLE) and float(answers().rt[0]) > 0.6
+    assert page.evaluate(IS_WHOLE) and float(answers().rt[0]) > 0.6 + 2 * 0.5
 
 
 RECORDED = """async () => {
@@ -221,7 +230,7 @@ def webkit():
 @pytest.mark.webkit
 def test_every_task_in_webkit(webkit, serve):  # noqa: F811
     def click(xpath):
-        [found] = webkit("element", using="xpath", value=xpath).values()
+        [found] = webkit("element", using="xpath", value=f"{xpath}[not(@disabled)]").values()
         # WebDriver's clicks come so fast that they would count as a double click.
         time.sleep(0.5)
         assert "option" not in xpath or webkit("execute/sync", script=f"return ({IS_WHOLE})()", args=[])

@@ -67,7 +67,7 @@ def main(arguments: argparse.Namespace) -> None:
 
     kinds = {
         "about new items": asked.n_about_new_items,
-        "chosen" if run and rounds.has_map(run) and not asked.form.points else "balanced": counts.main
+        "chosen" if run and rounds.has_map(run) and asked.form.is_choice else "balanced": counts.main
         - asked.n_about_new_items,
         "random and marked as test data": counts.test,
         "repeated": counts.repeats,

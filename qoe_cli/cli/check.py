@@ -64,11 +64,12 @@ def main(arguments: argparse.Namespace) -> None:
 
 def _tell_of_study(folder: Path) -> bool:
     from qoe_cli.collection import status
-    from qoe_cli.data.files import answer_log
+    from qoe_cli.data.log import reading, schema
 
-    if is_study := answer_log.is_study(folder):
-        with answer_log.reading(folder) as log:
+    if is_study := schema.is_study(folder):
+        with reading.reading(folder) as log:
             print(status.in_words(log), flush=True)
+            _warn(status.faults(log))
     return is_study
 
 

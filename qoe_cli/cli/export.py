@@ -2,6 +2,7 @@
 
 qoe export --to tables                 the latest run
 qoe export study --to answers.csv      the answers that qoe serve has collected in the folder study
+qoe export study --to pay.csv --ids    the same with the recruiting site's ids, which are personal data
 """
 
 import argparse
@@ -19,16 +20,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", type=user_path, required=True, metavar="DIR", help="for a study's answers, also a CSV file"
     )
+    parser.add_argument("--ids", action="store_true", help="add the ids from participants' links, to pay them")
     stored.add_source(parser)
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from qoe_cli.data.files import answer_log
+    from qoe_cli.data.log.schema import is_study
     from qoe_cli.report import export, formats
     from qoe_cli.support import limits
 
-    if arguments.study or (answer_log.is_study(arguments.out) and not (arguments.out / "runs").exists()):
+    if arguments.study or (is_study(arguments.out) and not (arguments.out / "runs").exists()):
         return _answers(arguments.study or arguments.out, arguments)
+    if arguments.ids:
+        raise InputError("--ids is for the answers of a study, so name its folder: qoe export FOLDER --ids --to FILE")
     run, paths = stored.run(arguments), {name: arguments.to / f"{name}.csv" for name in export.NAMES}
     tables = export.tables(run)
     write({paths[name]: formats.csv_pieces(table) for name, table in tables.items()}, arguments.out)
@@ -42,14 +46,21 @@ def main(arguments: argparse.Namespace) -> None:
 
 
 def _answers(folder: Path, arguments: argparse.Namespace) -> None:
-    from qoe_cli.data.files import answer_log
+    from qoe_cli.data.log import reading, schema
     from qoe_cli.report import formats
 
-    if not answer_log.is_study(folder):
+    if not schema.is_study(folder):
         raise InputError(f"{folder} is no study of qoe serve. For a run's results, name their folder with --out.")
     if arguments.to.suffix.lower() not in ("", ".csv") and not arguments.to.is_dir():
         raise InputError(f"--to {arguments.to}: the answers are written as CSV, so name a .csv file or a folder.")
-    with answer_log.reading(folder) as log:
-        table, own = answer_log.answers(log), answer_log.latest_design(log)["settings"]
+    with reading.reading(folder) as log:
+        by_task, people = reading.answers(log, arguments.ids), reading.people(log, arguments.ids)
+        own = reading.latest_design(log)["settings"]
+        for doubt in reading.doubts(log, folder):
+            stored.warn(doubt)
     target = arguments.to if arguments.to.suffix.lower() == ".csv" else arguments.to / "answers.csv"
-    write({target: formats.csv_pieces(table)}, arguments.out, [folder / own["items"], folder / own["questions"]])
+    tables = {"" if len(by_task) == 1 else f"_{task}": table for task, table in by_task.items()}
+    if set(people) - set(reading.OF_PEOPLE):
+        tables["_people"] = people
+    files = {target.with_stem(target.stem + ending): formats.csv_pieces(table) for ending, table in tables.items()}
+    write(files, arguments.out, [folder / own["items"], folder / own["questions"]])

@@ -20,6 +20,7 @@ COMMANDS = {
     "plan": "simulate how many answers a study needs",
     "ask": "write a first round of questions, or the most informative next one",
     "serve": "collect answers in participants' browsers",
+    "withdraw": "erase a participant from a study",
     "datasets": "list the built-in data sets",
     "table": "tabulate a metric over stored runs",
     "plot": "draw one run, or a metric against a swept key",

@@ -5,7 +5,7 @@
   qoe analyze study                    at any time, also while it runs
 
 The first start writes study/study.yaml, with the prompt, the consent text, the number of trials and so on.
-Edit that file and start again. A participant's own link ends in /?participant=ID
+Edit that file and start again. A participant's own link ends in /?participant= and their code.
 """
 
 import argparse
@@ -27,11 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from qoe_cli.collection import design, settings
-    from qoe_cli.server import running
+    from qoe_cli.data.log.writing import only_server
+    from qoe_cli.server import running, sockets
 
-    with running.listening(arguments.host, arguments.port) as listener:
-        study, log, notes = design.start(arguments.folder, arguments.items, arguments.task)
-        for note in notes:
+    plan, notes = design.planned(arguments.folder, arguments.items, arguments.task)
+    with only_server(arguments.folder), sockets.listening(arguments.host, arguments.port, _warn) as listener:
+        study, log, doubts = design.start(plan)
+        for note in (*notes, *doubts):
             _warn(note)
         for group, link in running.links(study, listener).items():
             _tell(f"The study's link is {link}" if group is None else f"For the group {group} alone, it is {link}")

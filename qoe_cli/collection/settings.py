@@ -1,7 +1,6 @@
 """The YAML file in a study's folder, which the researcher edits."""
 
 import json
-import os
 import re
 import secrets
 from dataclasses import dataclass, replace
@@ -10,18 +9,20 @@ from typing import Annotated, Any
 
 import yaml
 
+from qoe_cli.collection import questionnaire, texts
 from qoe_cli.data.files.text import decode, read_bytes
-from qoe_cli.options import Auto, Count, Dim, Share, build, whole
+from qoe_cli.options import Auto, Count, Dim, Rule, Share, build, whole
 from qoe_cli.questions import forms
 from qoe_cli.questions.rounds import Counts
 from qoe_cli.support import limits
 from qoe_cli.support.atomic import replacing
 from qoe_cli.support.errors import InputError, listing
+from qoe_cli.support.paths import relative
 
 FILE = "study.yaml"
 OF_A_GROUP = ("prompt", "instructions")
-TEXTS = (*OF_A_GROUP, "consent")
-NUMBERS = ("trials", "practice", "catch", "repeat", "test", "dim", "people")
+TEXTS = (*OF_A_GROUP, "consent", "debrief", "question")
+NUMBERS = ("trials", "practice", "catch", "repeat", "test", "dim", "people", "break_every", "pause")
 NOTHING = ("null", "~", "")
 
 
@@ -34,17 +35,23 @@ class Settings:
     prompt: str | None = None
     consent: str | None = None
     instructions: str | None = None
+    debrief: str | None = None
+    questionnaire: Any = None
     trials: Annotated[int, whole(1, limits.TRIALS_PER_PERSON)] = 100
     practice: Annotated[int, whole(0, limits.TRIALS_PER_PERSON)] = 3
     catch: Share = 0.05
     repeat: Share = 0.05
     test: Share = 0.1
+    break_every: Count | None = None
+    pause: Annotated[float, Rule("a number of seconds from 0 to 60", lambda value: 0 <= value <= 60)] = 0.5
     questions: str = "chosen"
     dim: Dim | Auto = "auto"
     people: Count | None = None
     groups: Any = None
     completion_code: str | None = None
     completion_url: str | None = None
+    return_url: str | None = None
+    texts: Any = None
 
     @property
     def form(self) -> forms.Form:
@@ -87,19 +94,19 @@ def write_first(folder: Path, settings: Settings) -> None:
 
 def _first_text(folder: Path, items: Path | None, task: str | None) -> str:
     assert items
-    relative = Path(os.path.relpath(items.resolve(), folder.resolve())).as_posix()
-    return _filled(relative, forms.named(task or "triplet").name, f"C{secrets.token_hex(4).upper()}")
+    code = f"C{secrets.token_hex(4).upper()}"
+    return _filled(relative(items.resolve(), folder.resolve()), forms.named(task or "triplet").name, code)
 
 
 def _filled(items: str, task: str, code: str | None) -> str:
     template = Path(__file__).with_name(FILE).read_text(encoding="utf-8")
-    return template.format(items=json.dumps(items, ensure_ascii=False), task=task, code=code)
+    return template.format(items=json.dumps(items, ensure_ascii=False), task=task, code=code) + texts.as_comments()
 
 
 def _parsed(text: str) -> Settings:
     try:
         # As text, since YAML would make a number of the code 012345, and false of a group called no.
-        typed, texts = yaml.safe_load(text), yaml.load(text, yaml.BaseLoader)
+        typed, as_text = yaml.safe_load(text), yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise InputError(
@@ -110,13 +117,19 @@ def _parsed(text: str) -> Settings:
         raise InputError("expected lines of KEY: VALUE. To get the defaults again, delete the file.")
     _refuse_slips(yaml.compose(text), text)
     values = {
-        key: typed.get(key) if key in NUMBERS else None if each in NOTHING else each for key, each in texts.items()
+        key: typed.get(key) if key in NUMBERS else None if each in NOTHING else each for key, each in as_text.items()
     }
     settings = build(Settings, values)
-    if settings.completion_url and not re.match(r"https?://\S+$", settings.completion_url):
-        raise InputError("completion_url must begin with https:// or http://.")
+    for key, url in {"completion_url": settings.completion_url, "return_url": settings.return_url}.items():
+        if url and not re.match(r"https?://\S+$", url):
+            raise InputError(f"{key} must begin with https:// or http://.")
     _ = settings.form, settings.counts
-    return replace(settings, groups=_groups(settings.groups or {}))
+    return replace(
+        settings,
+        groups=_groups(settings.groups or {}),
+        questionnaire=questionnaire.fields_of(typed.get("questionnaire") or {}, settings.questionnaire or {}),
+        texts=texts.with_built_in(settings.texts or {}),
+    )
 
 
 def _refuse_slips(mapping: Any, text: str, depth: int = 0) -> None:

@@ -1,49 +1,69 @@
-"""How far a study has come, so that the researcher can see when to stop."""
+"""How far a study has come, and what has gone wrong in participants' browsers."""
 
 import json
 import sqlite3
-from bisect import bisect_right
 from dataclasses import dataclass, replace
 
-from qoe_cli.support.errors import counted
+from qoe_cli.collection.links import NAMED_BY_SITES
+from qoe_cli.support.errors import counted, listing
 
-PEOPLE = """SELECT people.id, name, "group", list,
-        COUNT(answers.id) FILTER (WHERE kind = 'practice'), COUNT(answers.id) FILTER (WHERE kind != 'practice'),
-        COALESCE(MAX(answers.at), people.at)
+PEOPLE = """SELECT people.id, people.at, name, pseudonym, "group", list, origin, browser, round, earlier, finished_at,
+        questionnaire, COUNT(answers.id) FILTER (WHERE kind = 'practice'),
+        COUNT(answers.id) FILTER (WHERE kind != 'practice'), COALESCE(MAX(answers.at), people.at)
     FROM people LEFT JOIN questions ON person = people.id LEFT JOIN answers ON question = questions.id
     GROUP BY people.id"""
-LENGTHS = """SELECT at, json_extract(design, '$.settings.trials'), json_extract(design, '$.list_lengths')
-    FROM designs ORDER BY id"""
 LATEST_ERROR = "SELECT n_answers, dim, test_error FROM refits WHERE test_error IS NOT NULL ORDER BY id DESC LIMIT 1"
+FAULTS = {
+    "unplayable": "could not be shown or played in the browsers of {people}. H.264 video and MP3 play everywhere.",
+    "stalled": "loaded only after a long wait for {people}. Smaller files would help.",
+}
 
 
 @dataclass(frozen=True)
 class Person:
     id: int
-    name: str
-    group: str | None
-    list: str | None  # whose questions of a round they get
+    at: float
+    name: str  # the id in their link
+    pseudonym: str
+    group: str | None = None
+    list: str | None = None  # whose questions of a round they get
+    origin: str = "{}"
+    browser: str | None = None  # a random key of the browser in which they joined
+    round: str = ""
+    earlier: int = 0  # their answers in earlier rounds
+    finished_at: float | None = None
+    questionnaire: str | None = None
     practised: int = 0
     answered: int = 0
     seen_at: float = 0.0
-    had_finished: bool = False  # when the log was read
+
+    @property
+    def done(self) -> int:
+        return self.answered - self.earlier
+
+    @property
+    def site_ids(self) -> set[str]:
+        """A link may have one beside a lab's own code."""
+        return {value for key, value in json.loads(self.origin).items() if key in NAMED_BY_SITES}
+
+    def after(self, kind: str) -> "Person":
+        """Once they have answered a question of this kind."""
+        is_practice = kind == "practice"
+        return replace(self, practised=self.practised + is_practice, answered=self.answered + (not is_practice))
 
 
 def people(log: sqlite3.Connection) -> list[Person]:
-    """Whoever has reached the end stays finished, even if the study has been made longer since."""
-    starts, trials, lists = zip(*log.execute(LENGTHS), strict=True)
-    lengths, found = list(zip(trials, map(json.loads, lists), strict=True)), []
-    for person in (Person(*row) for row in log.execute(PEOPLE)):
-        since = lengths[max(bisect_right(starts, person.seen_at) - 1, 0) :]
-        fewest = min(by_list.get(person.list, usual) for usual, by_list in since)
-        found.append(replace(person, had_finished=person.answered >= fewest))
-    return found
+    return [Person(*row) for row in log.execute(PEOPLE)]
 
 
 def in_words(log: sqlite3.Connection) -> str:
     answering = [person for person in people(log) if person.answered]
-    total, finished = sum(each.answered for each in answering), sum(each.had_finished for each in answering)
-    sentences = [f"{counted(total, 'answer')} from {counted(len(answering), 'participant')}, {finished:,} finished."]
+    sentences = [f"{_progress(answering)}."]
+    for group in sorted({person.group for person in answering if person.group}):
+        sentences.append(f"The group {group} has {_progress([each for each in answering if each.group == group])}.")
+    [[n_withdrawn]] = log.execute("SELECT count FROM counts WHERE name = 'withdrawals'")
+    if n_withdrawn:
+        sentences.append(f"{counted(n_withdrawn, 'participant')} withdrew.")
     n_catch, accuracy = log.execute("SELECT COUNT(is_right), AVG(is_right) FROM answers").fetchone()
     if n_catch:
         sentences.append(f"Catch accuracy is {accuracy:.0%} on {counted(n_catch, 'trial')}.")
@@ -52,3 +72,17 @@ def in_words(log: sqlite3.Connection) -> str:
         where = f"in {counted(dim, 'dimension')}" if dim else "with no structure found"
         sentences.append(f"After {n_answers:,} answers, the held-out error was {error:.1%} {where} (chance is 50%).")
     return " ".join(sentences)
+
+
+def faults(log: sqlite3.Connection) -> list[str]:
+    sentences = []
+    for fault, what in FAULTS.items():
+        if rows := log.execute("SELECT item, person FROM faults WHERE fault = ?", (fault,)).fetchall():
+            items, who = map(set, zip(*rows, strict=True))
+            sentences.append(f"{listing(sorted(items))} {what.format(people=counted(len(who), 'participant'))}")
+    return [f"The stimuli of {each}" for each in sentences]
+
+
+def _progress(answering: list[Person]) -> str:
+    total, finished = sum(each.answered for each in answering), sum(bool(each.finished_at) for each in answering)
+    return f"{counted(total, 'answer')} from {counted(len(answering), 'participant')}, {finished:,} finished"

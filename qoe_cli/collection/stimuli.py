@@ -1,6 +1,7 @@
 """What is shown for each item: its name, or a picture, a sound or a video."""
 
 import hashlib
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,13 @@ class Stimulus(NamedTuple):
     path: Path
     media_type: str
     digest: str
+
+    def is_unchanged(self) -> bool:
+        """Since the study started."""
+        try:
+            return _digest(self.path) == self.digest
+        except OSError:
+            return False
 
 
 def stimuli_of(items: list[Item], item_file: Path) -> dict[str, Stimulus]:
@@ -57,5 +65,15 @@ def _checked(path: Path) -> Stimulus:
                 image.load()
         except (OSError, ValueError, Image.DecompressionBombError) as error:
             raise InputError(f"{path} is damaged, or is no picture.") from error
+    return Stimulus(path.resolve(), media_type, _digest(path.resolve()))
+
+
+def _digest(path: Path) -> str:
+    found = path.stat()
+    return _digest_of_version(path, (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns))
+
+
+@cache
+def _digest_of_version(path: Path, _version: tuple[int, ...]) -> str:
     with path.open("rb") as file:
-        return Stimulus(path.resolve(), media_type, hashlib.file_digest(file, "sha256").hexdigest())
+        return hashlib.file_digest(file, "sha256").hexdigest()

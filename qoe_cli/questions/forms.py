@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from math import comb
-from typing import TypeVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from qoe_cli.data.judgments import Judgments
 from qoe_cli.support.errors import InputError
 
 MOST_OPTIONS = 20
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,9 @@ class Form:
     n_chosen: int = 1
     # For difference scaling: where each column's item stands among the question's levels, the lowest being 0.
     ranks: tuple[int, ...] | None = None
-    points: int = 0  # of a rating scale, whose answer is a number from 1 up, and no option
     prompt: str = "Which of the two options is more like the item at the top?"
+    is_choice: ClassVar[bool] = True  # Only choices are chosen by what they would tell, or simulated.
+    scale_ends: ClassVar[tuple[str, ...]] = ()  # the keys of their texts
 
     @property
     def size(self) -> int:
@@ -42,33 +42,37 @@ class Form:
 
     @property
     def n_options(self) -> int:
-        return self.points or len(self.sides)
+        return len(self.sides)
 
     @property
     def marks(self) -> dict[str, str]:
         """Constant columns of a round's file. Without them, its items and an answer could be another task."""
         if self.name.startswith("choose"):
             return {"choose": str(self.n_chosen)}
-        if self.points:
-            return {"most_alike": str(self.points)}
         return {"odd_one_out": "true"} if self.name == "odd-one-out" else {}
 
-    def on_screen(self, row: list[T]) -> tuple[list[T], list[list[T]]]:
-        """A question's items as they are shown: those to compare with, and those of each option."""
-        if self.points:
-            return row, []
-        return row[: self.has_anchor], [[row[column] for column in side] for side in self.sides]
+    @property
+    def coding(self) -> Literal["item", "position1"] | None:
+        """How `answer_text` is to be read, since items may be called 1 and 2. With None, the marks say it."""
+        return "position1" if len(self.sides[0]) > 1 else None if "choose" in self.marks else "item"
+
+    def screen(self, row: list[Any]) -> dict[str, Any]:
+        """A question's items as the page shows them: those to compare with, and those of each option."""
+        options = [[row[column] for column in side] for side in self.sides]
+        return {"above": row[: self.has_anchor], "options": options, "points": 0, "picks": self.n_chosen}
+
+    def accepts(self, picks: list[int]) -> bool:
+        """Whether these options, which count from 0, are an answer."""
+        return len(picks) == len(set(picks) & set(range(self.n_options))) == self.n_chosen
 
     def answer_text(self, row: list[str], picks: list[int]) -> str:
-        """The cell that a round's file gets for these options, which count from 0."""
-        if self.points or len(self.sides[0]) > 1:
+        """The cell that a round's file gets."""
+        if self.coding == "position1":
             return str(picks[0] + 1)
         return "|".join(row[self.sides[pick][0]] for pick in picks)
 
     def is_right(self, row: list[str], picks: list[int]) -> bool:
-        """On a catch trial. A pair of one item twice must get one of the two highest ratings."""
-        if self.points:
-            return picks[0] >= self.points - 2
+        """On a catch trial."""
         return any(row[self.pairs[pick][0]] == row[self.pairs[pick][1]] for pick in picks)
 
     @property
@@ -106,6 +110,37 @@ class Form:
         return self.task(shown)
 
 
+@dataclass(frozen=True)
+class RatingForm(Form):
+    """One pair, and a scale whose points are the options."""
+
+    points: int = 7
+    is_choice: ClassVar[bool] = False
+    scale_ends: ClassVar[tuple[str, ...]] = ("least_alike", "most_alike")
+
+    @property
+    def n_options(self) -> int:
+        return self.points
+
+    @property
+    def marks(self) -> dict[str, str]:
+        return {"most_alike": str(self.points)}
+
+    @property
+    def coding(self) -> None:
+        return None
+
+    def screen(self, row: list[Any]) -> dict[str, Any]:
+        return {"above": row, "options": [], "points": self.points, "picks": 1}
+
+    def answer_text(self, row: list[str], picks: list[int]) -> str:
+        return str(picks[0] + 1)
+
+    def is_right(self, row: list[str], picks: list[int]) -> bool:
+        """A pair of one item twice must get one of the two highest ratings."""
+        return picks[0] >= self.points - 2
+
+
 TRIPLET = Form("triplet", ("anchor", "left", "right"), ((0, 1), (0, 2)), ((1,), (2,)))
 FORMS = {
     form.name: form
@@ -129,7 +164,7 @@ FORMS = {
             ranks=(0, 1, 2, 3),
             prompt="In which pair are the two more alike?",
         ),
-        Form("ratings", ("item1", "item2"), ((0, 1),), ((0,), (1,)), points=7, prompt="How alike are these two?"),
+        RatingForm("ratings", ("item1", "item2"), ((0, 1),), ((0,), (1,)), prompt="How alike are these two?"),
     )
 }
 

@@ -89,7 +89,7 @@ def next_round(
 def chosen_questions(form: Form, run: StoredRun, data: Judgments, count: int, rng: np.random.Generator) -> np.ndarray:
     """Rows of the run's own item numbers. Where it found no map, no question is better than another."""
     in_order = levels_of(data).argsort() if form.ranks else np.arange(data.n_items)
-    if not count or form.points or not has_map(run):
+    if not count or not form.is_choice or not has_map(run):
         return in_order[balanced.balanced(form, data.n_items, count, rng)]
     model = model_of(run, data)
     candidates = Candidates(form, in_order[candidate_rows(form, data.n_items, count, rng)], model)

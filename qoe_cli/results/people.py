@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from qoe_cli.data.blocks.base import CHOICES
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.scoring.predictions import Predictions
 from qoe_cli.scoring.uncertainty import NORMAL_QUANTILE
@@ -44,6 +45,8 @@ def conduct_table(data: Judgments, by_member: bool = False) -> pd.DataFrame:
         table, who = pd.DataFrame({"participant": data.subjects}), data.subject
         table["group"] = data.members().groupby("participant").group.agg(_only).reindex(data.subjects).to_numpy()
     starts_trial = ~pd.Series(data.trial).duplicated().to_numpy()
+    if data.values:
+        starts_trial |= data.values.block != CHOICES  # A second rating of a pair counts too.
     table["trials"] = np.bincount(who[starts_trial], minlength=table.index.max() + 1)[table.index]
     known = pd.DataFrame([data.conduct.get(name, {}) for name in table.participant], table.index, CONDUCT, float)
     if data.has_one_side:

@@ -2,7 +2,6 @@
 
 import glob
 import json
-import os
 import tempfile
 import time
 import warnings
@@ -21,7 +20,7 @@ from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import COLUMNS_OF_VERSION, OPTIONAL_COLUMNS, SCHEMA, SCHEMA_VERSION, Row
 from qoe_cli.support.atomic import replacing
 from qoe_cli.support.errors import InputError, listing
-from qoe_cli.support.paths import printable
+from qoe_cli.support.paths import printable, relative
 from qoe_cli.version import __version__
 
 Warn = Callable[[str], None]
@@ -81,7 +80,7 @@ def save(run: StoredRun, out: Path) -> None:
     """All files are written before any is renamed, and the row is renamed last: a row means a whole run."""
     files = {kind: _encoded(pa.Table.from_pandas(frame, preserve_index=False)) for kind, frame in run.tables.items()}
     # From the results folder, so that they still hold when it moves together with the data.
-    inputs = [printable(os.path.relpath(path, out.resolve())) for path in run.input_paths] or run.row.get("inputs")
+    inputs = [printable(relative(path, out.resolve())) for path in run.input_paths] or run.row.get("inputs")
     row = run.row | {"checksums": json.dumps({kind: zlib.crc32(files[kind]) for kind in files}), "inputs": inputs}
     with ExitStack() as renames:
         for kind, content in ({"runs": _encoded(pa.Table.from_pylist([row], SCHEMA))} | files).items():

@@ -1,25 +1,31 @@
 """The addresses of a study. None of them takes a path, so only the page and the listed stimuli can be fetched."""
 
 import asyncio
+import secrets
 from collections.abc import Awaitable, Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from jinja2 import Template
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from qoe_cli.collection.design import Design
-from qoe_cli.collection.desk import Desk, RefusedError
+from qoe_cli.collection.desk import Desk
+from qoe_cli.collection.links import checked_id, link_of
+from qoe_cli.collection.status import FAULTS
+from qoe_cli.collection.texts import RefusedError
 from qoe_cli.server import guards
 from qoe_cli.server.writer import Writer
 
 WEB = Path(__file__).with_name("web")
-PAGE = {"/": ("index.html", "text/html"), "/page.css": ("page.css", "text/css")}
-PAGE |= {f"/{name}": (name, "text/javascript") for name in ("page.js", "trial.js")}
+FILES = {"page.css": "text/css"} | {path.name: "text/javascript" for path in WEB.glob("*.js")}
+POLICY = "default-src 'self'; img-src blob: data:; media-src blob:; base-uri 'none'; form-action https://*.mturk.com"
 HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src blob: data:; media-src blob:; base-uri 'none'",
+    "Content-Security-Policy": POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-store",
@@ -32,12 +38,13 @@ REQUESTS_OF_AN_ADDRESS, REQUESTS_OF_A_PERSON, JOINS_OF_AN_ADDRESS = (1000, 5000)
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def application(design: Design, writer: Writer, lifespan: Any = None) -> Starlette:
+def application(design: Design, writer: Writer, warn: Callable[[str], None], lifespan: Any = None) -> Starlette:
     by_address, by_person, joins = (
         guards.Rate(*each) for each in (REQUESTS_OF_AN_ADDRESS, REQUESTS_OF_A_PERSON, JOINS_OF_AN_ADDRESS)
     )
-    stimuli = {design.code("stimulus", each.digest): each for each in design.stimuli.values()}
-    pages = {address: ((WEB / name).read_bytes(), kind) for address, (name, kind) in PAGE.items()}
+    items, warn_once = {design.address(name): name for name in design.stimuli}, cache(warn)
+    files = {name: (WEB / name).read_bytes() for name in FILES}
+    index = Template((WEB / "index.html").read_text(encoding="utf-8"), autoescape=True)
 
     async def at_desk(name: str | None, work: Callable[[Desk], Any]) -> Response:
         if name:
@@ -45,26 +52,56 @@ def application(design: Design, writer: Writer, lifespan: Any = None) -> Starlet
         return JSONResponse(await asyncio.wrap_future(writer.submit(work)), headers=HEADERS)
 
     async def page(request: Request) -> Response:
-        content, kind = pages[request.url.path]
-        return Response(content, media_type=kind, headers=HEADERS)
+        nonce = secrets.token_hex(16)
+        content = index.render(texts=design.settings.texts, return_url=design.settings.return_url, nonce=nonce)
+        policy = {"Content-Security-Policy": f"{POLICY}; script-src 'self' 'nonce-{nonce}'"}
+        return Response(content, media_type="text/html", headers=HEADERS | policy)
+
+    async def file(request: Request) -> Response:
+        name = request.url.path.removeprefix("/")
+        return Response(files[name], media_type=FILES[name], headers=HEADERS)
 
     async def stimulus(request: Request) -> Response:
-        if not ((file := stimuli.get(request.path_params["code"])) and file.path.is_file()):
-            raise RefusedError(404, "There is no such stimulus.")
-        return FileResponse(file.path, media_type=file.media_type, headers=OF_STIMULI)
+        if not (item := items.get(f"stimulus/{request.path_params['code']}")):
+            raise RefusedError(404)
+        shown = design.stimuli[item]
+        if not await asyncio.to_thread(shown.is_unchanged):
+            warn_once(f"{shown.path} has changed or is gone, so it is not shown. Pages wait until you put it back.")
+            raise RefusedError(503, "unreachable")
+        return FileResponse(shown.path, media_type=shown.media_type, headers=OF_STIMULI)
 
     async def look(request: Request) -> Response:
-        name, _, _ = guards.link_of((await guards.body_of(request)).get("link"))
-        return await at_desk(name, lambda desk: desk.look(name))
+        link = link_of((await guards.body_of(request)).get("link"))
+        return await at_desk(link.name, lambda desk: desk.look(link))
 
     async def join(request: Request) -> Response:
-        link = guards.link_of((await guards.body_of(request)).get("link"))
+        body = await guards.body_of(request)
+        link, browser = link_of(body.get("link")), guards.browser_of(body)
         joins.take(request.client and request.client.host)
-        return await at_desk(link[0], lambda desk: desk.join(*link))
+        return await at_desk(link.name, lambda desk: desk.join(link, browser))
+
+    async def describe(request: Request) -> Response:
+        body = await guards.body_of(request, guards.QUESTIONNAIRE_BYTES)
+        name = checked_id(body.get("participant"))
+        if not isinstance(body.get("answers"), dict):
+            raise RefusedError(400)
+        return await at_desk(name, lambda desk: desk.describe(name, body["answers"]))
 
     async def answer(request: Request) -> Response:
         given = guards.answer_of(await guards.body_of(request))
         return await at_desk(given[0], lambda desk: desk.answer(*given))
+
+    async def withdraw(request: Request) -> Response:
+        body = await guards.body_of(request)
+        name, browser = checked_id(body.get("participant")), guards.browser_of(body)
+        return await at_desk(name, lambda desk: desk.withdraw(name, browser))
+
+    async def fault(request: Request) -> Response:
+        body = await guards.body_of(request)
+        name, address, what = checked_id(body.get("participant")), str(body.get("address")), str(body.get("fault"))
+        if address not in items or what not in FAULTS:
+            raise RefusedError(400)
+        return await at_desk(name, lambda desk: desk.note_fault(name, items[address], what))
 
     def guarded(endpoint: Endpoint) -> Endpoint:
         async def respond(request: Request) -> Response:
@@ -72,10 +109,12 @@ def application(design: Design, writer: Writer, lifespan: Any = None) -> Starlet
                 by_address.take(request.client and request.client.host)
                 return await endpoint(request)
             except RefusedError as refusal:
-                return JSONResponse({"error": str(refusal)}, refusal.status, HEADERS)
+                return JSONResponse({"error": design.settings.texts[str(refusal)]}, refusal.status, HEADERS)
 
         return respond
 
-    routes = [Route(address, guarded(page)) for address in pages] + [Route("/stimulus/{code}", guarded(stimulus))]
-    routes += [Route(f"/api/{each.__name__}", guarded(each), methods=["POST"]) for each in (look, join, answer)]
+    routes = [Route("/", guarded(page)), Route("/stimulus/{code}", guarded(stimulus))]
+    routes += [Route(f"/{name}", guarded(file)) for name in files]
+    actions = (look, join, describe, answer, withdraw, fault)
+    routes += [Route(f"/api/{each.__name__}", guarded(each), methods=["POST"]) for each in actions]
     return Starlette(routes=routes, lifespan=lifespan)

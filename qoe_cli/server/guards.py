@@ -3,21 +3,16 @@
 import asyncio
 import json
 import time
-import unicodedata
 from collections import OrderedDict
 from typing import Any
-from urllib.parse import parse_qsl
 
 from starlette.requests import ClientDisconnect, Request
 
-from qoe_cli.collection.desk import RefusedError
+from qoe_cli.collection.links import checked_id
+from qoe_cli.collection.texts import RefusedError
 
-BODY_BYTES, BODY_SECONDS, ID_LENGTH = 4096, 10, 100
+BODY_BYTES, QUESTIONNAIRE_BYTES, BODY_SECONDS = 4096, 65_536, 10
 KEYS_KEPT = 50_000
-# The first of these in a link names the participant, and the others are kept beside the answers.
-NAMING = ("participant", "prolific_pid", "workerid")
-KEPT = ("study_id", "session_id", "assignmentid", "hitid")
-MTURK_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 
 
 class Rate:
@@ -35,50 +30,33 @@ class Rate:
         if len(self._buckets) > KEYS_KEPT:
             self._buckets.popitem(last=False)
         if tokens < 1:
-            raise RefusedError(429, "There are too many requests. Please wait a moment.")
+            raise RefusedError(429)
 
 
-async def body_of(request: Request) -> dict[str, Any]:
+async def body_of(request: Request, most_bytes: int = BODY_BYTES) -> dict[str, Any]:
     # Another site's page cannot send this type without the server's leave.
     if request.headers.get("content-type", "").partition(";")[0] != "application/json":
-        raise RefusedError(415, "The body must be JSON.")
-    too_large, raw = RefusedError(413, f"The body may have {BODY_BYTES:,} bytes at most."), b""
-    if int(request.headers.get("content-length", 0)) > BODY_BYTES:
-        raise too_large
+        raise RefusedError(415)
+    if int(request.headers.get("content-length", 0)) > most_bytes:
+        raise RefusedError(413)
+    raw = b""
     try:
         async with asyncio.timeout(BODY_SECONDS):
             async for chunk in request.stream():
-                if len(raw := raw + chunk) > BODY_BYTES:
-                    raise too_large
+                if len(raw := raw + chunk) > most_bytes:
+                    raise RefusedError(413)
         body = json.loads(raw)
     except (TimeoutError, ClientDisconnect) as error:
-        raise RefusedError(408, "The body did not arrive.") from error
+        raise RefusedError(408) from error
     except (ValueError, RecursionError) as error:
-        raise RefusedError(400, "The body must be JSON.") from error
+        raise RefusedError(400) from error
     if not isinstance(body, dict):
-        raise RefusedError(400, "The body must be a JSON object.")
+        raise RefusedError(400)
     return body
 
 
-def checked_id(text: Any) -> str:
-    name = unicodedata.normalize("NFC", text).strip() if isinstance(text, str) else ""
-    if not (0 < len(name) <= ID_LENGTH and name.isprintable()):
-        raise RefusedError(400, f"An id in the link must have 1 to {ID_LENGTH} printable characters.")
-    # Everybody with such a link would be one person.
-    if "{{" in name or "${" in name:
-        raise RefusedError(
-            400, "The link still has a placeholder for your id. Please open it from the site that sent you."
-        )
-    return name
-
-
-def link_of(query: Any) -> tuple[str | None, str | None, dict[str, str]]:
-    """From a link's query: the participant, the code of their group, and what the recruiting site added."""
-    typed = {key.lower(): value for key, value in parse_qsl(query.lstrip("?"))} if isinstance(query, str) else {}
-    if typed.get("assignmentid") == MTURK_PREVIEW:
-        raise RefusedError(403, "This is a preview of a study on similarity. Please accept the task to begin.")
-    name = next((checked_id(typed[key]) for key in NAMING if key in typed), None)
-    return name, typed.get("g"), {f"link_{key}": checked_id(typed[key]) for key in KEPT if key in typed}
+def browser_of(body: dict[str, Any]) -> str | None:
+    return checked_id(body["browser"]) if body.get("browser") else None
 
 
 def answer_of(body: dict[str, Any]) -> tuple[str, str, list[int], float]:
@@ -86,5 +64,5 @@ def answer_of(body: dict[str, Any]) -> tuple[str, str, list[int], float]:
     are_picks = isinstance(picks, list) and all(type(pick) is int for pick in picks)
     is_time = type(seconds) in (int, float) and 0 <= body["seconds"] < 1e9
     if not (isinstance(token, str) and token.isascii() and are_picks and is_time):
-        raise RefusedError(400, "An answer needs its token, its picks and its seconds.")
+        raise RefusedError(400)
     return checked_id(body.get("participant")), token, body["picks"], body["seconds"]

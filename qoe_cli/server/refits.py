@@ -9,7 +9,8 @@ from contextlib import suppress
 from subprocess import PIPE
 from typing import Any
 
-from qoe_cli.collection.desk import Desk, RefusedError
+from qoe_cli.collection.desk import Desk
+from qoe_cli.collection.texts import RefusedError
 from qoe_cli.server.writer import Writer
 from qoe_cli.support import limits
 

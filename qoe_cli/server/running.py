@@ -12,7 +12,7 @@ import uvicorn
 from qoe_cli.collection import status
 from qoe_cli.collection.design import Design
 from qoe_cli.collection.desk import Desk
-from qoe_cli.data.files import answer_log
+from qoe_cli.data.log.reading import reading
 from qoe_cli.server.app import application
 from qoe_cli.server.refits import keep_refitting
 from qoe_cli.server.writer import Writer
@@ -21,15 +21,6 @@ from qoe_cli.support.errors import InputError
 STATUS_SECONDS = 5
 MOST_CONNECTIONS = 4000
 Tell = Callable[[str], None]
-
-
-def listening(host: str, port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot listen on {host}, port {port}: {error}. Choose another --port or --host.") from error
-    # asyncio turns off Nagle's delay, which would add 40 ms to each reply, only where the protocol is named.
-    return socket.socket(listener.family, socket.SOCK_STREAM, socket.IPPROTO_TCP, listener.detach())
 
 
 def links(design: Design, listener: socket.socket) -> dict[str | None, str]:
@@ -46,7 +37,7 @@ def serve(design: Design, log: sqlite3.Connection, listener: socket.socket, tell
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
-        tasks = asyncio.gather(keep_refitting(desk, writer, warn), _keep_telling(design.folder, tell))
+        tasks = asyncio.gather(keep_refitting(desk, writer, warn), _keep_telling(design.folder, tell, warn))
         yield
         tasks.cancel()
         with suppress(asyncio.CancelledError):
@@ -54,7 +45,8 @@ def serve(design: Design, log: sqlite3.Connection, listener: socket.socket, tell
         writer.close()
 
     config = uvicorn.Config(
-        application(design, writer, lifespan),
+        application(design, writer, warn, lifespan),
+        loop="asyncio",  # No other calls the listener's own accept.
         access_log=False,  # It would hold network addresses.
         log_level="error",
         server_header=False,
@@ -65,14 +57,15 @@ def serve(design: Design, log: sqlite3.Connection, listener: socket.socket, tell
     uvicorn.Server(config).run([listener])
 
 
-async def _keep_telling(folder: Path, tell: Tell) -> None:
-    def line() -> str:
-        with answer_log.reading(folder) as log:
-            return status.in_words(log)
+async def _keep_telling(folder: Path, tell: Tell, warn: Tell) -> None:
+    def lines() -> list[tuple[Tell, str]]:
+        with reading(folder) as log:
+            return [(tell, status.in_words(log)), *((warn, each) for each in status.faults(log))]
 
-    last = None
+    told: list[tuple[Tell, str]] = []
     while True:
         with suppress(InputError):
-            if (now := await asyncio.to_thread(line)) != last:
-                tell(last := now)
+            before, told = told, await asyncio.to_thread(lines)
+            for say, line in (each for each in told if each not in before):
+                say(line)
         await asyncio.sleep(STATUS_SECONDS)

@@ -23,6 +23,11 @@ def data_folder() -> Path:
     return user_path(os.environ.get("QOE_DATA") or cache_folder() / "data")
 
 
+def relative(path: Path, folder: Path) -> str:
+    """For storing: with forward slashes, and whole where Windows has no way from one drive to another."""
+    return Path(os.path.relpath(path, folder) if path.drive.lower() == folder.drive.lower() else path).as_posix()
+
+
 def printable(path: str | os.PathLike[str]) -> str:
     """A file's name may hold bytes that are not UTF-8, which no table or page can."""
     return os.fsencode(path).decode(errors="backslashreplace")

@@ -73,7 +73,7 @@ def forecast(design: Design, done: Callable[[], object]) -> pd.DataFrame:
 
 
 def _of_choices(form: forms.Form) -> forms.Form:
-    if form.points:
+    if not form.is_choice:
         raise InputError("qoe plan simulates choices, and not ratings.")
     return form
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from qoe_cli.config.compose import of_file
 from qoe_cli.config.overrides import Sweep
-from qoe_cli.data.files import answer_log
+from qoe_cli.data.log.reading import latest_design, listed_items, reading
 from qoe_cli.fitting.runtime.devices import share_the_machine
 from qoe_cli.questions import forms, rounds
 from qoe_cli.questions.balanced import with_even_sides
@@ -31,8 +31,8 @@ class Refit(NamedTuple):
 def refit(folder: Path, count: int) -> Refit:
     """As qoe analyze and then qoe ask would do it. Nothing is stored."""
     share_the_machine()
-    with answer_log.reading(folder) as log:
-        design, items = answer_log.latest_design(log), answer_log.listed_items(log, folder)
+    with reading(folder) as log:
+        design, items = latest_design(log), listed_items(log, folder)
     form = forms.named(design["task"])
     model: Sweep = {"space": ["scale"]} if form.ranks else {"dim": [design["settings"]["dim"]]}
     with tempfile.TemporaryDirectory() as out:
@@ -41,7 +41,7 @@ def refit(folder: Path, count: int) -> Refit:
     if run.row["status"] != "ok":
         raise InputError(run.row["message"])
     questions = []
-    if count and not form.points and rounds.has_map(run):
+    if count and form.is_choice and rounds.has_map(run):
         rng, names = stream(data.n_answers, "refit"), rounds.names_for(form, items)
         chosen = rounds.next_round(form, run, data, names, count, rng)
         questions = np.array(names, object)[with_even_sides(form, chosen.rows, rng)].tolist()

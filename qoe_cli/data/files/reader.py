@@ -9,7 +9,6 @@ from pathlib import Path
 import pandas as pd
 
 from qoe_cli.data.blocks.rows import joined
-from qoe_cli.data.files import answer_log
 from qoe_cli.data.files.blame import naming
 from qoe_cli.data.files.containers import contents
 from qoe_cli.data.files.features import typed_features
@@ -22,12 +21,14 @@ from qoe_cli.data.files.layouts import extra_columns, typed_layout
 from qoe_cli.data.files.many_files import EmptyFiles, joined_files
 from qoe_cli.data.files.matrices import in_cells
 from qoe_cli.data.files.matrix_rows import as_table
-from qoe_cli.data.files.options import Coding, Reading
+from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.parts import Part, read_part
 from qoe_cli.data.files.qualtrics import only_responses
 from qoe_cli.data.files.reshape import kept_where, repeated_along_rows
 from qoe_cli.data.files.values import holds_values, one_value_per_row
 from qoe_cli.data.judgments import Judgments, Notice
+from qoe_cli.data.log import reading as answer_log
+from qoe_cli.data.log import schema
 from qoe_cli.support.errors import InputError, counted, listing
 from qoe_cli.support.memory import release_freed_memory
 from qoe_cli.support.paths import user_path
@@ -36,7 +37,7 @@ from qoe_cli.support.paths import user_path
 def read(paths: list[Path], reading: Reading) -> Judgments:
     typed_layout(reading.layout, reading.columns)
     for path in paths:
-        if answer_log.is_study(folder := path.parent if path.name == answer_log.FILE else path):
+        if schema.is_study(folder := path.parent if path.name == schema.FILE else path):
             return _of_study(folder, reading)
     beside = [user_path(each).resolve() for each in (reading.item_file, reading.design) if each]
     files, others = contents(paths, apart_from=beside)
@@ -57,15 +58,19 @@ def read(paths: list[Path], reading: Reading) -> Judgments:
 def _of_study(folder: Path, reading: Reading) -> Judgments:
     """The log of qoe serve, and no other file of its folder."""
     with answer_log.reading(folder) as log:
-        table, listed = answer_log.answers(log), answer_log.listed_items(log, folder)
+        (task, table), *others = answer_log.answers(log).items()
+        coding, listed = answer_log.latest_design(log, task)["coding"], answer_log.listed_items(log, folder)
+        doubts = answer_log.doubts(log, folder)
     if table.empty:
-        raise InputError(f"The study in {folder} has no answers yet.")
-    # Items may be called 1 and 2.
-    coding: Coding | None = "position1" if "d" in table else None if "choose" in table or "item1" in table else "item"
-    table = table.drop(columns=table.filter(regex="^(link_|answered_at)").columns)
-    return from_grids(
-        {str(folder): from_frame(table)}, replace(reading, answer=reading.answer or coding), listed=listed
-    )
+        raise InputError(" ".join([f"The study in {folder} has no answers yet.", *doubts]))
+    if others:
+        raise InputError(
+            f"The study in {folder} has answers to several tasks: {listing([task, *dict(others)])}. "
+            f"qoe export {folder} --to answers.csv writes a file for each."
+        )
+    grids = {str(folder): from_frame(table.drop(columns="answered_at"))}
+    data = from_grids(grids, replace(reading, answer=reading.answer or coding), listed=listed)
+    return replace(data, warnings=(*doubts, *data.warnings))
 
 
 def from_grids(

@@ -1,144 +1,135 @@
-// From consent to the completion code. The server keeps the state, so a reload goes on where it was.
-import { element, runTrial } from "./trial.js";
+// From consent to the completion code. The server keeps the state, and each stage here leads to the next screen.
+import { consentText, questionnaireField } from "./forms.js";
+import { post, showNotice } from "./network.js";
+import { browserKey, earlierPeople, forget, isFromSite, isNamed, isSamePerson, linkOf, randomKey, sitDown, whoIsThere } from "./presence.js";
+import { element, pause, prose, returnUrl, say, screen, words } from "./screen.js";
+import { preload, runTrial } from "./trial.js";
 
-const screen = document.getElementById("screen");
-const notice = document.getElementById("notice");
-const REMEMBERED = `qoe ${location.pathname}`;
-// The second half of a double click falls into this gap, and not on a question that has not been seen.
-const GAP_MS = 300;
-const PATIENCE_MS = 15000;
-const LOADED_KEPT = 100;
-const loaded = new Map();
-
-class Refusal extends Error {}
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-
-// It tries again for as long as the fault may pass. The server stores a repeated answer once.
-async function fetched(address, options, read) {
-  for (let wait = 250; ; wait = Math.min(2 * wait, 2000)) {
-    try {
-      const response = await fetch(address, { ...options, signal: options && AbortSignal.timeout?.(PATIENCE_MS) });
-      if (response.ok) {
-        const content = await read(response);
-        notice.hidden = true;
-        return content;
-      }
-      if (options && response.status < 500 && ![408, 429].includes(response.status)) {
-        throw new Refusal((await response.json()).error);
-      }
-    } catch (error) {
-      if (error instanceof Refusal) throw error;
-    }
-    notice.textContent = "The study cannot be reached just now. Please keep this page open, and it will go on.";
-    notice.hidden = false;
-    await pause(wait);
-  }
-}
-
-function post(action, body) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  return fetched(`api/${action}`, options, (response) => response.json());
-}
-
-function source(address) {
-  const found = loaded.get(address) ?? fetched(address, undefined, (response) => response.blob()).then(URL.createObjectURL);
-  loaded.delete(address);
-  loaded.set(address, found);
-  if (loaded.size > LOADED_KEPT) {
-    const [[oldest, url]] = loaded;
-    loaded.delete(oldest);
-    url.then(URL.revokeObjectURL);
-  }
-  return found;
-}
-
-// It resolves with the number of the button that was pressed.
-function say(title, paragraphs, ...labels) {
-  return new Promise((resolve) => {
-    const buttons = labels.map((label, number) =>
-      element("button", { type: "button", onclick: (event) => event.detail <= 1 && resolve(number) }, label));
-    const parts = paragraphs.filter(Boolean).map((each) => (each instanceof Node ? each : element("p", {}, each)));
-    screen.replaceChildren(element("div", { className: "text" }, element("h1", {}, title), ...parts, ...buttons));
-    scrollTo(0, 0);
-    buttons[0]?.focus({ preventScroll: true });
-  });
-}
-
-// A line break in the study's text only wraps the line, and an empty line parts paragraphs.
-const paragraphsOf = (text) => (text ?? "").split(/\n\s*\n/).map((each) => each.replace(/\n(?![-*•\d])/g, " ").trim());
-
-function storage(action, ...words) {
-  try {
-    return localStorage[action](REMEMBERED, ...words);
-  } catch {
-    return null; // A private window may have no storage. The link still has the id.
-  }
-}
-
-function linkOf(participant) {
-  const query = new URLSearchParams(location.search);
-  query.set("participant", participant);
-  return `?${query}`;
-}
+const BETWEEN_TRIALS_MS = 300;
+const MTURK_HOSTS = ["https://www.mturk.com", "https://workersandbox.mturk.com"];
+const query = new URLSearchParams(location.search);
+let gap; // It ends when the next trial may be shown.
 
 async function arrive() {
-  const isNamed = [...new URLSearchParams(location.search)].some(
-    ([key, value]) => value && /^(participant|prolific_pid|workerid)$/i.test(key));
-  const earlier = !isNamed && storage("getItem");
-  let state = earlier && (await post("look", { link: linkOf(earlier) }));
-  // In a lab, the next person may sit down at the same computer.
-  if (state?.stage === "question" && !(await say("Welcome back", ["A study was begun in this browser."], "Continue", "I am somebody else"))) {
-    history.replaceState(null, "", linkOf(earlier));
-    return state;
-  }
-  state = await post("look", { link: location.search });
-  if (state.stage !== "consent") return state;
-  if (await say("Consent", paragraphsOf(state.text), "I agree", "I do not agree")) return { stage: "declined" };
+  const earlier = await earlierPeople(), state = earlier.length && (await whoIsThere(earlier));
   screen.replaceChildren();
-  state = await post("join", { link: location.search });
-  if (!isNamed && state.participant) {
-    history.replaceState(null, "", linkOf(state.participant));
-    storage("setItem", state.participant);
-  }
-  return state;
+  if (state) return state.stage === "consent" ? state : join(state.participant);
+  return earlier.length && isNamed ? { stage: "own_link" } : newcomer();
+}
+
+const newcomer = () => post("look", { link: location.search });
+
+// The page makes an unnamed visitor's id, so that a request which is sent twice enrols one person.
+async function join(participant = `p${randomKey()}`) {
+  sitDown(participant);
+  return post("join", { link: linkOf(participant), browser: browserKey() });
+}
+
+// Whatever may have been given by somebody else is dropped, and asked again.
+function send(action, state, content) {
+  return isSamePerson() ? post(action, { participant: state.participant, ...content }) : arrive();
 }
 
 function howToAnswer(state) {
-  const count = state.points || state.options.length;
-  const keys = count > 9 ? "Tab and Enter" : count === 2 ? "the arrow keys" : `the keys 1 to ${count}`;
-  const practice = state.practice ? " The first trials are for practice." : "";
-  return `Click or tap your answer, or use ${keys}.${practice}`;
+  const count = state.points || state.options.length, { kind } = [...state.above, ...state.options.flat()][0];
+  return [
+    kind === "audio" && words("how_with_sounds"),
+    kind === "video" && words("how_with_videos"),
+    words(count > 9 ? "how_with_tab" : count === 2 ? "how_with_arrows" : "how_with_digits", { count }),
+    state.practice && words("practice_first"),
+  ];
 }
 
-async function main() {
-  let state = await arrive();
-  if (state.stage === "question" && state.instructions !== null && !state.done) {
-    await say("Instructions", [...paragraphsOf(state.instructions), state.prompt, howToAnswer(state)], "Start");
+// The screen of text that comes before this trial, if there is one.
+function beforeTrial(state, last) {
+  if (state.instructions !== null && last?.stage !== "question") {
+    return say(words("instructions"), [prose(state.instructions), state.prompt, ...howToAnswer(state)], "start", "withdraw");
   }
-  let gap = pause(GAP_MS);
-  while (state.stage === "question") {
-    screen.replaceChildren();
-    const { picks, seconds } = await runTrial(screen, state, source, gap);
-    screen.replaceChildren();
-    gap = pause(GAP_MS);
-    const wasPractice = state.practice;
-    state = await post("answer", { participant: state.participant, token: state.token, picks, seconds });
-    if (wasPractice && state.stage === "question" && !state.practice) {
-      await gap;
-      await say("The practice is over", [`There are ${state.total} trials.`], "Continue");
-      gap = pause(GAP_MS);
+  if (last?.practice && !state.practice) return say(words("practice_over"), [words("trials_ahead", state)], "continue", "withdraw");
+  if (state.break && last?.stage === "question") return say(words("break"), [words("break_text", state)], "continue", "withdraw");
+}
+
+// MTurk takes a HIT as a form from its frame, with at least one field beside the assignment.
+function submitToMturk(state) {
+  const fields = { assignmentId: state.assignment, code: state.code ?? "done" };
+  const inputs = Object.entries(fields).map(([name, value]) => element("input", { type: "hidden", name, value }));
+  const form = element("form", { method: "POST", action: `${mturkHost()}/mturk/externalSubmit` }, ...inputs);
+  document.body.append(form);
+  form.submit();
+}
+
+const mturkHost = () => MTURK_HOSTS.find((host) => host === query.get("turkSubmitTo")?.replace(/\/$/, ""));
+const link = (href, key) => href && element("a", { href, className: "button" }, words(key));
+
+async function leave(title, ...paragraphs) {
+  const nextStep = link(returnUrl, "return") || words(isFromSite ? "return_on_site" : "close");
+  await say(words(title), [...paragraphs, nextStep], !isNamed && title === "thanks" && "next_person");
+  return newcomer();
+}
+
+const STAGES = {
+  preview: (state) => say(words("title"), [words("preview"), prose(state.text)]),
+  own_link: () => say(words("title"), [words("own_link")]),
+  invited_only: () => leave("invited_only", words("own_link")),
+  full: () => leave("full", words("full_text")),
+  declined: () => leave("thanks", words("declined")),
+  withdrawn: (state) => leave("thanks", words("withdrawn"), prose(state.debrief)),
+
+  async consent(state) {
+    const choice = await say(words("consent"), [consentText(state.text)], "agree", "disagree");
+    return choice === "agree" ? join(state.participant) : { stage: "declined" };
+  },
+
+  async questionnaire(state) {
+    const fields = state.fields.map((field, number) => questionnaireField(field, number, state.longest));
+    const choice = await say(words("questionnaire"), fields.map(([shown]) => shown), "continue", "withdraw");
+    if (choice === "withdraw") return { stage: "withdrawing", back: state };
+    return send("describe", state, { answers: Object.fromEntries(fields.map(([, answer], number) => [state.fields[number].name, answer()])) });
+  },
+
+  async question(state, last) {
+    preload(state);
+    const answer = (await beforeTrial(state, last)) === "withdraw" ? null : await runTrial(state, gap);
+    gap = pause(BETWEEN_TRIALS_MS);
+    return answer ? send("answer", state, { token: state.token, ...answer }) : { stage: "withdrawing", back: state };
+  },
+
+  async withdrawing({ back }) {
+    if ((await say(words("withdraw_title"), [words("withdraw_text")], "keep", "erase")) === "keep") return back;
+    const state = await send("withdraw", back, { browser: browserKey() });
+    if (state.stage === "withdrawn") forget(back.participant);
+    return state;
+  },
+
+  async done(state) {
+    const isOwnHit = state.assignment === query.get("assignmentId");
+    const submit = element("button", { type: "button", onclick: () => submitToMturk(state) }, words("submit"));
+    const choice = await say(words("thanks"), [
+      state.code ? `${words("stored")} ${words("code")}` : words("stored"),
+      state.code && element("p", { id: "code" }, state.code),
+      prose(state.debrief),
+      words("reference", { name: state.reference }),
+      mturkHost() ? (isOwnHit ? submit : words("taken_part")) : link(state.url, "finish"),
+    ], !isNamed && "next_person", "withdraw");
+    return choice === "withdraw" ? { stage: "withdrawing", back: state } : newcomer();
+  },
+};
+
+async function main() {
+  for (let state, last; ; ) {
+    try {
+      [last, state] = [state, await (state ? STAGES[state.stage](state, last) : arrive())];
+    } catch (error) {
+      showNotice(null);
+      const back = state?.back ?? state;
+      const choice = await say(words("stopped"), [error.message, back?.done && words("earlier_stored")], "try_again", back?.participant && "withdraw");
+      state = choice === "withdraw" ? { stage: "withdrawing", back } : undefined;
     }
   }
-  if (state.stage === "declined") return say("Thank you", ["Nothing was stored. You may close this page."]);
-  if (state.stage === "full") return say("The study is full", ["It has all the participants that it needs. Thank you."]);
-  if (storage("getItem") === state.participant) storage("removeItem");
-  return say("Thank you", [
-    `All your answers are stored.${state.code ? " Your completion code is:" : ""}`,
-    state.code && element("p", { id: "code" }, state.code),
-    state.url && element("a", { href: state.url }, "Finish"),
-  ]);
 }
 
 // A key that is held down answers once.
-addEventListener("keydown", (event) => event.repeat && ["Enter", " "].includes(event.key) && event.preventDefault());
-main().catch((error) => say("The study cannot go on", [error.message, "Your earlier answers are stored."]));
+addEventListener("keydown", (event) => event.repeat && event.target.matches("button") && ["Enter", " "].includes(event.key) && event.preventDefault());
+// Back and Forward may bring up a page just as somebody else left it.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+main();
