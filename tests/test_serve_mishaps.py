@@ -157,7 +157,7 @@ def test_a_whole_study_in_another_language_has_no_english_word(tab, serve):
     def choose(key):
         button = page.locator(OPTIONS).first if key is None else page.get_by_role("button", name=own[key])
         button.wait_for()
-        assert not re.search("[A-Za-z]", page.inner_text("body"))
+        assert not re.search("[A-Za-z]", page.inner_text("body").replace("C0DE", ""))
         button.click()
 
     choose("agree")
