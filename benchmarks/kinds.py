@@ -72,14 +72,6 @@ def own_weights(seed: int, spread: float = 0.5) -> Study:
     return Study(points, pd.concat(frames))
 
 
-def guessers(seed: int) -> Study:
-    """Ten people, of whom three only guess."""
-    rng = np.random.default_rng(seed)
-    points = rng.normal(size=(20, 2))
-    frames = [of_points(points, rng, 200, NOISE if n > 2 else 1e9).answers.assign(participant=n) for n in range(10)]
-    return Study(points, pd.concat(frames))
-
-
 def repeated(seed: int) -> Study:
     """Ten people answer the same 300 triplets."""
     rng = np.random.default_rng(seed)
@@ -130,16 +122,11 @@ MAPS: dict[str, Kind] = {
     "Noise between the laws (power 0.5)": partial(noise_law, power=0.5),
     "Side bias, sides not balanced": side_bias,
     "Three tight clusters": partial(clusters, count=3),
-    "Four tight clusters": partial(clusters, count=4),
     "A third axis at 0.3": partial(gaussian, spreads=(1, 1, 0.3)),
-    "People's own weights, 3 dimensions": own_weights,
     "5 people who displace the items": partial(plane, people=5, differences=0.15),
-    "3 of 10 people guess": guessers,
-    "Everybody answers the same questions": repeated,
     "Some items far rarer than others": unbalanced,
     "No contradictions": partial(plane, noise=0),
     "Scarce: 30 items, 600 triplets": partial(plane, n_items=30, count=600),
-    "5 dimensions: 30 items, 2,400 triplets": partial(gaussian, spreads=(1,) * 5, n_items=30, count=2400),
     "Only neighbours: 100 items, 6,000 triplets": lambda seed: Study(*planted.neighbour_study(2, seed)),
     "Adaptive: 1,200 triplets": adaptive,
 }

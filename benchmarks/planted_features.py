@@ -76,9 +76,25 @@ def two_models(
     ]
 
 
+def two_models_of_values(seed: int, n_people: int, noise: float = 0.5) -> tuple[pd.DataFrame, list[np.ndarray]]:
+    """The same two views of 24 items. One person gives a matrix, and several each rate every pair."""
+    rng = np.random.default_rng(seed)
+    points, (first, second) = rng.normal(size=(24, 4)), np.triu_indices(24, 1)
+    seen = np.linalg.norm(points[first] - points[second], axis=1) + 0.4 * rng.normal(size=(n_people, len(first)))
+    values = seen if n_people == 1 else (1.5 * seen).round().clip(1, 7)
+    frames = [
+        pd.DataFrame({"participant": person, "item1": first, "item2": second, "dissimilarity": own})
+        for person, own in enumerate(values)
+    ]
+    return pd.concat(frames), [points + noise * rng.normal(size=points.shape) for _ in range(2)]
+
+
 TWO_MODELS: dict[str, Callable[[int], tuple[pd.DataFrame, list[np.ndarray]]]] = {
     "Equally good": two_models,
     "Equally good, 15 items": partial(two_models, n_items=15),
     "Equally good, and 6 people lean to either": partial(two_models, n_items=100, n_people=6, leaning=0.4),
+    "Equally good, on ratings": partial(two_models_of_values, n_people=8),
+    "Equally good, on a matrix": partial(two_models_of_values, n_people=1),
+    "Both useless, on ratings": partial(two_models_of_values, n_people=8, noise=100),
     "One has twice the noise": partial(two_models, worse=2.0),
 }

@@ -1,7 +1,7 @@
-"""Kinds of simulated study against what qoe reports of them: the map, the groups, the people and the reliability.
+"""Simulated studies against what qoe reports of them: 360 that are drawn at random, and kinds that those do not cover.
 
-Each is fitted as qoe analyze fits its final map. No default was chosen on these seeds. Name some of TABLES to run
-only those.
+Each is fitted as qoe analyze fits its final map. No default was chosen on these seeds: work on random studies uses
+those below 1,000. Name "random" or some of TABLES to run only those.
 """
 
 import multiprocessing
@@ -189,7 +189,7 @@ def of_random_study(seed: int) -> dict[str, Any]:
 # For each table, how its studies are measured, and their kinds.
 TABLES: dict[str, list[tuple[Callable[[Any, int], dict[str, Any]], Iterable[Any]]]] = {
     "maps": [(of_map, kinds.MAPS), (of_new_items, kinds.NEW_ITEMS), (of_scale, kinds.SCALES)],
-    "values": [(of_values, planted_values.KINDS)],
+    "values": [(of_values, ["matrices", "confusions", "sortings_at_gaps"])],
     "random_values": [(of_random_values, planted_values.KINDS)],
     "unseen_items": [(of_unseen_items, planted_features.UNSEEN_ITEMS)],
     "two_models": [(of_two_models, planted_features.TWO_MODELS)],

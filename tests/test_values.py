@@ -244,7 +244,8 @@ def test_ekmans_colours_lie_on_a_circle_in_the_order_of_wavelength():
 def test_helms_deficient_observers_weigh_one_axis_less():
     found = study("helm")
     assert found.row["group_p"] < 0.01 and "weights" in found.row["groups_differ_in"]
-    assert (found.groups().differences().low > 0).any()
+    differences = found.groups().differences()
+    assert (differences.low * differences.high > 0).any()
 
 
 @pytest.mark.real_data

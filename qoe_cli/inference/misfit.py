@@ -55,8 +55,9 @@ def lack_of_fit(data: Judgments, fitted: Fitted, unit: np.ndarray) -> Misfit | N
 
     n_independent = _independent_pairs(scatter, unit, pair)
     p = fdtrc(min(between, n_independent), len(pull) - len(total), ratio)
-    # Where one person's pairs move together, the resamples already vary this many times more than each pair says.
-    design_effect = max(n_pairs / n_independent, 1) if data.has_dependent_rows.any() else 1
+    # Where one person's pairs move together, the resamples already vary more than each pair says: by a factor between
+    # 1 and this ratio, as more of that movement is one that a map can follow. The geometric mean is taken.
+    design_effect = max(n_pairs / n_independent, 1) ** 0.5 if data.has_dependent_rows.any() else 1
     return Misfit(float(ratio), float(p), float(np.sqrt(1 + max(ratio - 1, 0) / design_effect)))
 
 

@@ -21,6 +21,8 @@ JUDGMENTS_PER_COORDINATE = 7
 # error under guessing. The best of many dimensions is tested, so the bar is 3 such standard errors.
 STANDARD_ERRORS_FROM_CHANCE = 3 * 2**0.5
 STANDARD_ERRORS_TO_RULE_OUT = 2
+# A mean of planes or of piles is not quite a map, so spare axes save up to this share of the errors in its order.
+SHARE_OF_ERRORS = 0.05
 TIMES_THE_INTERVAL = 1.6  # a 90% interval this much wider is one of about 99%
 
 
@@ -47,6 +49,11 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool =
     """Where people are known to agree, there is structure. The pairs were then seen, so no dimension is ruled out."""
     data, dim = search.folds.observations.data, chosen.model.dim
     tried = _ladder(search, chosen)
+    # A walk ends where the likelihood falls far behind, which need not rule that dimension out.
+    while tried[0].model.dim > move.step and not _is_ruled_out(search, tried[0], chosen):
+        tried.insert(
+            0, search.best_along([replace(tried[0].model, dim=tried[0].model.dim - move.step)], tried[0], move)
+        )
     nothing = _without_a_map(search, tried[0])
     curve = _curve([nothing, *tried])
     # Only the first assumptions are tested, since the best of several would beat chance more often.
@@ -61,7 +68,8 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool =
     high = min([each - move.step for each in worse if each > dim], default=tried[-1].model.dim)
     found = Evidence(dim, low, high, curve, fitted=chosen.solutions[0].fitted)
     if people_agree:
-        return replace(found, high=None, fitted=None)
+        # With nearly as many coordinates as pairs, a spare axis fits what a local minimum has left of them.
+        return replace(found, low=max(low - move.step, move.step), high=None, fitted=None)
     if dim == move.limit < move.most:
         return replace(found, high=None, at_the_top=True)
 
@@ -83,7 +91,8 @@ def _is_ruled_out(search: Search, scored: HeldOut, best: HeldOut) -> bool:
     if not search.folds.observations.data.has_dependent_rows.all():
         return search.is_behind(scored, best, STANDARD_ERRORS_TO_RULE_OUT)
     theirs, least = (each.totals(lambda side: side.errors) for each in (scored, best))
-    return Gain.of(theirs - least, search.folds.totals(1.0)).is_clear(standard_errors=STANDARD_ERRORS_TO_RULE_OUT)
+    excess = Gain.of(theirs - least, search.folds.totals(1.0))
+    return excess.is_clear(SHARE_OF_ERRORS * least.sum(), STANDARD_ERRORS_TO_RULE_OUT)
 
 
 def _ladder(search: Search, scored: HeldOut) -> list[HeldOut]:

@@ -62,7 +62,9 @@ def choose_structure(
         moves.append(people)
     if method and "power" in first.loss.parameters() and data.has_noise_law:
         moves.append(NoiseLaw(data))
-    if method and method.allows_item_effects and not first.space.needs_levels and not first.embedding.holds_items:
+    could_have_effects = data.has_choices or any(block.has_item_effects for block in data.blocks)
+    is_free_map = not (first.space.needs_levels or first.embedding.holds_items)
+    if method and method.allows_item_effects and could_have_effects and is_free_map:
         moves.append(ItemEffects(data))
     if not (moves or dimension or is_required):
         return Structure()

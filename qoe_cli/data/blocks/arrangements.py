@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from qoe_cli.arrays import Array, sum_by
+from qoe_cli.arrays import Array, Params, sum_by
 from qoe_cli.data.blocks.base import Observed, pairs_within
 from qoe_cli.data.blocks.ordered import Ordered, in_levels
 from qoe_cli.data.blocks.rows import ItemRows
@@ -31,11 +31,18 @@ class Arrangements(Ordered):
         "joined by a fitted monotone spline with logistic noise"
     )
     has_dependent_rows: ClassVar[bool] = True
+    # With a rate of guessing, the map would be the commonest screen, and the axes of all others would be guesses.
+    has_noise_law: ClassVar[bool] = False
+    has_item_effects: ClassVar[bool] = False  # No screen could show them.
     worth: ClassVar[float] = 1.0
     noise: ClassVar[float] = 0.5
 
     def describe(self, rows: Judgments) -> str:
         return counted(rows.n_contexts, "arrangement")
+
+    def parameters(self, n_items: int, n_members: int) -> Params:
+        """Nobody has terms of their own. The map would turn into one person's screen, and call the others noisy."""
+        return super().parameters(n_items, 1)
 
     def comparable(self, distance: Array, rows: Observed, usual: Array) -> Array:
         # By the values' own total, so that a part of a screen is scaled as the whole would be.

@@ -55,6 +55,7 @@ class Block(ABC):
     # Whether the rows of one context imply each other, as the pairs of one screen do.
     has_dependent_rows: ClassVar[bool] = False
     has_noise_law: ClassVar[bool] = True  # whether a rate of guessing and a power of the distance are fitted
+    has_item_effects: ClassVar[bool] = True  # whether an item may add something of its own to its distances
     # About how many comparisons of two distances say as much as one row.
     worth: ClassVar[float]
     # Its noise, as a share of that of a choice. Priors on the map then suit every kind about equally.

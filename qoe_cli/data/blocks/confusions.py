@@ -38,6 +38,7 @@ class Confusions(Block):
         "Confusions followed the similarity choice model with response biases (Luce, 1963), in which similarity fell "
         "exponentially with distance and right answers had a rate of their own"
     )
+    has_item_effects: ClassVar[bool] = False  # Its totals and biases are such effects already.
     worth: ClassVar[float] = 0.3
 
     def describe(self, rows: Judgments) -> str:

@@ -38,6 +38,8 @@ class Sortings(Block):
     # A rate of guessing would explain away the rare piles that join distant items, and with them a weak axis.
     # A power of the distance would trade against further axes.
     has_noise_law: ClassVar[bool] = False
+    # An item at the edge of the map is often alone in its pile, which would pass for an effect of its own.
+    has_item_effects: ClassVar[bool] = False
     worth: ClassVar[float] = 0.3
     noise: ClassVar[float] = 2.0
 

@@ -9,9 +9,11 @@ import jax.numpy as jnp
 from qoe_cli.arrays import Params
 from qoe_cli.fitting.objective import Objective, Score
 from qoe_cli.fitting.solvers.adam import EPSILON
-from qoe_cli.fitting.solvers.base import Solver, State, Stopping
+from qoe_cli.fitting.solvers.base import TOLERANCE, Solver, State, Stopping
 
 RATE = 0.03
+# About this share of a sparse map's coordinates is not held at 0, and only those count as free parameters.
+SHARE_OFF_ZERO = 0.1
 # A short memory of the gradient's size lets a coordinate that was held at 0 move again soon.
 MEAN_DECAY, SQUARE_DECAY = 0.9, 0.95
 
@@ -38,4 +40,4 @@ class ProjectedAdam(Solver):
         return State(params, score, (objective.constrained(moved, params), mean, square, count + 1))
 
     def stopping(self, to_convergence: bool) -> Stopping:
-        return Stopping(max_steps=1000, window=45)
+        return Stopping(max_steps=1000, window=45, tolerance=SHARE_OFF_ZERO * TOLERANCE)
