@@ -17,7 +17,7 @@ import pandas as pd
 import qoe_cli
 from benchmarks import kinds, planted, planted_features, planted_values, random_studies, random_truth
 from benchmarks.harness import publish
-from qoe_cli.data.files.grid import from_frame
+from qoe_cli.data.files.formats.grid import from_frame
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.reader import from_grids
 from qoe_cli.fitting.runtime.parallel import usable_cores

@@ -11,6 +11,7 @@ import test_reported
 from helpers import SAMPLES, loaded, named, qoe, refusal, settings_of
 from test_misread import FRAME, ROWS, with_answers
 
+from qoe_cli.data.checks import require_fittable
 from qoe_cli.support.errors import InputError
 
 OFFER = re.compile(r"""(?:'dataset\.[\w.]+=(?:[^']|'"'"')*'|(?<!')dataset\.[\w.]+=[\w.,/:+-]*\w)""")
@@ -34,7 +35,8 @@ def offers(message):
 def readings(path, typed, filled_in=(), steps=0):
     """What each chain of advice ends in. Where it leaves a blank, the user's own words for that key fill it."""
     try:
-        return [loaded(path, *typed)]
+        require_fittable(data := loaded(path, *typed))
+        return [data]
     except InputError as error:
         message = str(error)
     assert not NOT_UNDERSTOOD.search(message) and steps < MOST_STEPS, (typed, message)
@@ -86,7 +88,7 @@ def test_any_sheet_can_be_named_as_suggested():
     with pd.ExcelWriter("a.xlsx") as book:
         FRAME[:50].to_excel(book, sheet_name="day 1, Lea's", index=False)
         FRAME[50:].to_excel(book, sheet_name="$2 (é)", index=False)
-    assert {len(data) for data in readings("a.xlsx", [])} == {50, len(ROWS) - 50}
+    assert {len(data) for data in readings("a.xlsx", [])} == {50, len(ROWS) - 50, len(ROWS)}
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import qoe_cli
 from benchmarks import planted
-from qoe_cli.data.files.features import read_features
 from qoe_cli.data.files.options import Reading
+from qoe_cli.data.files.roles.features import read_features
 from qoe_cli.results import comparison, features
 
 POINTS, ANSWERS = planted.plane_study(20, 1500, 0.25, seed=0)

@@ -18,9 +18,9 @@ import qoe_cli
 from benchmarks import planted_features, truth
 from qoe_cli.config import overrides
 from qoe_cli.data import tasks
-from qoe_cli.data.files.features import read_features
-from qoe_cli.data.files.matching import counterparts
+from qoe_cli.data.files.names.matching import counterparts
 from qoe_cli.data.files.options import Reading
+from qoe_cli.data.files.roles.features import read_features
 from qoe_cli.data.splits import SplitOptions, split
 from qoe_cli.embeddings.base import Prior
 from qoe_cli.embeddings.regression import Components

@@ -195,13 +195,12 @@ def test_an_abbreviated_answer_is_no_tie():
     assert "'answer' is 'L', which fits no option" in refusal("check a.csv")
 
 
-def test_a_column_of_sides_or_of_people_is_pointed_out():
-    with_answers(["left"], ["right"], swapped=[0, 1] * 60, observer=list("abcd") * 30)
-    assert [warning.split()[-1] for warning in read("a.csv").warnings] == [
-        "dataset.columns.side=swapped",
-        "dataset.columns.subject=observer",
-    ]
-    assert len(loaded("a.csv", "dataset.layout=choice", "dataset.columns.subject=observer").subjects) == 4
+def test_a_column_of_sides_is_pointed_out_and_one_of_observers_is_taken():
+    with_answers(["left"], ["right"], swapped=[0, 1] * 60, Obs=list("abcd") * 30)
+    assert [warning.split()[-1] for warning in read("a.csv").warnings] == ["dataset.columns.side=swapped"]
+    assert read("a.csv").subjects == list("abcd")
+    with_answers(["left"], ["right"], Obs=range(120))
+    assert not read("a.csv").subjects
 
 
 def test_a_folder_with_links_and_an_empty_file():

@@ -11,7 +11,7 @@ from scipy.io import savemat
 from scipy.spatial.distance import pdist, squareform
 from test_misread import keys, write_r
 
-from qoe_cli.data.files.memory import as_grid
+from qoe_cli.data.files.formats.memory import as_grid
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.reader import from_grids
 from qoe_cli.support import limits

@@ -11,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from qoe_cli.api import functions
-from qoe_cli.data.files.memory import triplet_rows
+from qoe_cli.data.files.roles.triplets import triplet_rows
 from qoe_cli.support import limits
 from qoe_cli.support.errors import InputError
 

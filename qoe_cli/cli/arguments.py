@@ -16,7 +16,7 @@ def add_config_dir(parser: argparse.ArgumentParser) -> None:
 
 
 def add_file(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a file, or a folder with one file per participant")
+    parser.add_argument("file", metavar="FILE", help="a file, a folder with one per participant, or a built-in set")
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
 
 

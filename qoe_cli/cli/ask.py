@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from qoe_cli.data.files.items import read_item_file, refuse_possible_heading
+    from qoe_cli.data.files.names.items import read_item_file, refuse_possible_heading
     from qoe_cli.questions import rounds
     from qoe_cli.report.formats import csv_pieces
     from qoe_cli.support.randomness import stream

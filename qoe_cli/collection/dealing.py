@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qoe_cli.data.files.containers import read_single
+from qoe_cli.data.files.formats.containers import read_single
+from qoe_cli.data.files.names.spelling import as_code, tidy_ids
 from qoe_cli.data.files.options import Reading
-from qoe_cli.data.files.spelling import as_code, tidy_ids
 from qoe_cli.questions.balanced import balanced, with_even_sides
 from qoe_cli.questions.forms import Form
 from qoe_cli.questions.rounds import Counts

@@ -15,7 +15,7 @@ from qoe_cli.collection import settings as study_file
 from qoe_cli.collection.dealing import Question, read_round
 from qoe_cli.collection.settings import Settings
 from qoe_cli.collection.stimuli import Stimulus, stimuli_of
-from qoe_cli.data.files.items import Item, read_item_file, refuse_possible_heading
+from qoe_cli.data.files.names.items import Item, read_item_file, refuse_possible_heading
 from qoe_cli.data.log import reading, schema, writing
 from qoe_cli.questions import rounds
 from qoe_cli.support.errors import InputError, listing

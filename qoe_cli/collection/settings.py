@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import yaml
 
 from qoe_cli.collection import questionnaire, texts
-from qoe_cli.data.files.text import decode, read_bytes
+from qoe_cli.data.files.formats.text import decode, read_bytes
 from qoe_cli.options import Auto, Count, Dim, Rule, Share, build, whole
 from qoe_cli.questions import forms
 from qoe_cli.questions.rounds import Counts

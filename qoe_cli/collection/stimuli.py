@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from qoe_cli.data.files.items import Item
-from qoe_cli.data.files.layouts import plain_name
+from qoe_cli.data.files.names.items import Item
+from qoe_cli.data.files.names.spelling import plain_name
 from qoe_cli.support.errors import InputError, counted, listing
 
 # Those that every current browser has.

@@ -58,6 +58,11 @@ def expand(typed: Sweep, config_dir: Path | None = None) -> list[Config]:
 
 
 def of_file(file: str) -> Sweep:
+    """Or of the built-in set of that name, unless there is such a file or a folder of judgments."""
+    from qoe_cli.data.files.formats.containers import holds_results
+
+    if file in set(registry.choices("dataset")) - {"file"} and (not Path(file).exists() or holds_results(Path(file))):
+        return {"dataset": [file]}
     return {"dataset": ["file"], "dataset.path": [file]}
 
 

@@ -22,7 +22,7 @@ HONOURED = re.compile(
     r"hydra(/launcher|\.launcher\..+|/(job|hydra)_logging|\.verbose|\.job\.(name|chdir|env_copy|env_set(\..+)?))"
 )
 # Keys whose values hold the user's own names for columns, cells or people, in a dictionary or a list.
-NAMING = ("dataset.columns", "dataset.where", "dataset.design_columns", "dataset.exclude", "dataset.swapped")
+NAMING = tuple(f"dataset.{key}" for key in ("columns", "where", "design_columns", "exclude", "swapped", "missing"))
 ONE_NAME = ("dataset.variable", "dataset.item_variable", "dataset.design_key", "dataset.encoding")
 # Hydra reads such a list of answer codes itself, so that 1 and true keep their types.
 PLAIN_LIST = re.compile(r"[][\w, -]*", re.ASCII)
@@ -67,9 +67,10 @@ def parse(words: Sequence[str], config_dir: Path | None = None) -> Sweep:
 def _values(key: str, text: str, config_dir: Path | None) -> list[Any]:
     if key == "fixed_run":
         return [None if text == "null" else _unquoted(text)]  # An id may look like a number.
-    if key in PATHS or key in ONE_NAME:
+    is_list = key == "dataset.variable" and text.startswith("[")
+    if (key in PATHS or key in ONE_NAME) and not is_list:
         return _literal(key, _unquoted(text))
-    if key in NAMING and text != "null":
+    if (key in NAMING and text != "null") or is_list:
         quoted, names = _with_quoted_names(text)
         values = _by_hydra(key, text, quoted, config_dir)
         return [{names.get(k, k): each[k] for k in each} if isinstance(each, dict) else each for each in values]

@@ -16,7 +16,7 @@ from qoe_cli.data.tasks import TASKS
 from qoe_cli.support.errors import InputError, counted, listing
 
 FINAL_PERIOD = re.compile(r"(?<=\w)\.$")
-FEWEST_TRIALS = 4
+FEWEST_TRIALS, FEWEST_ITEMS = 4, 3
 FEWEST_COPIES, COPIED_SHARE = 30, 0.9
 # Features tie the items together, so that a map needs no more judgments than one of about this many items.
 FREE_BESIDE_FEATURES = 20
@@ -33,22 +33,40 @@ def require_fittable(data: Judgments) -> None:
             f"There are only {count} {data.unit_name}, and it takes {FEWEST_TRIALS} to test a map on some that its "
             "fit has not seen."
         )
-    group = _groups(data)
-    roots = np.unique(group[data.pairs[:, 0]])
-    if len(roots) > 1:
-        members = sorted((np.flatnonzero(group == root) for root in roots[:100]), key=len, reverse=True)[:5]
-        lists = "".join(f"\n  {len(each)} items: {listing(data.items[item] for item in each)}" for each in members)
-        hints = [f"\n  {line}" for line in unused_in_words(data)]
-        raise InputError(
-            f"{len(roots)} groups of items are never compared with each other, so they have no common map. "
-            f"Fit each alone, or add judgments that join them. If some rows are no trials, such as a consent screen, "
-            f"keep the others with 'dataset.where={{COLUMN:VALUE}}'.{lists}{''.join(hints)}"
+    if data.blocks and not data.has_choices and data.is_judged.sum() < FEWEST_ITEMS:
+        raise InputError(f"The values are about only {data.is_judged.sum()} items, and a map needs {FEWEST_ITEMS}.")
+    if len(sets := unjoined_sets(data)) > 1:
+        cause = f"{len(sets)} groups of items are never compared with each other, so they have no common map."
+        if len(np.unique(_groups(data)[np.concatenate(sets)])) == 1:
+            cause = (
+                f"Two sets of items are joined by only {counted(_thin_bridge(data)[1], 'judgment')}, so the distances "
+                "between the sets are unknown and they have no common map."
+            )
+        lists = "".join(
+            f"\n  dataset.component={number}  {len(each)} items: {listing(data.items[item] for item in each)}"
+            for number, each in enumerate(sets[:5], 1)
         )
-    _refuse_thin_bridge(data)
+        raise InputError(
+            f"{cause} Fit each alone, or add judgments that join them. If some rows are no trials, such as a consent "
+            f"screen, keep the others with 'dataset.where={{COLUMN:VALUE}}'.{lists}"
+            + "".join(f"\n  {line}" for line in unused_in_words(data))
+        )
 
 
-def _refuse_thin_bridge(data: Judgments) -> None:
-    """A few judgments between two well-judged sets leave the distances between them as unknown as none would."""
+def unjoined_sets(data: Judgments) -> list[np.ndarray]:
+    """The items of each set that can have a map, from the largest."""
+    judged, group = np.flatnonzero(data.is_judged), _groups(data)
+    group = group if np.ptp(group[judged]) else _thin_bridge(data)[0]
+    return sorted(
+        (judged[rows] for rows in pd.Series(judged).groupby(group[judged]).indices.values()), key=len, reverse=True
+    )
+
+
+def _thin_bridge(data: Judgments) -> tuple[np.ndarray, int]:
+    """A few judgments between two well-judged sets leave the distances between them as unknown as none would.
+
+    It gives the items of one set, or none if there is no such bridge, and the judgments that join the two.
+    """
     node = _nodes(data)
     sample = data.take(np.arange(0, len(data), max(1, len(data) // (SAMPLED_PER_ITEM * data.n_items))))
     first, second = sample.edges()
@@ -60,14 +78,7 @@ def _refuse_thin_bridge(data: Judgments) -> None:
         np.inf if data.is_fixed[side].any() else data.votes[starts & (n_left == count)].sum()
         for side, count in ((is_left, 4), (~is_left, 0))
     ]
-    if 0 < n_joining < RARE and min(inside) >= WELL_JUDGED:
-        lists = "".join(
-            f"\n  {side.sum()} items: {listing(np.array(data.items)[side])}" for side in (is_left, ~is_left)
-        )
-        raise InputError(
-            f"Two sets of items are joined by only {counted(n_joining, 'judgment')}, so the distances between the sets "
-            f"are unknown and they have no common map. Fit each alone, or add judgments that join them.{lists}"
-        )
+    return is_left & (0 < n_joining < RARE and min(inside) >= WELL_JUDGED), int(n_joining)
 
 
 def loosely(name: str) -> str:

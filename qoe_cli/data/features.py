@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from qoe_cli.data.files.feature_files import is_embedding
-from qoe_cli.data.files.features import read_features
 from qoe_cli.data.files.options import Reading
+from qoe_cli.data.files.roles.features import read_features
+from qoe_cli.data.files.shape.feature_rows import is_embedding
 from qoe_cli.data.held import Held
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Dataset

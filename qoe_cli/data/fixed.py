@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data.checks import loosely
-from qoe_cli.data.files.items import natural_order
+from qoe_cli.data.files.names.items import natural_order
 from qoe_cli.data.graph import components
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.support.errors import InputError, counted, listing

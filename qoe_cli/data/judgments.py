@@ -60,7 +60,7 @@ class Judgments:
     # comparison's chosen option stood there, and -1 where its rival did.
     sides: np.ndarray | None = None
     has_one_side: bool = False  # whether nearly every answer is the option in one place, so that `sides` is left out
-    conduct: dict[str, dict[str, float]] = field(default_factory=dict)  # by participant: see files/conduct.py
+    conduct: dict[str, dict[str, float]] = field(default_factory=dict)  # by participant: see files/roles/conduct.py
     excluded: tuple[str, ...] = ()  # participants who were left out, each with the reason
     labels: list[str | None] | None = None  # each item's class
     images: list[str | None] | None = None  # the path of each item's picture

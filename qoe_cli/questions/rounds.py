@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data.design import as_levels, levels_of
-from qoe_cli.data.files.items import Item
-from qoe_cli.data.files.sheet import split_list
+from qoe_cli.data.files.names.items import Item
+from qoe_cli.data.files.names.spelling import split_list
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.questions import balanced
 from qoe_cli.questions.forms import Form

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qoe_cli.data.files.features import read_features
 from qoe_cli.data.files.options import Reading
+from qoe_cli.data.files.roles.features import read_features
 from qoe_cli.report import compared, figures, groups, maps, people, plots, projection, tables
 from qoe_cli.report.colourings import colouring
 from qoe_cli.report.names import add_names

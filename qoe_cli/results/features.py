@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from qoe_cli.data.files.feature_files import is_embedding
+from qoe_cli.data.files.shape.feature_rows import is_embedding
 from qoe_cli.embeddings.coding import Coding
 from qoe_cli.support import limits
 

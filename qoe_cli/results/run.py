@@ -264,8 +264,8 @@ class StoredRun:
             A row for each item, with its position `x0`, `x1`, ..., the 90% interval of each as `x0_low` and
             `x0_high`, and in `is_outside` whether its features lie far outside those of the judged items.
         """
-        from qoe_cli.data.files.features import read_new_features
         from qoe_cli.data.files.options import Reading
+        from qoe_cli.data.files.roles.features import read_new_features
         from qoe_cli.results.placing import as_table, place
 
         self.require_structure()
@@ -385,8 +385,8 @@ class StoredRun:
         return [with_effects(self._between(anchor, each, people), anchor, each, effects) for each in options]
 
     def _item_numbers(self, triplets: Any) -> np.ndarray:
-        from qoe_cli.data.files.memory import triplet_rows
-        from qoe_cli.data.files.spelling import tidy_ids
+        from qoe_cli.data.files.names.spelling import tidy_ids
+        from qoe_cli.data.files.roles.triplets import triplet_rows
 
         own_columns = self.config.get("dataset.columns")
         rows = triplet_rows(triplets, own_columns if isinstance(own_columns, dict) else {})

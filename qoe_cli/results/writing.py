@@ -61,7 +61,7 @@ def ending(target: Path, allowed: Sequence[str]) -> str:
 
 def require_targets(targets: Iterable[Path], out: Path, also_read: Iterable[Path] = ()) -> None:
     """Refuse a file that must not or cannot be written. A long command calls this before its work."""
-    from qoe_cli.data.files.containers import is_data
+    from qoe_cli.data.files.formats.containers import is_data
     from qoe_cli.data.log.schema import is_study
 
     paths, names = _inputs(out)

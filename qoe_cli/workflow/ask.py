@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qoe_cli.data.files.items import Item, read_item_file
+from qoe_cli.data.files.names.items import Item, read_item_file
 from qoe_cli.questions import forms, rounds
 from qoe_cli.questions.rounds import Round
 from qoe_cli.results.run import StoredRun

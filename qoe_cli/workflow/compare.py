@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from qoe_cli.data.files.features import read_features
-from qoe_cli.data.files.matching import matched
+from qoe_cli.data.files.names.matching import matched
 from qoe_cli.data.files.options import Reading
+from qoe_cli.data.files.roles.features import read_features
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.report import models
 from qoe_cli.report.compared import Compared, compare

@@ -82,6 +82,12 @@ def confusions(rows: PairRows, count: np.ndarray) -> tuple[Judgments, np.ndarray
         raise InputError(
             "Confusions are whole counts of trials, and these are not. For shares, use dataset.values=similarity"
         )
+    if not np.isin(rows.first, rows.second).any():
+        stimulus, response = rows.items[rows.first[0]], rows.items[rows.second[0]]
+        raise InputError(
+            f"No response is ever a stimulus: they have names such as '{response}' and '{stimulus}'. "
+            "Give each response the name of the stimulus for which it is right."
+        )
     n_items, (members, own_row, person) = (
         len(rows.items),
         np.unique(rows.member, return_index=True, return_inverse=True),

@@ -1,1 +1,1 @@
-"""Reading judgment files: container to grid, grid to roles, roles to comparisons."""
+"""Every file is read in four stages: formats, shape, names and roles. `reader` leads judgments through them."""

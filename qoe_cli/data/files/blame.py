@@ -1,9 +1,29 @@
-"""Whose fault an error is, when a file is read."""
+"""Whose fault an error is when a file is read, and what the user can type about it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
-from qoe_cli.support.errors import InputError
+from qoe_cli.catalog.keys import advice
+from qoe_cli.support.errors import InputError, listing
+
+MOST_OFFERED, MOST_HEADINGS = 12, 60
+RESHAPE = "Reshape it to one row per judgment: see 'Other shapes' in docs/own-data.md."
+
+
+def one_of(option: str, values: Iterable[object]) -> str:
+    """A line for each value that a key of the data set could be given."""
+    return "".join(f"\n  {advice(f'dataset.{option}', value)}" for value in islice(values, MOST_OFFERED))
+
+
+def one_or_each(variables: Collection[str]) -> str:
+    return f"Name one, or list them if each is a participant:{one_of('variable', [list(variables), *variables])}"
+
+
+def lacking(needed_by: str, missing: list, header: list[str]) -> InputError:
+    return InputError(
+        f"{needed_by} needs the column {listing(missing)}. The file has: {listing(header, MOST_HEADINGS)}."
+    )
 
 
 @contextmanager

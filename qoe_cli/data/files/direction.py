@@ -3,11 +3,14 @@
 import re
 
 import numpy as np
+import pandas as pd
 
-from qoe_cli.data.files.refusals import one_of
+from qoe_cli.data.files import gaps
+from qoe_cli.data.files.blame import one_of
 from qoe_cli.support.errors import InputError
 
-UNLIKE = re.compile(r"dis+im|distan|differen|unlike|unrelated|(?<![a-z])(dist|diff|rdm|dsm)(?![a-z])|rdmutv", re.I)
+UNLIKE = re.compile(r"dis+im|distan|differen|unlike|unrelated|(?<![a-z])(dist|diff|rdms?|dsms?)(?![a-z])|rdmutv", re.I)
+MOST_ITEMS = 200
 ALIKE = re.compile(r"similar|related|likeness|alike|(?<![a-z])sim(?![a-z])")
 
 
@@ -25,6 +28,25 @@ def by_same_items(own: np.ndarray, others: np.ndarray) -> bool | None:
     middle = np.median(own)
     is_high, is_low = (others > middle).mean() < 0.1, (others < middle).mean() < 0.1
     return None if is_high == is_low else bool(is_high)
+
+
+def by_matrix(numbers: np.ndarray, is_given: np.ndarray, may_be_filler: bool) -> bool | None:
+    """By the diagonal, unless that holds a mark of a gap or zeros that were only filled in."""
+    own, others = np.diagonal(numbers), numbers[is_given]
+    own = own[~np.isin(own, np.concatenate(gaps.suspects(np.concatenate([own, others]))))]
+    if not np.nan_to_num(own).any() and (may_be_filler or (others == 0).mean() > 0.1 or _are_alike(numbers, is_given)):
+        return None
+    return by_same_items(own, others)
+
+
+def _are_alike(numbers: np.ndarray, is_given: np.ndarray) -> bool:
+    """Among similarities, two items with a high value also have similar values with all the other items."""
+    some = np.where(is_given, numbers, np.where(is_given.T, numbers.T, np.nan))[:MOST_ITEMS, :MOST_ITEMS]
+    ranks = pd.Series(some.ravel()).rank().to_numpy().reshape(some.shape)
+    by_item = pd.DataFrame(ranks).mean().to_numpy()
+    centred = np.nan_to_num(ranks - by_item - by_item[:, None] + np.nanmean(by_item))
+    # One standard error under random values will do, since this leads only to a question.
+    return bool(((centred @ centred) * centred).sum() > np.sqrt(6 * ((centred**2) @ centred**2 * centred**2).sum()))
 
 
 def meaning(typed: str | None, by_file: bool | None, by_catch: bool | None, title: str, is_only_kind: bool) -> str:

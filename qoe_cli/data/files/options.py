@@ -4,6 +4,7 @@ import codecs
 from dataclasses import dataclass
 from typing import Literal
 
+from qoe_cli.options import Count
 from qoe_cli.support.errors import InputError
 
 Coding = Literal["item", "position0", "position1", "true_first", "true_second", "column", "low_first", "high_first"]
@@ -18,12 +19,14 @@ class Reading:
     answer: Coding | list | None = None
     chosen: Literal["near", "far"] | None = None  # whether the answer is the more alike or the more different
     values: Literal["similarity", "dissimilarity", "confusion"] | None = None
+    missing: list | None = None
+    component: Count | None = None
     swapped: list | None = None
     where: dict | None = None
     design: str | None = None
     design_key: str | None = None
     design_columns: list | None = None
-    variable: str | None = None
+    variable: str | list | None = None
     item_file: str | None = None
     item_variable: str | None = None
     first_id: Literal[0, 1] | None = None

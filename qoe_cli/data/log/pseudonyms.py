@@ -5,8 +5,7 @@ import re
 import sqlite3
 from itertools import count
 
-from qoe_cli.data.files.sheet import MISSING
-from qoe_cli.data.files.spelling import tidy_ids
+from qoe_cli.data.files.names.spelling import MISSING, tidy_ids
 
 # The ids of Prolific and MTurk, under whichever key a link passes them.
 OF_A_SITE = re.compile(r"[0-9a-f]{24}|A[0-9A-Z]{11,20}")

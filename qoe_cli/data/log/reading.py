@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from qoe_cli.data.files.items import Item
+from qoe_cli.data.files.names.items import Item
 from qoe_cli.data.log.schema import FILE, VERSION, blamed, upgrade, version
 from qoe_cli.support.errors import InputError
 

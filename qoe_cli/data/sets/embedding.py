@@ -3,7 +3,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from qoe_cli.data import tasks
-from qoe_cli.data.files.features import read_vectors
+from qoe_cli.data.files.roles.features import read_vectors
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Generated
 from qoe_cli.data.sets.synthetic import Items, Trials, simulate

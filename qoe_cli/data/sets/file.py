@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
-from qoe_cli.data.files.memory import as_grid
+from qoe_cli.data.files.formats.memory import as_grid
+from qoe_cli.data.files.formats.squares import BY_PERSON
 from qoe_cli.data.files.reader import Reading, from_grids, read
 from qoe_cli.data.held import Held
 from qoe_cli.data.judgments import Judgments
@@ -22,7 +23,8 @@ class File(Reading, Dataset):
 
     def load(self) -> Judgments:
         if isinstance(self.path, Held):
-            grid = as_grid(self.path.content, not (self.layout or self.columns), is_expected=bool(self.values))
+            may_be_matrices = self.layout in (None, *BY_PERSON) and not self.columns
+            grid = as_grid(self.path.content, may_be_matrices, bool(self.values), self.layout)
             return from_grids({"judgments": grid}, self)
         if not self.path:
             raise InputError("dataset=file needs dataset.path=FILE")

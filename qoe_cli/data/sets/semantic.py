@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from qoe_cli.data import tasks
-from qoe_cli.data.files.text import read_lines
+from qoe_cli.data.files.formats.text import read_lines
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.data.sets.base import Generated
 from qoe_cli.data.sets.synthetic import Items, Trials, simulate

@@ -1,0 +1,1 @@
+"""From bytes to grids: cells of text, or the matrices that a file of arrays holds."""

@@ -1,0 +1,1 @@
+"""What each column means, and the judgments or features that follow."""
