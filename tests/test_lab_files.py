@@ -185,6 +185,7 @@ def test_pairs_by_people_are_never_transposed_in_silence(n_people):
         lambda: PILES.to_csv("a.csv", header=False),
         lambda: PILES.set_axis(range(1, 9), axis=1).to_csv("a.csv", index_label="wine"),
         lambda: PILES.map(" ABCDE".__getitem__).set_axis(list("ABCDEFGH"), axis=1).to_csv("a.csv", index_label="wine"),
+        lambda: pd.concat([PILES, PILES.sum().to_frame("Total").T]).to_csv("a.csv"),
         lambda: PILES.set_axis(range(101, 113)).to_csv("a.csv"),
     ],
 )

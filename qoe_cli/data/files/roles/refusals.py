@@ -45,7 +45,7 @@ def of_table(grid: Grid, first: int, usual: int) -> InputError:
     if is_named and body.empty:
         return EmptyFileError("it has a header and no judgments.")
     likely = _of_pairs(header, body) if is_named else ""
-    if not has_words and items_of(max(grid.cells.shape)) > 4 and width not in (3, 4, 5):
+    if not has_words and items_of(max(width, len(grid.cells) - first)) > 4 and width not in (3, 4, 5):
         likely += one_of("values", ["similarity", "dissimilarity"])
     likely = likely or _of_people_in_columns(body)
     likely = f" By its content, it may be one of these:{likely}\n" if likely else " "

@@ -22,6 +22,7 @@ from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.roles.rivals import choose_answer
 from qoe_cli.data.files.roles.sheet import EMPTY, Sheet
 from qoe_cli.data.files.roles.table import Table
+from qoe_cli.data.files.shape.matrices import MARGINS
 from qoe_cli.data.judgments import Judgments, Notice
 from qoe_cli.support import limits
 from qoe_cli.support.errors import InputError, listing
@@ -64,6 +65,11 @@ def read_values(sheet: Sheet, table: Table, reading: Reading, is_only_kind: bool
     sheet.set_aside((rows == EMPTY).all(axis=1), "row", " without an item")
     for role in roles:
         sheet.reject(words[role][:, 0] == EMPTY, lambda _, role=role: f"'{sheet.titles[role]}' is empty")  # type: ignore[misc]
+    # A table with a row or a column for each person may end in one for them all.
+    for role in {"subject", *["item"] * (not table.has_a_line_per_sitting)}.intersection(sheet.cells):
+        is_margin = sheet.convert(role, lambda text: text.casefold() in MARGINS, bool)
+        if not is_margin.all():
+            sheet.set_aside(is_margin, "cell", " of totals or means")
     if table.layout.takes_first and "x" not in sheet:
         choose_answer(sheet, "value" if "item1" in sheet else "pile", rows, list(table.unused))
     if "item1" in sheet:

@@ -11,7 +11,7 @@ from qoe_cli.data.files.formats.grid import Grid, Matrix
 from qoe_cli.data.files.formats.squares import BY_PERSON, FEWEST_ITEMS, MOST_COLUMNS_OF_JUDGMENTS, in_array, items_of
 from qoe_cli.data.files.names.matching import counterparts
 from qoe_cli.data.files.names.spelling import MISSING, as_numbers, tidy_ids
-from qoe_cli.data.files.shape.header import are_placeholders, counts_from
+from qoe_cli.data.files.shape.header import are_placeholders, below_title, counts_from
 from qoe_cli.support import limits
 from qoe_cli.support.errors import InputError, listing
 
@@ -40,11 +40,8 @@ def in_cells(grid: Grid, is_expected: bool, layout: str | None) -> list[Matrix]:
         own = [_in_order(each, True) for each in np.split(grid.cells.to_numpy(object), n_rows // width)]
         if all(own):
             return [matrix._replace(person=str(number)) for number, matrix in enumerate(own, 1) if matrix]
-    is_condensed = items_of(max(n_rows, width)) > 4 and (n_rows != width or layout in BY_PERSON) and width != 3
-    if is_expected and is_condensed and all(map(_is_number_or_gap, [*grid.head[0], *grid.cells[0]])):
-        numbers = _numbers(grid.cells.to_numpy(object), list(grid.cells.index), list(grid.cells.columns + 1))
-        if (layout in BY_PERSON or abs(n_rows - width) > 1) and (found := in_array(numbers, "", True, 0, layout)):
-            return found
+    if is_expected and (found := _condensed(grid.cells.iloc[below_title(grid) :], layout)):
+        return found
     if n_rows > 2 * width + 5 or width < FEWEST_ITEMS:
         return []
     cells = grid.cells.to_numpy(object)
@@ -57,6 +54,15 @@ def in_cells(grid: Grid, is_expected: bool, layout: str | None) -> list[Matrix]:
         if np.count_nonzero(cells[top] != "") > 2:
             break  # It is no title.
     return []
+
+
+def _condensed(cells: pd.DataFrame, layout: str | None) -> list[Matrix]:
+    """Nothing but numbers, with each person's pairs in a row or a column. Three columns may be pairs and values."""
+    n_rows, width = cells.shape
+    could_be_other = width == 3 or abs(n_rows - width) <= 1 or items_of(max(n_rows, width)) <= 4
+    if (could_be_other and layout not in BY_PERSON) or not all(map(_is_number_or_gap, [*cells.iloc[0], *cells[0]])):
+        return []
+    return in_array(_numbers(cells.to_numpy(object), list(cells.index), list(cells.columns + 1)), "", True, 0, layout)
 
 
 def as_on_the_left(left: Sequence[str], top: Sequence[str]) -> list[str] | None:
