@@ -160,6 +160,7 @@ def test_a_change_of_meaning_is_refused_and_others_are_not():
         ({"return_url": "javascript:alert(1)"}, "https://"),
         ({"texts": {"agre": "Ja"}}, "Did you mean agree?"),
         ({"texts": {"trial_count": "{nummer}"}}, "cannot fill in {nummer}"),
+        ({"texts": {"language": "de_DE"}}, "a tag such as de"),
         ({"questionnaire": ["age"]}, "expected indented lines"),
         ({"questionnaire": {"group": {"question": "Which?"}}}, "a column of that name"),
         ({"questionnaire": {"age": {"question": "Age", "min": 3}}}, "type: number"),
@@ -230,7 +231,16 @@ def test_a_link_names_its_participant_unless_it_has_a_placeholder():
     links = ["?PROLIFIC_PID=5f&STUDY_ID=1&SESSION_ID=2", "?assignmentId=3&hitId=4&workerId=A9", "?participant="]
     assert [link_of(each).name for each in links] == ["5f", "A9", None]
     assert all(link(name).name == name for name in ("ID7", "Ida", "sid", "50%", "Nan Li", "subject_3", "x"))
-    for unfilled in ("ID", "%SURVEY_CODE%", "{{%PROLIFIC_PID%}}", "${e://Field/id}", "[%participant_id%]", "<your id>"):
+    for unfilled in (
+        "ID",
+        "%SURVEY_CODE%",
+        "{{%PROLIFIC_PID%}}",
+        "${e://Field/id}",
+        "[%participant_id%]",
+        "<your id>",
+        "%DATE%",
+        "RESPONSE_ID",
+    ):
         with pytest.raises(RefusedError, match="placeholder"):
             link_of(f"?participant={unfilled}")
 

@@ -19,6 +19,7 @@ from qoe_cli.collection import texts
 
 pytestmark = pytest.mark.browser
 # ruff: noqa: F811
+ELEVEN_MINUTES_LATER = "() => { const later = Date.now() + 11 * 60_000; Date.now = () => later; }"
 
 
 def answer(page, first, last):
@@ -64,7 +65,7 @@ def test_a_page_that_was_left_alone_asks_who_is_there(tab, serve):
     server = serve(folder := study(Path.cwd(), NAMES))
     page = tab(server.link + "?participant=ann")
     at_trial(page, 1)
-    page.evaluate("() => { const later = Date.now() + 11 * 60_000; Date.now = () => later; }")
+    page.evaluate(ELEVEN_MINUTES_LATER)
     page.keyboard.press("1")
     press(page, "I am somebody else")
     page.get_by_text("the link that was sent to you").wait_for()
@@ -143,7 +144,7 @@ def test_the_next_pictures_load_during_a_trial_and_a_stalled_one_is_fetched_agai
     page.route("**/stimulus/*", lambda route: route.abort())
     answer(page, 1, 1)
     at_trial(page, 2)
-    assert page.evaluate(IS_WHOLE) and "only after a long wait for 1 participant" in qoe("check study").err
+    assert page.evaluate(IS_WHOLE) and "kept 1 participant waiting" in qoe("check study").err
 
 
 def test_a_whole_study_in_another_language_has_no_english_word(tab, serve):
@@ -163,12 +164,14 @@ def test_a_whole_study_in_another_language_has_no_english_word(tab, serve):
     choose("agree")
     choose("continue")
     page.get_by_role("spinbutton").fill("31")
+    page.keyboard.press("Enter")
     page.get_by_label("нет").check()
     for key in ("continue", "start", None, "withdraw", "keep", None, "continue", None):
         choose(key)
     page.get_by_role("heading", name="Конец").wait_for()
     assert page.title() == own["title"] and page.locator("html[lang=ru][translate=no]").count() == 1
     assert len(answers()) == 3 and pd.read_csv("answers_people.csv").loc[0, ["age", "glasses"]].tolist() == [31, "нет"]
+    page.evaluate(ELEVEN_MINUTES_LATER)
     for key in ("withdraw", "erase", "next_person"):
         choose(key)
     assert "0 answers from 0 participants, 0 finished. 1 participant withdrew" in qoe("check study").out

@@ -102,16 +102,22 @@ def test_a_second_round_is_asked_of_earlier_participants_and_a_named_part_is_nob
     study(Path(), NAMES, questions="../round1.csv")
     qoe("ask --items items.txt -n 20 --participants 2 --to round1.csv")
     at = opened()
-    known = [take_part(at, name)["reference"] for name in ("p2", f"?PROLIFIC_PID={PROLIFIC}")]
+    known = [take_part(at, name)["reference"] for name in ("p2", f"?PROLIFIC_PID={PROLIFIC}&SESSION_ID=first")]
     qoe(f"ask --items items.txt -n 21 --seed 1 --participants {','.join(known)},cy --to {second}")
     edit(questions=f"../{second}")
     at = opened()
     assert at.look(link("p2"))["stage"] == "consent"
     assert take_part(at, None) == take_part(at, "p1") == {"stage": "invited_only"}
+    with pytest.raises(RefusedError, match="wrong_link"):
+        at.join(link(known[1]))
     assert take_part(at, "p2", most=3)["done"] == 3
     at = opened()
     assert {take_part(at, name)["done"] for name in ("p2", f"?PROLIFIC_PID={PROLIFIC}", "cy")} == {7}
+    qoe("export study --ids --to answers.csv")
+    paid = pd.read_csv("answers_people.csv").dropna(subset="finished_at")
+    assert len(paid) == 5 and set(paid.link_session_id.dropna()) == {"first"}
     qoe("export study --to answers.csv")
+    assert PROLIFIC not in Path("answers_people.csv").read_text()
     asked = pd.read_csv(second).sort_values("participant", kind="stable", ignore_index=True)
     given = pd.read_csv("answers.csv")[20:].sort_values("participant", kind="stable", ignore_index=True)
     pd.testing.assert_frame_equal(given[list(asked)], asked)
@@ -189,6 +195,7 @@ def test_a_labs_own_code_withdraws_only_in_the_browser_that_joined():
         with pytest.raises(RefusedError, match="other_browser"):
             at.withdraw("S01", browser)
     assert at.withdraw("S01", "one")["stage"] == "withdrawn" and not opened().roster.people
+    assert at.join(link("S01"), "one", is_back=True)["stage"] == "consent" and not at.roster.people
 
 
 def test_a_questionnaire_is_checked_and_exported_for_each_person():

@@ -60,7 +60,8 @@ def _answers(folder: Path, arguments: argparse.Namespace) -> None:
             stored.warn(doubt)
     target = arguments.to if arguments.to.suffix.lower() == ".csv" else arguments.to / "answers.csv"
     tables = {"" if len(by_task) == 1 else f"_{task}": table for task, table in by_task.items()}
-    if set(people) - set(reading.OF_PEOPLE):
+    # One that is left from an earlier export may hold ids, or somebody who has since withdrawn.
+    if set(people) - set(reading.OF_PEOPLE) or target.with_stem(f"{target.stem}_people").exists():
         tables["_people"] = people
     files = {target.with_stem(target.stem + ending): formats.csv_pieces(table) for ending, table in tables.items()}
     write(files, arguments.out, [folder / own["items"], folder / own["questions"]])

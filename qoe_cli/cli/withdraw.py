@@ -21,13 +21,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from qoe_cli.collection import withdrawal
 
-    person, is_gone = withdrawal.withdraw(arguments.folder, arguments.id)
+    person, is_gone = withdrawal.withdraw(arguments.folder, arguments.id, _warn)
     print(
         f"Erased {person.pseudonym} and their {counted(person.answered, 'answer')}. Earlier exports, results and "
         "copies of the folder still have them, so delete those and make them again."
     )
     if others := withdrawal.other_files(arguments.folder):
-        print(f"Warning: These files in the study's folder were not changed: {listing(others)}.", file=sys.stderr)
+        _warn(f"These files in the study's folder were not changed: {listing(others)}.")
     if not is_gone:
-        print(f"Warning: {withdrawal.STILL_IN_THE_BYTES}", file=sys.stderr)
+        _warn(withdrawal.STILL_IN_THE_BYTES)
     return 0 if is_gone else 1
+
+
+def _warn(line: str) -> None:
+    print(f"Warning: {line}", file=sys.stderr)

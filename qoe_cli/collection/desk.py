@@ -46,7 +46,7 @@ class Desk:
             return {"stage": obstacle}
         return screens.consent(self.design, person)
 
-    def join(self, link: Link, browser: str | None = None) -> Screen:
+    def join(self, link: Link, browser: str | None = None, is_back: bool = False) -> Screen:
         """It records the consent, or that somebody is back. From then on, they are never turned away."""
         if link.name in self.roster.enrolled:
             person = self.roster.people[link.name]
@@ -54,7 +54,7 @@ class Desk:
             if link.origin and not person.finished_at:
                 person = self.roster.change(person, origin=json.dumps(link.origin))
             return self._screen(person)
-        if link.is_preview or self.roster.obstacle(link):
+        if is_back or link.is_preview or self.roster.obstacle(link):
             return self.look(link)
         return self._screen(self.roster.enrol(link, browser))
 

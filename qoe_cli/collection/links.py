@@ -14,9 +14,9 @@ NAMING = ("participant", "prolific_pid", "workerid")
 KEPT = ("prolific_pid", "workerid", "study_id", "session_id", "assignmentid", "hitid")
 NAMED_BY_SITES = ("link_prolific_pid", "link_workerid")
 MTURK_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
-# What a template leaves when nothing is filled in: its brackets, or the bare name of the blank.
+# What a template leaves when nothing is filled in: its brackets, or the bare name of the blank. %DATE% is no text.
 UNFILLED = re.compile(
-    r"""[{}] | ^\[?%.*% | ^\W*(
+    r"""[{}\ufffd] | ^\[?%.*% | ^[a-z_]+_(id|code)$ | ^\W*(
         (your|the)?\W*_?(participant|subject|worker|prolific|survey|user|sona|unique)?\W*_?(p?id|code|name|number)
         | participant | subject | null | undefined | none | n/?a | nan | x{3,}
     )\W*$""",

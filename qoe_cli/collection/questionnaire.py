@@ -53,6 +53,7 @@ def _field(name: str, values: dict[str, Any], texts: dict[str, Any]) -> Field:
         raise InputError(f"{where}: a question of the type choice, and no other, has choices such as [left, right].")
     if field.type != "number" and (field.min, field.max) != (None, None):
         raise InputError(f"{where}: only a question with type: number has a min or a max.")
-    if field.min is not None and field.max is not None and field.min > field.max:
-        raise InputError(f"{where}: its min is above its max.")
+    ends = [end for end in (field.min, field.max) if end is not None]
+    if ends != sorted(ends) or not all(map(math.isfinite, ends)):
+        raise InputError(f"{where}: its min and its max must be finite numbers, in that order.")
     return field

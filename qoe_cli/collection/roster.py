@@ -31,6 +31,7 @@ class Roster:
     def __init__(self, design: Design, log: sqlite3.Connection) -> None:
         self.design, self.log, self.settings = design, log, design.settings
         self.people = {person.name: person for person in status.people(log)}
+        self.groups = {design.code("group", group): group for group in self.settings.groups}
         answered = defaultdict(list)
         for name, items in log.execute(ANSWERED_IN_ROUNDS):
             answered[name].append(json.loads(items))
@@ -44,6 +45,10 @@ class Roster:
 
     def obstacle(self, link: Link) -> str | None:
         """Why this visitor cannot join: `invited_only` or `full`. A recruiting site counts its own places."""
+        is_pseudonym = self.log.execute("SELECT 1 FROM people WHERE pseudonym = ?1 AND name != ?1", (link.name,))
+        # A pseudonym is printed in reports, so it is no key to that person's part.
+        if is_pseudonym.fetchone() or link.group_code not in (None, *self.groups):
+            raise RefusedError(400, "wrong_link")
         if self._own_part(link.name):
             return None
         if self.design.lists and not self._open_parts():
@@ -58,9 +63,6 @@ class Roster:
 
     def enrol(self, link: Link, browser: str | None) -> Person:
         """A new participant, or an earlier one for this round."""
-        by_code = {self.design.code("group", group): group for group in self.settings.groups}
-        if link.group_code and link.group_code not in by_code:
-            raise RefusedError(400, "wrong_link")
         name, now = link.name or f"p{secrets.token_hex(8)}", time.time()
         part = self._own_part(name) or self._emptiest("list", self._open_parts())
         if not (person := self.people.get(name)):
@@ -72,8 +74,12 @@ class Roster:
         # Somebody's answers all count for one group.
         group = person.group
         if not person.answered:
-            group = by_code[link.group_code] if link.group_code else self._emptiest("group", list(by_code.values()))
+            group = self.groups.get(link.group_code or "") or self._emptiest("group", list(self.groups.values()))
         self.enrolled.add(name)
+        if person.finished_at:
+            # They may not have been paid for it yet.
+            finish = (person.id, person.finished_at, person.origin)
+            self.log.execute("INSERT INTO earlier_rounds (person, finished_at, origin) VALUES (?, ?, ?)", finish)
         return self.change(
             replace(person, seen_at=now),
             group=group,

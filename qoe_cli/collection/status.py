@@ -15,7 +15,7 @@ PEOPLE = """SELECT people.id, people.at, name, pseudonym, "group", list, origin,
 LATEST_ERROR = "SELECT n_answers, dim, test_error FROM refits WHERE test_error IS NOT NULL ORDER BY id DESC LIMIT 1"
 FAULTS = {
     "unplayable": "could not be shown or played in the browsers of {people}. H.264 video and MP3 play everywhere.",
-    "stalled": "loaded only after a long wait for {people}. Smaller files would help.",
+    "stalled": "kept {people} waiting. Check that the files are in place, and make large ones smaller.",
 }
 
 

@@ -42,7 +42,9 @@ def stimuli_of(items: list[Item], item_file: Path) -> dict[str, Stimulus]:
         raise InputError(f"{item_file} names {counted(len(missing), 'missing file')}: {listing(missing)}.")
     if unknown := [path for path in paths.values() if path.suffix.lower() not in MEDIA_TYPES]:
         raise InputError(f"Not every browser can show {listing(unknown, 3)}. Use {listing(MEDIA_TYPES, 20)}.")
-    return {name: _checked(path) for name, path in paths.items()}
+    # WebM and MP4 may hold either.
+    are_sounds = any(plain_name(title) in ("sound", "audio") for title, _ in items[0].others)
+    return {name: _checked(path, are_sounds) for name, path in paths.items()}
 
 
 def _path(item: Item, folder: Path) -> Path | None:
@@ -53,10 +55,10 @@ def _path(item: Item, folder: Path) -> Path | None:
     return folder / files[0].replace("\\", "/") if files else None
 
 
-def _checked(path: Path) -> Stimulus:
+def _checked(path: Path, is_sound: bool) -> Stimulus:
     from PIL import Image
 
-    media_type = MEDIA_TYPES[path.suffix.lower()]
+    media_type = MEDIA_TYPES[path.suffix.lower()].replace("video", "audio" if is_sound else "video")
     if not path.stat().st_size:
         raise InputError(f"{path} is empty.")
     if media_type.startswith("image") and "svg" not in media_type:

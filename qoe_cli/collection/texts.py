@@ -31,6 +31,8 @@ def with_built_in(typed: Any) -> dict[str, str]:
             raise InputError(f"texts: there is no text called {key}. {suggestion(key, built_in)}")
         if unknown := set(BLANK.findall(text)) - set(BLANK.findall(built_in[key])):
             raise InputError(f"texts: qoe cannot fill in {listing(sorted(unknown))}. The {key} is '{built_in[key]}'.")
+    if not re.fullmatch(r"[a-z]{2,3}(-[A-Z][a-z]{3})?(-([A-Z]{2}|\d{3}))?", typed.get("language", "en"), re.IGNORECASE):
+        raise InputError(f"texts: the language is a tag such as de or pt-BR, and not {typed['language']}.")
     return dict(built_in | typed)
 
 

@@ -61,6 +61,7 @@ stopped: The study cannot go on
 earlier_stored: Your earlier answers are stored.
 try_again: Try again
 unreachable: The study cannot be reached just now. Please keep this page open, and it will go on.
+changed: The stimuli have changed. Please try again.
 unplayable: This browser cannot show one of the stimuli. Please try another browser.
 placeholder: The link still has a placeholder for your id. Please open it from the site that sent you.
 wrong_link: This link is not one of the study's. Please ask for the right one.

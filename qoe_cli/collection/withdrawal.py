@@ -1,5 +1,6 @@
 """The researcher erases a participant. A running server notices, and goes on."""
 
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -9,17 +10,19 @@ from qoe_cli.data.log import reading, schema, writing
 from qoe_cli.support.errors import InputError
 
 STILL_IN_THE_BYTES = (
-    f"Another program is reading {schema.FILE}, so the erased rows are still in its bytes. "
-    "Close that program. They go when qoe serve next starts or stops."
+    f"{schema.FILE} could not be rewritten, so the erased rows are still in its bytes. Close any program that reads "
+    "it, and check that the disk has room. They go when qoe serve next starts."
 )
 
 
-def withdraw(folder: Path, typed: str) -> tuple[Person, bool]:
+def withdraw(folder: Path, typed: str, warn: Callable[[str], None]) -> tuple[Person, bool]:
     """By their id or their pseudonym. It also says whether the bytes are gone."""
     if not schema.is_study(folder):
         raise InputError(f"{folder} is no study of qoe serve.")
     with reading.reading(folder) as log:
         name = _named(status.people(log), typed.strip(), folder)
+        for doubt in reading.doubts(log, folder):
+            warn(doubt)
     with schema.blamed(folder), closing(writing.for_writing(folder)) as log:
         log.execute("BEGIN IMMEDIATE")
         # They may have answered, or withdrawn on the page, since the log was read.

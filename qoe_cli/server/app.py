@@ -78,7 +78,7 @@ def application(design: Design, writer: Writer, warn: Callable[[str], None], lif
         body = await guards.body_of(request)
         link, browser = link_of(body.get("link")), guards.browser_of(body)
         joins.take(request.client and request.client.host)
-        return await at_desk(link.name, lambda desk: desk.join(link, browser))
+        return await at_desk(link.name, lambda desk: desk.join(link, browser, is_back=body.get("back") is True))
 
     async def describe(request: Request) -> Response:
         body = await guards.body_of(request, guards.QUESTIONNAIRE_BYTES)

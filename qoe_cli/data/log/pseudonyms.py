@@ -14,21 +14,16 @@ PRIVATE = re.compile(r".+@.+\..+|p[0-9a-f]{16}")
 
 
 def pseudonym(log: sqlite3.Connection, name: str, is_of_a_site: bool, joined_at: float) -> str:
-    """A lab's own code stays, as a table would be read back, unless somebody else's is read the same way.
+    """A lab's own code stays, unless a table would be read back with another in its place, as 7 for 7.0.
 
     Any other name comes from the moment of joining. It cannot be worked out from the id, and it is the same each time
     that an old log is read.
     """
-    code = _read_back(name)
     is_private = is_of_a_site or OF_A_SITE.fullmatch(name) or PRIVATE.fullmatch(name)
-    if not is_private and code not in MISSING and _read_back(code) == code and _is_free(log, code):
-        return code
+    if not is_private and name not in MISSING and tidy_ids({name})[name] == name and _is_free(log, name):
+        return name
     names = ("p" + hashlib.sha256(f"{joined_at!r} {attempt}".encode()).hexdigest()[:8] for attempt in count())
     return next(each for each in names if _is_free(log, each))
-
-
-def _read_back(name: str) -> str:
-    return tidy_ids({name})[name].strip()
 
 
 def _is_free(log: sqlite3.Connection, name: str) -> bool:

@@ -21,6 +21,8 @@ ANSWERS = """SELECT pseudonym, name, "group", origin, task, items, kind, asked_a
 PEOPLE = """SELECT pseudonym, name, "group", origin, questionnaire, finished_at, COUNT(answers.id) AS answers
     FROM people LEFT JOIN questions ON person = people.id AND kind != 'practice'
     LEFT JOIN answers ON question = questions.id GROUP BY people.id"""
+EARLIER_ROUNDS = """SELECT pseudonym, name, "group", earlier_rounds.origin, earlier_rounds.finished_at
+    FROM earlier_rounds JOIN people ON person = people.id"""
 # The columns of the table of people, which no question of a questionnaire may take as its name.
 OF_PEOPLE = ("participant", "group", "answers", "finished_at")
 
@@ -76,8 +78,12 @@ def answers(log: sqlite3.Connection, with_ids: bool = False) -> dict[str, pd.Dat
 
 
 def people(log: sqlite3.Connection, with_ids: bool = False) -> pd.DataFrame:
-    """Everybody who gave consent, with their answers to the questionnaire."""
-    rows = pd.read_sql(PEOPLE, log)
+    """Everybody who gave consent, with their answers to the questionnaire.
+
+    With the ids, there is a further row for each round that somebody finished before their latest.
+    """
+    queries = [PEOPLE, *[EARLIER_ROUNDS] * with_ids]
+    rows = pd.concat([pd.read_sql(query, log) for query in queries], ignore_index=True).astype({"answers": "Int64"})
     table = _who(rows).assign(answers=rows.answers, finished_at=_times(rows.finished_at))
     table = table.join(pd.DataFrame(map(json.loads, rows.questionnaire.fillna("{}")), dtype=object))
     return table.join(_ids(rows)) if with_ids else table

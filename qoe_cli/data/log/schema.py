@@ -38,6 +38,8 @@ ADDED_IN_VERSION_2 = """
     CREATE UNIQUE INDEX by_pseudonym ON people (pseudonym);
     CREATE TABLE faults (person INTEGER NOT NULL REFERENCES people, item TEXT NOT NULL, fault TEXT NOT NULL,
         UNIQUE (person, item, fault));
+    CREATE TABLE earlier_rounds (person INTEGER NOT NULL REFERENCES people, finished_at REAL NOT NULL,
+        origin TEXT NOT NULL);
     CREATE TABLE counts (name TEXT PRIMARY KEY, count INTEGER NOT NULL);
     INSERT INTO counts VALUES ('withdrawals', 0), ('checkpoints', 0);
     CREATE TRIGGER answers_stay BEFORE UPDATE ON answers BEGIN SELECT RAISE(ABORT, 'answers are never changed'); END;

@@ -43,12 +43,16 @@ def for_writing(folder: Path) -> sqlite3.Connection:
 
 
 def checkpoint(log: sqlite3.Connection) -> bool:
-    """Rewrite the first file with nothing but the present rows, and empty the second. A reader can prevent that.
+    """Rewrite the first file with nothing but the present rows, and empty the second. Whether that succeeded.
 
     It is counted once before, which ends in the first file, and once after, in the second. A copy whose two files do
     not belong together, or that lacks the second, so has two different counts.
     """
-    log.executescript("VACUUM; UPDATE counts SET count = count + 1 WHERE name = 'checkpoints';")
+    try:
+        log.execute("VACUUM")
+    except sqlite3.OperationalError:
+        return False  # It takes as much room again as the log has.
+    log.execute("UPDATE counts SET count = count + 1 WHERE name = 'checkpoints'")
     [[was_prevented, _, _]] = log.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     [[count]] = log.execute("SELECT count FROM counts WHERE name = 'checkpoints'")
     log.execute(f"PRAGMA application_id = {count}")
@@ -58,8 +62,8 @@ def checkpoint(log: sqlite3.Connection) -> bool:
 def erase(log: sqlite3.Connection, person: int) -> None:
     """Inside a transaction. The bytes go with the next checkpoint."""
     log.execute("DELETE FROM people WHERE id = ?", (person,))
-    log.execute("DELETE FROM faults WHERE person = ?", (person,))
     asked = log.execute("SELECT id FROM questions WHERE person = ?", (person,)).fetchall()
-    log.execute("DELETE FROM questions WHERE person = ?", (person,))
+    for table in ("questions", "faults", "earlier_rounds"):
+        log.execute(f"DELETE FROM {table} WHERE person = ?", (person,))
     log.executemany("DELETE FROM answers WHERE question = ?", asked)
     log.execute("UPDATE counts SET count = count + 1 WHERE name = 'withdrawals'")

@@ -7,9 +7,11 @@ const PATIENCE_MS = 8000;
 const LOADED_KEPT = 100;
 const loaded = new Map();
 
-export class Refusal extends Error {}
+// With `isUnknown`, the server has never heard of this participant, or has erased them.
+const refusal = (status, message) => Object.assign(new Error(message), { isUnknown: status === 404 });
 
 export function showNotice(key) {
+  notice.dataset.key = key;
   notice.textContent = key ? words(key) : "";
   notice.hidden = !key;
 }
@@ -43,8 +45,8 @@ export async function post(action, body) {
     // A proxy or a hotel's network may reply in the server's place, though not in JSON.
     const reply = await content?.text().then(JSON.parse).catch(() => undefined);
     if (reply !== undefined && status < 500 && ![408, 429].includes(status)) {
-      showNotice(null);
-      if (status !== 200) throw new Refusal(reply.error);
+      if (notice.dataset.key === "unreachable") showNotice(null);
+      if (status !== 200) throw refusal(status, reply.error);
       return reply;
     }
     showNotice("unreachable");
@@ -56,7 +58,12 @@ async function load(address, whenStalled) {
   const began = performance.now();
   for (let wait = 250, isTold = false; ; wait = longer(wait)) {
     const { status, content } = await attempt(address);
-    if (status === 200) return URL.createObjectURL(content);
+    // The study has been started again with other files.
+    if (status === 404 && content.type.includes("json")) {
+      loaded.delete(address);
+      throw new Error(words("changed"));
+    }
+    if (status === 200 && !content.type.startsWith("text")) return URL.createObjectURL(content);
     if (!isTold && (isTold = performance.now() - began >= PATIENCE_MS)) whenStalled();
     await pause(wait);
   }

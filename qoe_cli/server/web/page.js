@@ -1,7 +1,7 @@
 // From consent to the completion code. The server keeps the state, and each stage here leads to the next screen.
 import { consentText, questionnaireField } from "./forms.js";
 import { post, showNotice } from "./network.js";
-import { browserKey, earlierPeople, forget, isFromSite, isNamed, isSamePerson, linkOf, randomKey, sitDown, whoIsThere } from "./presence.js";
+import { browserKey, earlierPeople, forget, howFar, isFromSite, isNamed, isSamePerson, linkOf, randomKey, sitDown, whoIsThere } from "./presence.js";
 import { element, pause, prose, returnUrl, say, screen, words } from "./screen.js";
 import { preload, runTrial } from "./trial.js";
 
@@ -13,16 +13,16 @@ let gap; // It ends when the next trial may be shown.
 async function arrive() {
   const earlier = await earlierPeople(), state = earlier.length && (await whoIsThere(earlier));
   screen.replaceChildren();
-  if (state) return state.stage === "consent" ? state : join(state.participant);
+  if (state) return state.stage === "consent" ? state : join(state.participant, true);
   return earlier.length && isNamed ? { stage: "own_link" } : newcomer();
 }
 
 const newcomer = () => post("look", { link: location.search });
 
 // The page makes an unnamed visitor's id, so that a request which is sent twice enrols one person.
-async function join(participant = `p${randomKey()}`) {
+async function join(participant = `p${randomKey()}`, back = false) {
   sitDown(participant);
-  return post("join", { link: linkOf(participant), browser: browserKey() });
+  return post("join", { link: linkOf(participant), browser: browserKey(), back });
 }
 
 // Whatever may have been given by somebody else is dropped, and asked again.
@@ -72,12 +72,13 @@ const STAGES = {
   own_link: () => say(words("title"), [words("own_link")]),
   invited_only: () => leave("invited_only", words("own_link")),
   full: () => leave("full", words("full_text")),
-  declined: () => leave("thanks", words("declined")),
+  declined: (state) => leave("thanks", words(state.done ? "earlier_stored" : "declined")),
   withdrawn: (state) => leave("thanks", words("withdrawn"), prose(state.debrief)),
 
   async consent(state) {
-    const choice = await say(words("consent"), [consentText(state.text)], "agree", "disagree");
-    return choice === "agree" ? join(state.participant) : { stage: "declined" };
+    const choice = await say(words("consent"), [consentText(state.text)], "agree", "disagree", state.participant && "withdraw");
+    if (choice === "withdraw") return { stage: "withdrawing", back: state };
+    return choice === "agree" ? join(state.participant) : { stage: "declined", done: state.done };
   },
 
   async questionnaire(state) {
@@ -95,9 +96,9 @@ const STAGES = {
   },
 
   async withdrawing({ back }) {
-    if ((await say(words("withdraw_title"), [words("withdraw_text")], "keep", "erase")) === "keep") return back;
-    const state = await send("withdraw", back, { browser: browserKey() });
-    if (state.stage === "withdrawn") forget(back.participant);
+    if ((await say(words("withdraw_title"), [howFar(back), words("withdraw_text")], "keep", "erase")) === "keep") return back;
+    const state = await post("withdraw", { participant: back.participant, browser: browserKey() });
+    forget(back.participant);
     return state;
   },
 
@@ -121,7 +122,7 @@ async function main() {
       [last, state] = [state, await (state ? STAGES[state.stage](state, last) : arrive())];
     } catch (error) {
       showNotice(null);
-      const back = state?.back ?? state;
+      const back = error.isUnknown ? null : state?.back ?? state;
       const choice = await say(words("stopped"), [error.message, back?.done && words("earlier_stored")], "try_again", back?.participant && "withdraw");
       state = choice === "withdraw" ? { stage: "withdrawing", back } : undefined;
     }

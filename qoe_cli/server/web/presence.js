@@ -3,7 +3,7 @@ import { post } from "./network.js";
 import { element, say, texts, words } from "./screen.js";
 
 const KEY = `qoe ${location.pathname}`;
-const PEOPLE_KEPT = 10;
+const PEOPLE_KEPT = 20;
 const AWAY_MS = 10 * 60 * 1000;
 const query = [...new URLSearchParams(location.search)];
 const has = (pattern) => query.some(([key, value]) => value && pattern.test(key));
@@ -12,12 +12,12 @@ export const isFromSite = has(/^(prolific_pid|workerid)$/i), isNamed = isFromSit
 export const randomKey = () => crypto.getRandomValues(new Uint32Array(2)).reduce(
   (text, number) => text + number.toString(16).padStart(8, "0"), "");
 
-// A browser may forbid storage. The tab's history then lasts through a reload.
+// A browser may forbid storage, or have no room. The tab's history then lasts through a reload.
 function recall(name) {
   try {
-    return localStorage.getItem(KEY + name);
+    return history.state?.[name] ?? localStorage.getItem(KEY + name);
   } catch {
-    return history.state?.[name];
+    return null;
   }
 }
 
@@ -61,14 +61,17 @@ export async function earlierPeople() {
   return (await Promise.all(links.map((link) => post("look", { link })))).filter((state) => state.participant);
 }
 
+export function howFar(state) {
+  const time = new Date(1000 * state.begun).toLocaleString(texts.language, { dateStyle: "medium", timeStyle: "short" });
+  return words("how_far", { ...state, time });
+}
+
 // It resolves with one of these screens, or with nothing for somebody else.
 export function whoIsThere(states) {
   return new Promise((resolve) => {
     const rows = states.map((state) => {
-      const style = { dateStyle: "medium", timeStyle: "short" };
-      const time = new Date(1000 * state.begun).toLocaleString(texts.language, style);
       const button = element("button", { type: "button", onclick: () => resolve(state) }, words("continue"));
-      return element("div", { className: "earlier" }, element("p", {}, words("how_far", { ...state, time })), button);
+      return element("div", { className: "earlier" }, element("p", {}, howFar(state)), button);
     });
     say(words("welcome_back"), [words("who_is_there"), ...rows], "somebody_else").then(() => resolve(null));
   });

@@ -25,17 +25,14 @@ export function prose(html) {
 export function say(title, paragraphs, ...keys) {
   return new Promise((resolve) => {
     const buttons = keys.filter(Boolean).map((key, place) => {
-      const isFirst = !place && key !== "withdraw";
-      const properties = { type: isFirst ? "submit" : "button", className: key === "withdraw" ? key : "" };
-      const onclick = (event) => {
-        event.preventDefault();
-        if (event.detail <= 1 && (!isFirst || form.reportValidity())) resolve(key);
-      };
-      return element("button", { ...properties, onclick }, words(key));
+      const mayGoOn = () => place || key === "withdraw" || form.reportValidity();
+      const onclick = (event) => event.detail <= 1 && mayGoOn() && resolve(key);
+      return element("button", { type: "button", className: key === "withdraw" ? key : "", onclick }, words(key));
     });
     const heading = element("h1", { tabIndex: -1 }, title);
     const parts = paragraphs.filter(Boolean).map((each) => (each instanceof Node ? each : element("p", {}, each)));
     const form = element("form", { className: "text", dir: "auto", autocomplete: "off" }, heading, ...parts, ...buttons);
+    form.onsubmit = () => false; // Enter in one field must not send the others unanswered.
     screen.replaceChildren(form);
     scrollTo(0, 0);
     // No button has the focus, since Space would press it where it was meant to scroll.

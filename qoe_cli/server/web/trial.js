@@ -9,7 +9,7 @@ const SLOW_MS = 1500;
 // The next trial's files follow this one's, so that they do not hold it up.
 export async function preload(state) {
   const own = [...state.above, ...state.options.flat()].map((each) => each.address).filter(Boolean);
-  for (const addresses of [own, state.upcoming]) await Promise.all(addresses.map((address) => fetched(state, address)));
+  for (const addresses of [own, state.upcoming]) await Promise.allSettled(addresses.map((address) => fetched(state, address)));
 }
 
 function optionButtons(state, shown) {
