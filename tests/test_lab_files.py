@@ -95,7 +95,7 @@ def test_it_is_refused_with_its_cause(name, words, cause):
 def test_names_and_what_was_set_aside_are_told():
     assert "cedar" in read(FOLDER / "matrix_item_without_values.csv").warnings[0]
     assert "28 items in no pile" in read(FOLDER / "sorting_unsorted_pile.csv").notes[0]
-    assert "48 items with -1" in read(FOLDER / "sorting_pile_minus_1.csv").notes[0]
+    assert "48 items in no pile" in read(FOLDER / "sorting_pile_minus_1.csv").notes[0]
     assert "with -999" in read(FOLDER / "arrangement_code_999.csv").notes[0]
     assert "from 1 to 5." in qoe("check --no-fit", FOLDER / "missing_code_9.csv").out
     assert read(FOLDER / "rsa_struct_array.mat").subjects[0] == "person1"
@@ -174,7 +174,8 @@ def test_pairs_by_people_are_never_transposed_in_silence(n_people):
         savemat("named.mat", {"rdm": array, "names": np.array(NAMES)})
         for name in ("a.mat", "a.csv", "named.mat")[:: 1 + (n_people == 3)]:
             found = {(each.n_items, len(each.subjects)) for each in readings(name, ["dataset.values=dissimilarity"])}
-            assert (9, n_people) in found and len(found) == 1 + (n_people > 6 and name != "named.mat")
+            is_plain = n_people == 3 or name == "named.mat" or (n_people == 6 and array is by_row)
+            assert (9, n_people) in found and len(found) == 2 - is_plain
 
 
 @pytest.mark.parametrize(
@@ -197,6 +198,20 @@ def test_a_column_for_each_sorter(write):
     assert checks.overview(data) == SORTINGS and np.array_equal(data.values.value, expected.values.value)
 
 
+def test_a_row_for_each_sorter_and_ids_before_the_names():
+    expected = read(FOLDER / "sorting_column_per_person.csv", layout="piles_by_person")
+    for table in (PILES.T.rename_axis("participant"), PILES.reset_index(names="wine")):
+        table.to_csv("a.csv")
+        assert [each.digest for each in readings("a.csv", [])] == [expected.digest]
+
+
+def test_pairs_in_headings_beside_their_response_times():
+    table = pd.read_csv(FOLDER / "row_per_person_pair_headings.csv", index_col=0)
+    table = table.rename(columns=lambda name: name.replace("_", " vs "))
+    table.join(1000 + table.add_suffix(" RT")).to_csv("a.csv")
+    assert checks.overview(read("a.csv", values="similarity")) == RATINGS
+
+
 def test_two_columns_for_each_arrangement_under_any_headings():
     table = pd.read_csv(FOLDER / "napping_columns_per_person.csv", index_col=0)
     table.set_axis([f"{name}.{axis}" for name in "abcde" for axis in "xy"], axis=1).to_csv("a.csv", index_label="")
@@ -208,7 +223,11 @@ def test_two_columns_for_each_arrangement_under_any_headings():
 def test_a_column_that_may_be_the_other_option_is_not_taken_as_the_answer():
     table = pd.read_csv(FOLDER / "triplets_chosen.csv")
     other = table.left.where(table.chosen == table.right, table.right)
-    for doubtful in (table.assign(rest=other), table.rename(columns={"chosen": "rejected"})):
+    for doubtful in (
+        table.assign(rest=other),
+        table.rename(columns={"chosen": "rejected"}),
+        pd.concat([table.assign(chosen=table.left, key=key) for key in "fj"]),
+    ):
         doubtful.to_csv("a.csv", index=False)
         assert "none has a usual name for the answer" in refusal("check a.csv")
 

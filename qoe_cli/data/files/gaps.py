@@ -3,12 +3,20 @@
 import numpy as np
 import pandas as pd
 
+from qoe_cli.data.blocks.ratings import MOST_POINTS
 from qoe_cli.data.files.blame import one_of
 from qoe_cli.support.errors import InputError, listing
 
-CODES = (-9999, -999, -99, -98, -9, -8, -1, 8, 9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999)
-# A single digit could also be a rare large count, unless it is there this often.
-FEWEST_OF_A_DIGIT = 5
+NINES = (-99999, -9999, -999, -99, 99, 999, 9999, 99999)
+CODES = (
+    *NINES,
+    *(-9, -8, -7, -1),
+    8,
+    9,
+    *(sign * code for code in (66, 77, 88, 96, 97, 98, 666, 777, 888, 997, 998) for sign in (-1, 1)),
+)
+# Any other code could also be a rare large value, unless it is there this often.
+FEWEST_OF_A_CODE = 5
 SAMPLED = 1_000_000
 
 
@@ -16,16 +24,21 @@ def suspects(numbers: np.ndarray) -> tuple[list[int], list[int]]:
     """The usual codes that lie well outside the other numbers, and those that only stand apart from them."""
     is_code = np.isin(numbers, CODES)
     others = np.unique(numbers[np.isfinite(numbers) & ~is_code][:SAMPLED])
-    if len(others) < 3:
+    if len(others) < 2:
         return [], []
-    low, high, widest, plain, unclear = others[0], others[-1], np.diff(others).max(), [], []
+    low, high, steps, plain, unclear = others[0], others[-1], np.diff(others), [], []
+    is_short_scale = len(others) <= MOST_POINTS and not (others % 1).any()
     counts = pd.Series(numbers[is_code]).astype(int).value_counts()
     for code in sorted(counts.index, key=lambda code: max(low - code, code - high)):
         outside = max(low - code, code - high)
-        is_far = outside > (high - low) / 2 and outside > 1.5 * widest
-        if code < 0 <= low or (is_far and (abs(code) > 9 or counts[code] >= FEWEST_OF_A_DIGIT)):
+        is_apart, is_often = outside > 1.5 * steps.max(), counts[code] >= FEWEST_OF_A_CODE
+        is_far, is_negative = is_apart and outside > (high - low) / 2, code < 0 <= low
+        # A scale of 1, 2, 4 may well go on to 8.
+        if (is_negative and (is_apart or not is_short_scale)) or (
+            is_far and (code in NINES or code < 0 <= low or (is_often and (code > 9 or not np.ptp(steps))))
+        ):
             plain.append(code)
-        elif is_far or (outside > 1.5 * widest and counts[code] > 1):
+        elif is_far or is_negative or (is_apart and counts[code] > 1):
             unclear.append(code)
         else:
             low, high = min(low, code), max(high, code)
@@ -44,11 +57,12 @@ def certain(plain: list[int], unclear: list[int], title: str) -> list[int]:
 def zeros_stand_apart(value: np.ndarray, pair: np.ndarray, is_matrix: bool) -> bool:
     """Whether they may be pairs that were not rated, and not the end of the scale."""
     is_zero = value == 0
-    if is_zero.mean() < 0.02 or value.min() < 0 or (n_points := len(np.unique(value)) - 1) < 3:
+    if is_zero.sum() < 3 or value.min() < 0 or len(ties := np.unique(value[~is_zero], return_counts=True)[1]) < 3:
         return False
-    counts = np.histogram(value[~is_zero], min(n_points, 10))[0]
-    if is_matrix and is_zero.sum() > 2 * counts[0] and counts.argmax():
-        return True  # An empty matrix begins as zeros, and the other values thin out towards them.
+    counts = np.histogram(value[~is_zero], min(len(ties), 10))[0]
+    # An empty matrix begins as zeros. The other values then thin out towards them, and tie far less often.
+    if is_matrix and counts.argmax() and is_zero.sum() > 2 * min(counts[0], ties.max()):
+        return True
     # Other people would have given a pair at the end of the scale lower values than they gave one near it.
     total, count = np.bincount(pair, value)[pair] - value, np.bincount(pair, ~is_zero)[pair] - ~is_zero
     others = pd.Series(total / np.where(count > 0, count, np.nan))

@@ -146,7 +146,7 @@ def _table(grid: Grid, reading: Reading, is_only_file: bool) -> Table:
         grid = grid if matrices else unpacked(grid)
     if matrices:
         first_id = grid.first_id or 0 if reading.first_id is None else reading.first_id
-        return as_table(matrices, first_id, reading.values == "confusion", is_only_file)
+        return as_table(matrices, first_id, reading, is_only_file)
     table = arrange(grid, reading)
     return replace(table, notes=[*grid.notes, *table.notes])
 

@@ -38,6 +38,7 @@ def as_grid(given: Any, may_be_matrices: bool, is_expected: bool, layout: str | 
         if not found or not all(len(own) == 1 for own in found.values()):
             raise InputError("judgments: expected a DataFrame, or a square matrix for each person.")
         return from_matrices([matrix._replace(person=str(person)) for person, [matrix] in found.items()])
+    given = np.ma.filled(given.astype(float), np.nan) if np.ma.isMaskedArray(given) else given
     if may_be_matrices and isinstance(given, np.ndarray | list | tuple):
         # Rows of unequal lengths are refused as a table.
         with suppress(ValueError):
@@ -47,7 +48,9 @@ def as_grid(given: Any, may_be_matrices: bool, is_expected: bool, layout: str | 
     frame = as_frame(given, "judgments")
     if frame.empty:
         raise InputError("judgments: the table is empty.")
-    return from_table(frame, is_expected) if may_be_matrices else from_frame(frame, has_names(frame))
+    if may_be_matrices or (layout or "").startswith(("piles", "positions")):
+        return from_table(frame, is_expected and may_be_matrices)
+    return from_frame(frame, has_names(frame))
 
 
 def from_table(frame: pd.DataFrame, is_expected: bool = False) -> Grid:
@@ -57,7 +60,8 @@ def from_table(frame: pd.DataFrame, is_expected: bool = False) -> Grid:
     if len(set(left)) == len(left) == len(top) and (set(left) == set(top) or (is_expected and is_named)):
         for matrix in in_array(frame.to_numpy(), is_expected=is_expected or has_names(frame)):
             return from_matrices([matrix._replace(names=left, top=top)])
-    return from_frame(frame, has_names(frame))
+    is_indexed = any(frame.index.names) and not set(frame.index.names) & set(frame.columns)
+    return from_frame(frame.reset_index() if is_indexed and has_names(frame) else frame, has_names(frame))
 
 
 def has_names(frame: pd.DataFrame) -> bool:

@@ -46,8 +46,9 @@ def items_of(n_pairs: int) -> int:
 
 def _by_person(array: np.ndarray, n_names: int, layout: str | None) -> np.ndarray:
     ways = {name: each for name, each in zip(BY_PERSON, (array, array.T), strict=True) if items_of(each.shape[1])}
-    # Beside a longer side that fits, up to six are people and not the pairs of four items.
-    likely = [name for name, each in ways.items() if each.shape[1] > min(MOST_COLUMNS_OF_JUDGMENTS, len(each))]
+    # Rows are the usual place for people, so a few long ones are not the pairs of four items.
+    is_usual = array.shape[1] > len(array) <= MOST_COLUMNS_OF_JUDGMENTS
+    likely = [name for name, each in ways.items() if each.shape[1] > FEWEST_ITEMS and (each is array or not is_usual)]
     named = [name for name, each in ways.items() if items_of(each.shape[1]) == n_names]
     if len(fitting := [layout] if layout in ways else named or likely or list(ways)) > 1:
         readings = " or ".join(f"{len(each)} people and {items_of(each.shape[1])} items" for each in ways.values())

@@ -19,7 +19,9 @@ WIDTHS = (3, 4, 5)
 
 def from_variables(arrays: dict[str, np.ndarray], reading: Reading) -> Grid:
     """A field of a struct has a name such as out.Sequence. Its own name will do, if no other has it."""
-    usual = next((name for name in arrays if own_name(name) in NAME_VARIABLES), None)
+    # Labels that repeat are the items' classes.
+    headed = [name for heading in NAME_VARIABLES for name in arrays if own_name(name) == heading]
+    usual = next((name for name in headed if len(set(texts_of(arrays[name]))) == arrays[name].size), None)
     of_names = _find(reading.item_variable, arrays) if reading.item_variable else usual
     names = texts_of(arrays[of_names]) if of_names else []
     others = {name: _as_letters(array) for name, array in arrays.items() if name != of_names}

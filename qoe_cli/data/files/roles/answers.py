@@ -109,7 +109,9 @@ class Answers:
     def _numbers(self) -> pd.Series:
         texts = pd.Series([self.vocabulary[word] for word in self._given], dtype="str")
         numbers = pd.Series(as_numbers(texts), texts)
-        return numbers.mask(numbers.isin(gaps.suspects(numbers.to_numpy())[0]))
+        # Two or three numbers are the options themselves.
+        plain, unclear = gaps.suspects(numbers.to_numpy())
+        return numbers.mask(numbers.isin([*plain, *unclear]) & (numbers.count() > 3))
 
     @cached_property
     def _middle(self) -> float:

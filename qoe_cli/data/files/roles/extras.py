@@ -45,8 +45,8 @@ def set_aside_rejected_work(sheet: Sheet) -> None:
 
 def set_aside_typed_gaps(sheet: Sheet, codes: list) -> None:
     """Those of `dataset.missing`, as they are written. Values and positions are compared as numbers later."""
-    for role in ("answer", "odd", "central", "pile", "value", "x", "y") if codes else ():
-        if role in sheet.cells and sheet.cells[role].dtype == "str":
+    for role in ("answer", "odd", "central", "pile", "value" if "value" in sheet else "item2", "x", "y"):
+        if codes and role in sheet.cells and sheet.cells[role].dtype == "str":
             is_gap = sheet.convert(role, lambda text: as_code(text) in [as_code(str(code)) for code in codes], bool)
             sheet.set_aside(is_gap, "row", f" where '{sheet.titles[role]}' marks a missing value")
 

@@ -29,7 +29,7 @@ from qoe_cli.data.files.shape.feature_rows import (
     read_rows,
 )
 from qoe_cli.data.files.shape.header import counts_from
-from qoe_cli.data.files.shape.matrices import aligned, as_on_the_left, asymmetry, given
+from qoe_cli.data.files.shape.matrices import NEARLY_SYMMETRIC, aligned, as_on_the_left, asymmetry, given
 from qoe_cli.support.errors import InputError, counted, listing
 from qoe_cli.support.paths import user_path
 
@@ -69,7 +69,9 @@ def read_features(
             matrix = aligned(Matrix(numbers.to_numpy(float), list(names), top=top), is_strict=False)
         # pandas numbers both the rows and the columns of an embedding.
         is_numbered = not rows.is_matrix and counts_from(top, 0, 1)
-        matrix = None if is_numbered and asymmetry(matrix.numbers, given(matrix.numbers)[0]) > 0.25 else matrix
+        matrix = (
+            None if is_numbered and asymmetry(matrix.numbers, given(matrix.numbers)[0]) > NEARLY_SYMMETRIC else matrix
+        )
 
     found, notes = matched(items, matrix.names if matrix else list(names))
     if matrix:
@@ -173,7 +175,7 @@ def _as_numbers(column: pd.Series) -> pd.Series:
 
 def _without_codes(table: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """A feature has units of its own, so only a code such as -999 is taken for a gap."""
-    is_gap = table.isin([code for code in gaps.CODES if code <= -99 or code >= 999])
+    is_gap = table.isin([code for code in gaps.NINES if code != 99])
     for title in is_gap.columns[is_gap.any()]:
         is_gap[title] &= table[title].isin(gaps.suspects(table[title].to_numpy(float))[0])
     notes = [f"Took a code such as -999 as a gap in {listing(table.columns[is_gap.any()], 5)}."]

@@ -195,6 +195,9 @@ layouts:
   piles_by_person:
     order: [item, pile, ...]
     means: an item, and its pile in each person's sorting
+  piles_by_item:
+    order: [subject, pile, ...]
+    means: a person, and the pile of each item that the header names
   positions_by_person:
     order: [item, x, y, ...]
     means: an item, and its x and y in each person's arrangement

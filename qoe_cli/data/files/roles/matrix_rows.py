@@ -5,6 +5,8 @@ import pandas as pd
 
 from qoe_cli.data.files.direction import by_heading, by_matrix
 from qoe_cli.data.files.formats.grid import Matrix
+from qoe_cli.data.files.names.spelling import as_numbers
+from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.roles.layouts import Layout
 from qoe_cli.data.files.roles.table import Table
 from qoe_cli.data.files.shape.matrices import aligned, asymmetry, given
@@ -16,19 +18,21 @@ from qoe_cli.support.randomness import stream
 MATRIX = Layout("matrix")
 
 
-def as_table(matrices: list[Matrix], first_id: int, may_be_confusions: bool, is_only_file: bool) -> Table:
+def as_table(matrices: list[Matrix], first_id: int, reading: Reading, is_only_file: bool) -> Table:
     """The diagonal says which way the values run. It is kept only in a table of confusions."""
     frames, directions, asymmetries, notes, listed = [], set(), [], [], set()
+    typed_gaps = as_numbers(pd.Series(list(map(str, reading.missing or [])), dtype="str"))
     for matrix in map(aligned, matrices):
-        numbers = np.where(np.isfinite(matrix.numbers), matrix.numbers, np.nan)
+        numbers = np.where(np.isfinite(matrix.numbers) & ~np.isin(matrix.numbers, typed_gaps), matrix.numbers, np.nan)
         is_given, is_filled_with_zeros = given(numbers)
         if not is_given.any():
-            raise InputError("its matrix has no numbers off the diagonal.")
+            notes.append(Notice(f"The matrix of {matrix.person} is empty."))
+            continue
         uneven = asymmetry(numbers, is_given)
         said = {by_heading(matrix.heading), by_matrix(numbers, is_given, is_filled_with_zeros)} - {None}
         are_counts = uneven > 0 and not (numbers[is_given] % 1).any() and by_heading(matrix.heading) is None
         directions.add(said.pop() if len(said) == 1 and not are_counts else None)
-        if (are_counts or is_only_file) and may_be_confusions:
+        if (are_counts or is_only_file) and reading.values == "confusion":
             is_given = np.isfinite(numbers)
             notes += [Notice("Counted each empty cell of the matrix as 0.")] * (not is_given.all())
         elif uneven:
@@ -43,6 +47,8 @@ def as_table(matrices: list[Matrix], first_id: int, may_be_confusions: bool, is_
         if len(frame) < is_given.sum():
             notes.append(Notice(f"Fitted {len(frame):,} of a matrix's {is_given.sum():,} values, drawn at random."))
 
+    if not frames:
+        raise InputError("its matrix has no numbers off the diagonal.")
     if asymmetries:
         notes.append(
             Notice(

@@ -47,7 +47,7 @@ def of_table(grid: Grid, first: int, usual: int) -> InputError:
     likely = _of_pairs(header, body) if is_named else ""
     if not has_words and items_of(max(width, len(grid.cells) - first)) > 4 and width not in (3, 4, 5):
         likely += one_of("values", ["similarity", "dissimilarity"])
-    likely = likely or _of_people_in_columns(body)
+    likely = likely or _of_piles_or_positions(header, body)
     likely = f" By its content, it may be one of these:{likely}\n" if likely else " "
     if is_named and width > 2:
         filled = [name for place, name in enumerate(header) if name and (body[place] != "").any()]
@@ -62,12 +62,20 @@ def of_table(grid: Grid, first: int, usual: int) -> InputError:
     )
 
 
-def _of_people_in_columns(body: pd.DataFrame) -> str:
-    """Beside a first column of distinct items, each person has a few piles, or a position for every item."""
+def _of_piles_or_positions(header: list[str], body: pd.DataFrame) -> str:
+    """Beside a column of distinct items, each person has a few piles, or a position for every item."""
     if body.shape[1] < 5 or len(body) > MOST_SORTED or not body[0].is_unique:
         return ""
+    lead = int(body[1].is_unique and np.isnan(as_numbers(body[1])).all())  # Ids may come before the names.
     are_piles = body.iloc[:, 1:].nunique().median() < 0.7 * len(body)
-    return one_of("layout", ["piles_by_person"] if are_piles else ["positions_by_person"] * (body.shape[1] % 2))
+    if plain_name(header[0]) in usual_names("subject"):
+        return one_of("layout", ["piles_by_item"])
+    if not (are_piles or (body.shape[1] - lead) % 2):
+        return ""
+    layout = presets()["piles_by_person" if are_piles else "positions_by_person"]
+    if lead:
+        return one_of("columns", [["_", *layout.order]])
+    return one_of("layout", [layout.name, *["piles_by_item"] * (bool(are_piles) and not header[0])])
 
 
 def _of_pairs(header: list[str], body: pd.DataFrame) -> str:

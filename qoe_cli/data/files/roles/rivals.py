@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data.files.blame import one_of
-from qoe_cli.data.files.names.spelling import as_numbers
+from qoe_cli.data.files.names.spelling import MISSING, as_numbers
 from qoe_cli.data.files.roles.sheet import Sheet
 from qoe_cli.data.judgments import Notice
 from qoe_cli.support.errors import InputError, listing
@@ -18,13 +18,17 @@ def choose_answer(sheet: Sheet, role: str, items: np.ndarray, unused: list[str])
     rivals = [name for name in sheet.cells if name == role or name.startswith("rival")]
     person = sheet.cells["subject"][sheet.kept] if "subject" in sheet else pd.Series(0, sheet.cells.index[sheet.kept])
     question = pd.DataFrame(np.sort(items[sheet.kept]), person.index).pipe(lambda rows: rows.groupby([*rows]).ngroup())
-    cells = sheet.cells.loc[sheet.kept, rivals]
+    cells = sheet.cells.loc[sheet.kept, rivals].pipe(lambda texts: texts.mask(texts.isin(MISSING)))
     if role == "value" and len(rivals) > 1:
-        numbers = cells.apply(as_numbers)
+        numbers = cells.fillna("").apply(as_numbers)
         cells = numbers.dropna(axis=1, how="all") if numbers[role].notna().any() else cells
 
     answers = list(cells)
-    if (person.groupby(question).nunique() - 1).sum() >= FEWEST_REPEATS:
+    # A matrix in long form has each pair twice. Without participants, any further rows may be other people's.
+    n_people = (
+        person.groupby(question).nunique() if "subject" in sheet else (question.value_counts() - 1) * bool(unused)
+    )
+    if (n_people - 1).clip(0).sum() >= FEWEST_REPEATS and cells[role].notna().any():
         answers = [name for name in cells if cells[name].groupby(question).nunique().max() > 1]
     answers = [name for name in answers if name == answers[0] or not _say_the_same(cells[[answers[0], name]], person)]
     if len(answers) != 1:

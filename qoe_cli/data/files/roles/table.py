@@ -24,6 +24,7 @@ from qoe_cli.data.files.roles.layouts import (
     presets,
     typed_layout,
 )
+from qoe_cli.data.files.roles.rivals import FEWEST_REPEATS
 from qoe_cli.data.files.shape.header import (
     ROWS_SAMPLED,
     below_title,
@@ -42,7 +43,11 @@ PERSON = re.compile(
     r"[\W_]*(id|no|nr|num|number|code|name)?",
     re.I,
 )
-NOT_CHOSEN = re.compile(r"los[et]|reject|unchosen|not|other|far|odd|least|correct|expect|predict|model", re.I)
+NOT_CHOSEN = re.compile(
+    r"^los[et]|reject|un(chosen|selected|like)|^non?t?[\W_]|other|far|odd|least|less|differ|dis+im|foil|distract|"
+    r"corr|truth|target|expect|predict|model",
+    re.I,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +102,11 @@ def _with_a_repeated_option(header: list[str], body: pd.DataFrame) -> tuple[Layo
             if positions := layout.match([*header[:place], "answer", *header[place + 1 :]]):
                 given = body[~body[place].isin(MISSING)]
                 is_option = given[positions["a"] + positions["b"]].eq(given[place], axis=0).any(axis=1)
-                found += [(replace(layout, answer="item"), positions, place)] * bool(is_option.mean() > 0.95)
+                by_question = given[place].groupby([given[positions[role][0]] for role in ("anchor", "a", "b")])
+                is_of_design = len(given) - by_question.ngroups >= FEWEST_REPEATS and by_question.nunique().max() == 1
+                others = given.drop(columns=[each[0] for each in positions.values()])
+                if is_option.mean() > 0.95 and not (is_of_design and (others.nunique() > 1).any()):
+                    found.append((replace(layout, answer="item"), positions, place))
     return found[0][:2] if len(found) == 1 and not NOT_CHOSEN.search(header[found[0][2]]) else None
 
 
@@ -268,6 +277,8 @@ def _with_a_row_per_person(table: Table) -> Table:
         return table
     if "item" in table.cells and "pile" not in columns and len(columns.get("x", [])) != len(columns.get("y", [])):
         raise InputError("it needs as many columns of x as of y.")
+    if any(re.search(r"(?i)^x[\W_\d]|[\W_\d]x$", table.titles[name]) for name in columns.get("y", [])):
+        raise InputError("each person's x must have their y beside it. Otherwise list the columns in dataset.columns.")
     own = next(iter(columns.values()))
     people = [table.titles[name] for name in own]
     people = [re.sub(r"(?i)^x[\W_]*|[\W_]*x$", "", each, count=1) for each in people] if "x" in columns else people
@@ -279,6 +290,7 @@ def _with_a_row_per_person(table: Table) -> Table:
         table.cells.drop(columns=[name for names in columns.values() for name in names]),
         "trial" if "subject" in table.cells else "subject",
     )
+    key = "item" if "pile" in columns and "item" not in shared else key
     cells = pd.concat(
         shared.assign(**{role: table.cells[names[number]] for role, names in columns.items()})
         for number in range(len(own))

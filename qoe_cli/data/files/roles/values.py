@@ -31,7 +31,9 @@ from qoe_cli.support.errors import InputError, listing
 NEAR_THE_END = 0.25
 # A survey labels the ends of its scale, as in "7 - very similar", and jsPsych writes {"Q0":6}.
 LABELLED = r"""^(-?\d+)\s*[-\u2013=:(]\s*[^\W\d]\D*$|^\D+\((-?\d+)\)$|^\{["'][^,]*["']: ?["']?(-?[\d.]+)["']?\}$"""
-NO_PILE = re.compile(r"(un|not[\W_]*)(sorted|assigned|categori[sz]ed|classified|grouped|placed)\b.*|no[\W_]*pile")
+NO_PILE = re.compile(
+    r"(un|not[\W_]*)(sorted|assigned|categori[sz]ed|classified|grouped|placed)\b.*|no[\W_]*pile|none|\W+|-\d+"
+)
 # Fits run in float32, in which the square of a number past these would be 0 or infinite.
 SMALLEST, LARGEST = 1e-12, 1e12
 # If more of the values are words, those are points of the scale and no slips.
@@ -53,7 +55,7 @@ class Valued:
 
 
 def holds_values(table: Table) -> bool:
-    return "item1" in table.titles or "item" in table.titles
+    return "item1" in table.titles or "item" in table.cells
 
 
 def read_values(sheet: Sheet, table: Table, reading: Reading, is_only_kind: bool) -> Valued:
@@ -77,16 +79,17 @@ def read_values(sheet: Sheet, table: Table, reading: Reading, is_only_kind: bool
 
     if "pile" in sheet:
         piles = sheet.cells["pile"].map(as_code)
-        is_unsorted = piles.map(NO_PILE.fullmatch).notna() & (reading.missing is None)
+        is_unsorted = piles.map(NO_PILE.fullmatch).notna() & (reading.missing != [])
         sheet.set_aside((sheet.cells["pile"].isin(MISSING) | is_unsorted).to_numpy(), "item", " in no pile")
         _set_aside_gaps(sheet, "pile", as_numbers(piles), reading.missing, "item")
         place = pd.factorize(one_spelling_each(piles))[0]
     else:
         place = np.column_stack([_numbers(sheet, role, "item", " without a position", reading) for role in "xy"])
         sheet.reject((abs(place) > LARGEST).any(axis=1), lambda row: f"its position {place[row]} is on no screen")
-        # One coordinate may be a code by chance, but not both.
-        is_by_chance = np.isin(place[:, 0], gaps.CODES) & (place[:, 0] != place[:, 1])
-        _set_aside_gaps(sheet, "x", np.where(is_by_chance, np.nan, place[:, 0]), reading.missing, "item")
+        # One coordinate may be a small code by chance, but not both.
+        is_by_chance = np.isin(place, gaps.CODES) & (abs(place) < 999) & (place != place[:, ::-1])
+        for role, numbers in zip("xy", np.where(is_by_chance, np.nan, place).T, strict=True):
+            _set_aside_gaps(sheet, role, numbers, reading.missing, "item")
 
     def build(
         names: list[str], items: np.ndarray, member: np.ndarray, subject: np.ndarray
@@ -139,6 +142,11 @@ def _of_pairs(
     def build(names: list[str], items: np.ndarray, member: np.ndarray, _: np.ndarray) -> tuple[Judgments, np.ndarray]:
         pairs, kept = PairRows(names, items[:, 0], items[:, 1], member), value[sheet.kept]
         if meaning == "confusion":
+            if 0 < len(extra := np.setdiff1d(items[:, 1], items[:, 0])) < len(np.unique(items[:, 1])):
+                sheet.warnings.append(
+                    f"These responses are never a stimulus: {listing(names[item] for item in extra)}. "
+                    "If they mark a missing answer, list them in dataset.missing."
+                )
             return confusions(pairs, kept)
         if (n_points := len(np.unique(kept))) == 1:
             raise InputError(f"Every value in {title} is {kept[0]:g}, so they say nothing of the items.")

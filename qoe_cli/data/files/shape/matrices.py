@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qoe_cli.data.files.blame import one_of
-from qoe_cli.data.files.formats.grid import Grid, Matrix
+from qoe_cli.data.files.formats.grid import HEAD, Grid, Matrix
 from qoe_cli.data.files.formats.squares import BY_PERSON, FEWEST_ITEMS, MOST_COLUMNS_OF_JUDGMENTS, in_array, items_of
 from qoe_cli.data.files.names.matching import counterparts
 from qoe_cli.data.files.names.spelling import MISSING, as_numbers, tidy_ids
@@ -15,7 +15,7 @@ from qoe_cli.data.files.shape.header import are_placeholders, below_title, count
 from qoe_cli.support import limits
 from qoe_cli.support.errors import InputError, listing
 
-FEW_ROWS = 20
+NEARLY_SYMMETRIC = 0.25  # as `asymmetry`, which is a half for unrelated triangles
 SHARED_NAMES = 0.8  # of those along one side, which must be along the other too
 MARGINS = ("total", "sum", "mean", "average", "all", "grand total")
 GAPS = (*MISSING, "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".", "x", "X", "*")
@@ -35,12 +35,7 @@ def refuse_too_many_items(raw: bytes) -> None:
 def in_cells(grid: Grid, is_expected: bool, layout: str | None) -> list[Matrix]:
     """A square or a triangle of numbers, with names along both sides, one or neither. Otherwise none."""
     n_rows, width = grid.cells.shape
-    if is_expected and width > MOST_COLUMNS_OF_JUDGMENTS and n_rows > width and not n_rows % width:
-        # One person's matrix under another's.
-        own = [_in_order(each, True) for each in np.split(grid.cells.to_numpy(object), n_rows // width)]
-        if all(own):
-            return [matrix._replace(person=str(number)) for number, matrix in enumerate(own, 1) if matrix]
-    if is_expected and (found := _condensed(grid.cells.iloc[below_title(grid) :], layout)):
+    if is_expected and (found := _of_several_people(grid.cells.iloc[below_title(grid) :], layout)):
         return found
     if n_rows > 2 * width + 5 or width < FEWEST_ITEMS:
         return []
@@ -56,13 +51,27 @@ def in_cells(grid: Grid, is_expected: bool, layout: str | None) -> list[Matrix]:
     return []
 
 
-def _condensed(cells: pd.DataFrame, layout: str | None) -> list[Matrix]:
-    """Nothing but numbers, with each person's pairs in a row or a column. Three columns may be pairs and values."""
-    n_rows, width = cells.shape
-    could_be_other = width == 3 or abs(n_rows - width) <= 1 or items_of(max(n_rows, width)) <= 4
-    if (could_be_other and layout not in BY_PERSON) or not all(map(_is_number_or_gap, [*cells.iloc[0], *cells[0]])):
-        return []
-    return in_array(_numbers(cells.to_numpy(object), list(cells.index), list(cells.columns + 1)), "", True, 0, layout)
+def _of_several_people(cells: pd.DataFrame, layout: str | None) -> list[Matrix]:
+    """One person's matrix under another's, or each person's pairs in a row or a column."""
+    (n_rows, width), stack = cells.shape, []
+    if layout not in BY_PERSON and n_rows > width > 4 and not n_rows % width:
+        own = [_in_order(each, True) for each in np.split(cells.to_numpy(object), n_rows // width)]
+        stack = [matrix._replace(person=str(number)) for number, matrix in enumerate(own, 1) if matrix and all(own)]
+    if stack and all(asymmetry(each.numbers, given(each.numbers)[0]) < NEARLY_SYMMETRIC for each in stack):
+        return stack
+    # Along one side may stand the people's names, or the numbers that pandas and R add.
+    sides = [list(cells.iloc[0, 1:]), list(cells.iloc[1:HEAD, 0])]
+    top, left = (counts_from(each, 0, 1, 2) or not any(map(_is_number_or_gap, each)) for each in sides)
+    body = cells.iloc[int(top) :, int(left) :]
+    could_be_other = body.shape[1] < 4 or abs(n_rows - width) <= 1 or items_of(max(body.shape)) <= 4
+    if layout not in BY_PERSON and (could_be_other or not all(map(_is_number_or_gap, body.iloc[0]))):
+        return stack if width > MOST_COLUMNS_OF_JUDGMENTS else []
+    if layout not in BY_PERSON and top and not counts_from(sides[0], 0, 1, 2):
+        return []  # Its headings may name the pairs, or anything else.
+    found = in_array(_numbers(body.to_numpy(object), list(body.index), list(body.columns + 1)), "", True, 0, layout)
+    edges = [list(cells.iloc[int(top) :, 0])] * left + [list(cells.iloc[0, int(left) :])] * top
+    people = next((edge for edge in edges if len(set(edge)) == len(found)), [each.person for each in found])
+    return [each._replace(person=person) for each, person in zip(found, people, strict=True)]
 
 
 def as_on_the_left(left: Sequence[str], top: Sequence[str]) -> list[str] | None:
@@ -134,24 +143,36 @@ def _named(cells: np.ndarray) -> Matrix | None:
     # R gives its row names no heading.
     corner, header = ("", header[:-1]) if header[0] == side[0] != "" and header[-1] == "" else (header[0], header[1:])
     body, left, top = cells[1:, 1:][side != ""][:, header != ""], list(side[side != ""]), list(header[header != ""])
-    if (_is_number(corner) and not _are_names(top, body)) or not as_on_the_left(left, top):
+    if (_is_number(corner) and not _are_names(corner, top, body)) or not as_on_the_left(left, top):
         return None
     return Matrix(_numbers(body, left, top), left, corner, top=top)
 
 
-def _are_names(top: list[str], body: np.ndarray) -> bool:
-    """A matrix without names also has its first row down its left side, but those are numbers like the others."""
-    names, values = (as_numbers(pd.Series(each, dtype="str")) for each in (top, body[:FEW_ROWS].ravel()))
-    if len(set(names)) < max(len(names), FEWEST_ITEMS) or np.isnan(names).any() or np.isnan(values).all():
+def _are_names(corner: str, top: list[str], body: np.ndarray) -> bool:
+    """A matrix without names also has its first row down its left side, but those are values like the others."""
+    count = min(len(top), len(body), HEAD)
+    numbers = as_numbers(pd.Series([corner, *top[:count], *body[:count, :count].ravel()], dtype="str"))
+    names, values = numbers[1 : count + 1], numbers[count + 1 :].reshape(count, count)
+    is_apart = np.isfinite(values) & ~np.eye(count, dtype=bool)
+    if len(set(top)) < max(len(top), FEWEST_ITEMS) or np.isnan(names).any() or not is_apart.any():
         return False
-    is_even = [np.allclose(np.diff(each, 2), 0) for each in (names, values[: len(names)])]
-    is_apart = names.min() > 2 * np.nanmax(values) and (np.diff(names) > 0).all()
-    return bool(is_even == [True, False] or is_apart or (not (names % 1).any() and np.nanmean(values % 1) > 0))
+    own, others = np.diagonal(values), values[is_apart]
+    if (np.isnan(own).all() or not np.ptp(own)) and own[0] != numbers[0]:
+        return True
+    if (not (names % 1).any() and (others % 1).any()) or own.any():
+        return bool((others % 1).any() > (names % 1).any() or names.min() > max(2 * others.max(), numbers[0]))
+    # As an item's distances, they would make triangles with the others that cannot be.
+    sides = np.sort([np.broadcast_to(each, values.shape)[is_apart] for each in (names, names[:, None], values)], axis=0)
+    is_even = np.allclose(np.diff(names, 2), 0)
+    return bool(
+        np.mean(sides[2] > 1.5 * (sides[0] + sides[1])) > (0.05 if is_even else 0.2) or names.min() > 2 * others.max()
+    )
 
 
 def _in_order(cells: np.ndarray, is_expected: bool) -> Matrix | None:
     """Rows and columns that have the same order, and names along one side at most."""
     has_header, has_left = (not all(map(_is_number_or_gap, each[1:])) for each in (cells[0], cells[:, 0]))
+    has_header = has_header or (has_left and counts_from(list(cells[0, 1:]), 0, 1) and len(cells) == cells.shape[1])
     if not (has_header or has_left) and len(cells) == cells.shape[1] + 1 and len({*cells[0]} - {""}) == len(cells[0]):
         has_header = True  # The names are numbers.
     body = cells[int(has_header) :, int(has_left) :]

@@ -1,5 +1,7 @@
 """Tables that keep their items inside headings or cells, as tables with a column for each."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -45,7 +47,7 @@ def _placed_items(header: list[str], body: pd.DataFrame) -> Unpacked:
 
 def _pair_in_a_cell(header: list[str], body: pd.DataFrame) -> Unpacked:
     """As a list. Rows without one, such as instructions, get no items."""
-    for place in (place for place in body if body[place].str.startswith("[").mean() > 0.3):
+    for place in (place for place in body if body[place].str.startswith("[").any()):
         lists = {text: split_list(text, ",") for text in body[place].unique() if text.startswith("[")}
         if len(lists) >= FEWEST_PAIRS and all(len(each) == 2 for each in lists.values()):
             added = pd.DataFrame([lists.get(text, ["", ""]) for text in body[place]], columns=["item1", "item2"])
@@ -60,7 +62,14 @@ def _pair_in_a_heading(header: list[str], body: pd.DataFrame) -> Unpacked:
         inner = {first for first, _ in pairs.values()} & {second for _, second in pairs.values()}
         uses = pd.Series([name for pair in pairs.values() for name in pair], dtype=object).value_counts()
         pairs = {place: pair for place, pair in pairs.items() if inner & set(pair) or uses[pair].min() > 2}
+        # A further column about a pair, such as its response time, adds a word to one of the names.
+        longer = {
+            name for name in uses.index.difference(inner) if re.sub(r"[\W_]+[^\W_]+$", "", name) in uses.drop(name)
+        }
+        pairs = {place: pair for place, pair in pairs.items() if not longer & set(pair)}
         if len(pairs) >= FEWEST_PAIRS and len(inner) > 1:
+            if unsplit := [cell for cell in header if cell.count(mark) > 1 and len(inner & {*cell.split(mark)}) == 1]:
+                raise InputError(f"the heading '{unsplit[0]}' has several '{mark}'. Put | between each pair's names.")
             cells = body[list(pairs)].to_numpy(object)
             rows, columns = np.nonzero(cells != "")
             added = pd.DataFrame(np.array(list(pairs.values()))[columns], columns=["item1", "item2"])
