@@ -65,6 +65,9 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool =
 
     worse = [each.model.dim for each in tried if each.model.dim != dim and _is_ruled_out(search, each, chosen)]
     low = max([each + move.step for each in worse if each < dim], default=tried[0].model.dim)
+    # Under people's weights, a further axis may serve one person's quirks, and be no part of the map that they share.
+    if shared := [each for each in search.trail if not each.model.participants.stretches_axes]:
+        low = min(low, min(shared, key=search.cost).model.dim)
     high = min([each - move.step for each in worse if each > dim], default=tried[-1].model.dim)
     found = Evidence(dim, low, high, curve, fitted=chosen.solutions[0].fitted)
     if people_agree:
