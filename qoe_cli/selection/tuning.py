@@ -10,7 +10,7 @@ from qoe_cli.arrays import Params
 from qoe_cli.fitting.model import Fitted, Model
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import Fit, Solution, solved
-from qoe_cli.fitting.solvers.base import NEVER, Stopping
+from qoe_cli.fitting.solvers.base import NEVER, ROUGHLY, Stopping
 from qoe_cli.losses.base import Loss
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.scoring.predictions import Predictions
@@ -133,10 +133,14 @@ def _best(found: list[Start]) -> Start:
 
 
 def _stopping(model: Model, is_validated: bool, stops_early: bool) -> Stopping:
-    """Rough, if a refit will follow."""
+    """Rough, if a refit will go on to convergence."""
     stopping = model.solver.stopping(to_convergence=not (stops_early and is_validated))
-    stopping = stopping if is_validated else stopping._replace(patience=NEVER)
-    return stopping.roughly() if is_validated and model.solver.refit else stopping
+    if not is_validated:
+        return stopping._replace(patience=NEVER)
+    if stopping.patience != NEVER:
+        # Validation data is to choose the stop, and its error may still fall where the objective hardly does.
+        return stopping._replace(tolerance=stopping.tolerance / ROUGHLY)
+    return stopping.roughly() if model.solver.refit else stopping
 
 
 def _refit(start: Start, stopping: Stopping) -> Solution | None:
