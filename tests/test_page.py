@@ -254,9 +254,7 @@ def test_the_first_screen_has_no_keys_and_the_methods_have_references(page):
     assert not re.search(r"dataset\.|\w=\w", page.inner_text("#summary")) and "dataset.exclude" in page.inner_text(
         "body"
     )
-    assert "likelihood-ratio test" in page.inner_text("#methods") and "Efron, B. (1979)" in page.inner_text(
-        "#references"
-    )
+    assert "Cross-validation" in page.inner_text("#methods") and "Efron, B. (1979)" in page.inner_text("#references")
 
 
 def test_no_leader_line_crosses_a_name_on_a_crowded_map(visit, folder):

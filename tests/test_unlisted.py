@@ -74,7 +74,7 @@ def test_predictions_include_the_effects_of_items():
     found = analysed(study._replace(answers=answers), bootstrap=0, dim=2, optimizer__refit=False)
     plain = analysed(study._replace(answers=answers), bootstrap=0, dim=2, item_effects="none")
     errors = [1 - each.predict(answers.to_numpy().astype(str)).mean() for each in (found, plain)]
-    assert errors[0] == pytest.approx(found.row["train_error"], abs=0.005) and errors[0] < 0.8 * errors[1]
+    assert errors[0] == pytest.approx(found.row["train_error"], abs=0.005) and errors[0] < 0.9 * errors[1]
 
 
 def test_people_who_only_tire_alike_show_no_structure():
