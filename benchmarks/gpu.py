@@ -28,7 +28,8 @@ FITS, TINY_FITS, FITS_SCORED = 1024, 20, 8
 MOST_DIFFERENCE = 0.02
 TINY = "dataset.sample=1500"
 # So small a sample has many local minima in few dimensions, and rounding could choose between them.
-TINY_STUDY = f"{STUDY} dim=8"
+# A search over models of people is dozens of small batches, each of which takes a CPU several seconds.
+TINY_STUDY = f"{STUDY} dim=8 participants=pooled item_effects=none"
 TINY_SYNTHETIC = "dataset.n_items=100 dataset.n_trials=3000 dim=4"
 
 
