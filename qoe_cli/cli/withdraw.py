@@ -7,8 +7,8 @@ This cannot be undone.
 """
 
 import argparse
-import sys
 
+from qoe_cli.cli.stored import warn
 from qoe_cli.support.errors import counted, listing
 from qoe_cli.support.paths import user_path
 
@@ -21,17 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from qoe_cli.collection import withdrawal
 
-    person, is_gone = withdrawal.withdraw(arguments.folder, arguments.id, _warn)
+    person, is_gone = withdrawal.withdraw(arguments.folder, arguments.id, warn)
     print(
         f"Erased {person.pseudonym} and their {counted(person.answered, 'answer')}. Earlier exports, results and "
         "copies of the folder still have them, so delete those and make them again."
     )
     if others := withdrawal.other_files(arguments.folder):
-        _warn(f"These files in the study's folder were not changed: {listing(others)}.")
+        warn(f"These files in the study's folder were not changed: {listing(others)}.")
     if not is_gone:
-        _warn(withdrawal.STILL_IN_THE_BYTES)
+        warn(withdrawal.STILL_IN_THE_BYTES)
     return 0 if is_gone else 1
-
-
-def _warn(line: str) -> None:
-    print(f"Warning: {line}", file=sys.stderr)

@@ -5,6 +5,7 @@ import pandas as pd
 
 from qoe_cli.data.blocks.ratings import MOST_POINTS
 from qoe_cli.data.files.blame import one_of
+from qoe_cli.data.files.names.spelling import as_numbers
 from qoe_cli.support.errors import InputError, listing
 
 NINES = (-99999, -9999, -999, -99, 99, 999, 9999, 99999)
@@ -43,6 +44,11 @@ def suspects(numbers: np.ndarray) -> tuple[list[int], list[int]]:
         else:
             low, high = min(low, code), max(high, code)
     return plain, unclear
+
+
+def as_typed(codes: list) -> np.ndarray:
+    """Those of `dataset.missing` as numbers. A word among them is NaN, which equals no value."""
+    return as_numbers(pd.Series(list(map(str, codes)), dtype="str"))
 
 
 def certain(plain: list[int], unclear: list[int], title: str) -> list[int]:

@@ -4,6 +4,7 @@ from math import isqrt
 
 import numpy as np
 
+from qoe_cli.data.checks import FEWEST_ITEMS
 from qoe_cli.data.files.blame import one_of
 from qoe_cli.data.files.formats.grid import Matrix
 from qoe_cli.support import limits
@@ -11,7 +12,6 @@ from qoe_cli.support.errors import InputError
 
 # A square table with no more columns than this may be a few judgments, unless dataset.values says otherwise.
 MOST_COLUMNS_OF_JUDGMENTS = 6
-FEWEST_ITEMS = 3
 # The layouts of an array that has each person's pairs in condensed form.
 BY_PERSON = ("row_per_person", "column_per_person")
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from qoe_cli.data.files import gaps
 from qoe_cli.data.files.direction import by_heading, by_matrix
 from qoe_cli.data.files.formats.grid import Matrix
-from qoe_cli.data.files.names.spelling import as_numbers
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.roles.layouts import Layout
 from qoe_cli.data.files.roles.table import Table
@@ -21,7 +21,7 @@ MATRIX = Layout("matrix")
 def as_table(matrices: list[Matrix], first_id: int, reading: Reading, is_only_file: bool) -> Table:
     """The diagonal says which way the values run. It is kept only in a table of confusions."""
     frames, directions, asymmetries, notes, listed = [], set(), [], [], set()
-    typed_gaps = as_numbers(pd.Series(list(map(str, reading.missing or [])), dtype="str"))
+    typed_gaps = gaps.as_typed(reading.missing or [])
     for matrix in map(aligned, matrices):
         numbers = np.where(np.isfinite(matrix.numbers) & ~np.isin(matrix.numbers, typed_gaps), matrix.numbers, np.nan)
         is_given, is_filled_with_zeros = given(numbers)

@@ -162,7 +162,7 @@ def _set_aside_gaps(
     if typed is None:
         sheet.gaps = gaps.certain(*gaps.suspects(numbers[sheet.kept & are_judged]), sheet.titles[role])
     else:
-        sheet.gaps = list(as_numbers(pd.Series(list(map(str, typed)), dtype="str")))
+        sheet.gaps = list(gaps.as_typed(typed))
     for code in sheet.gaps:
         sheet.set_aside(numbers == code, noun, f" with {code:g}, which marks a missing value")
 

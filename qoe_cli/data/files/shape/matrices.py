@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from qoe_cli.data.checks import FEWEST_ITEMS
 from qoe_cli.data.files.blame import one_of
 from qoe_cli.data.files.formats.grid import HEAD, Grid, Matrix
-from qoe_cli.data.files.formats.squares import BY_PERSON, FEWEST_ITEMS, MOST_COLUMNS_OF_JUDGMENTS, in_array, items_of
+from qoe_cli.data.files.formats.squares import BY_PERSON, MOST_COLUMNS_OF_JUDGMENTS, in_array, items_of
 from qoe_cli.data.files.names.matching import counterparts
 from qoe_cli.data.files.names.spelling import MISSING, as_numbers, tidy_ids
 from qoe_cli.data.files.shape.header import are_placeholders, below_title, counts_from
