@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, pdist, squareform
 
+from benchmarks.planted_geometries import GEOMETRIES, Truth
 from benchmarks.planted_values import Rng, cloud
 
 # Each factor's levels. One that is listed twice is drawn twice as often.
@@ -33,19 +34,25 @@ FACTORS: dict[str, list[Any]] = {
     "reversers": [False, False, False, True],
     "weights": [False, False, True],
     "groups": ["none", "none", "alike", "unlike"],
+    "geometry": ["euclidean"] * 8 + ["cityblock", "sphere", "tree", "clusters"],
+    "noise law": ["constant", "constant", "constant", "on ratios"],
 }
 OF_PEOPLE = ("guessers", "reversers", "weights", "groups")
 OF_RATERS = ("order", "scale use", "drift")
-OF_THE_TRUTH = ("dim", "axes", "cloud", "effects", "weights")
+OF_THE_TRUTH = ("dim", "axes", "cloud", "effects", "weights", "geometry")
 SPREAD_OF_EFFECTS, SPREAD_OF_LOG_WEIGHTS, RATIO_OF_GROUPS = 0.06, 0.2, 1.35
 
 
 class Drawn(NamedTuple):
     levels: dict[str, Any]  # without the factors that mean nothing for this study
-    points: np.ndarray
+    truth: Truth
     answers: Any
     values: str | None
     dishonest: list[str]  # the names of those who guess or reverse
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.truth.points
 
 
 class _Person(NamedTuple):
@@ -67,11 +74,19 @@ def levels_of(seed: int) -> dict[str, Any]:
         idle.add("effects")
     if task != "ratings" or levels["questions"] == "own":
         idle |= set(OF_RATERS if task != "ratings" else ["order"])
+    if task in ("sortings", "arrangements"):
+        # They are simulated from points in a flat space.
+        levels["geometry"], idle = "euclidean", idle | {"noise law"}
+    if levels["geometry"] != "euclidean":
+        levels["dim"] = {"cityblock": max(2, min(levels["dim"], 3)), "sphere": min(levels["dim"], 2)}.get(
+            levels["geometry"], 1
+        )
+        idle |= {"cloud", "axes"} | (set() if levels["geometry"] == "cityblock" else {"weights"})
     if levels["dim"] == 1:
         idle |= {"axes", "weights"}
     if not levels["structure"]:
         idle |= {*OF_THE_TRUTH, "reversers", "guessers"}
-    if levels["groups"] == "unlike" and (levels["dim"] == 1 or not levels["structure"]):
+    if levels["groups"] == "unlike" and ("weights" in idle or not levels["structure"]):
         levels["groups"] = "alike"
     return {name: level for name, level in levels.items() if name not in idle}
 
@@ -79,7 +94,7 @@ def levels_of(seed: int) -> dict[str, Any]:
 def drawn(seed: int, **fixed: Any) -> Drawn:
     """`fixed` sets all the levels instead."""
     levels, rng = fixed or levels_of(seed), np.random.default_rng([seed, 1])
-    points, n_items = _truth(levels, rng), levels["items"]
+    truth, n_items = _truth(levels, rng), levels["items"]
     effects = np.zeros((n_items, n_items))
     if levels.get("effects") == "of items":
         own = rng.normal(0, SPREAD_OF_EFFECTS, n_items)
@@ -89,11 +104,11 @@ def drawn(seed: int, **fixed: Any) -> Drawn:
 
     task = levels["task"]
     n_people = 1 if task == "one matrix" else {"few": 12, "many": 24}[levels["answers"]] * (1 + (task == "sortings"))
-    people = [_person(number, levels, points, effects, rng) for number in range(levels.get("people", n_people))]
+    people = [_person(number, levels, truth, effects, rng) for number in range(levels.get("people", n_people))]
     if task == "one matrix":
         seen = squareform(people[0].distances, checks=False)
         return Drawn(
-            levels, points, np.exp(-2 * (seen + levels["noise"] / 2 * rng.normal(size=len(seen)))), "similarity", []
+            levels, truth, np.exp(-2 * (seen + levels["noise"] / 2 * rng.normal(size=len(seen)))), "similarity", []
         )
     shared = np.random.default_rng([seed, 2]).integers(2**32)
     frames = [
@@ -103,30 +118,32 @@ def drawn(seed: int, **fixed: Any) -> Drawn:
     if levels.get("groups", "none") != "none":
         frames = [frame.assign(group="ab"[number % 2]) for number, frame in enumerate(frames)]
     dishonest = [f"p{number:02}" for number, person in enumerate(people) if person.guesses or person.reverses]
-    return Drawn(levels, points, pd.concat(frames), None, dishonest)
+    return Drawn(levels, truth, pd.concat(frames), None, dishonest)
 
 
-def _truth(levels: dict[str, Any], rng: Rng) -> np.ndarray:
+def _truth(levels: dict[str, Any], rng: Rng) -> Truth:
     n_items, dim = levels["items"], levels.get("dim", 2)
+    if levels.get("geometry", "euclidean") != "euclidean":
+        return GEOMETRIES[levels["geometry"]](n_items, dim, rng)
     points = cloud(n_items, dim, rng)
     if levels.get("cloud") == "clusters":
         count = max(4, dim + 1)
         points = cloud(count, dim, rng)[np.arange(n_items) % count] + 0.2 * points
     if levels.get("axes") == "uneven":
         points = points * np.geomspace(1, 0.5, dim)
-    return points / np.sqrt(np.mean(pdist(points) ** 2))
+    return Truth.of(points, pdist)
 
 
-def _person(number: int, levels: dict[str, Any], points: np.ndarray, effects: np.ndarray, rng: Rng) -> _Person:
+def _person(number: int, levels: dict[str, Any], truth: Truth, effects: np.ndarray, rng: Rng) -> _Person:
     """Without structure, everybody guesses."""
-    logs = SPREAD_OF_LOG_WEIGHTS * rng.normal(size=points.shape[1]) * levels.get("weights", False)
+    logs = SPREAD_OF_LOG_WEIGHTS * rng.normal(size=truth.points.shape[1]) * levels.get("weights", False)
     if levels.get("groups") == "unlike":
         logs[:2] += (number % 2 - 0.5) * np.log(RATIO_OF_GROUPS) * np.array([1, -1])
     guesses = (levels.get("guessers") and number < 2) or not levels.get("structure", True)
-    own = points * np.exp(logs)
-    distances = squareform(pdist(own)) + effects
+    own = truth.points * np.exp(logs)
+    distances = squareform(truth.measure(own)) + effects
     if guesses:
-        own, distances = rng.permutation(own), squareform(rng.permutation(pdist(own)))
+        own, distances = rng.permutation(own), squareform(rng.permutation(truth.measure(own)))
     return _Person(own, distances, bool(guesses), bool(levels.get("reversers")) and number in (2, 3))
 
 
@@ -134,7 +151,8 @@ def _seen(person: _Person, first: np.ndarray, second: np.ndarray, levels: dict[s
     distances = person.distances[first, second]
     if person.guesses:
         distances = rng.choice(squareform(person.distances, checks=False), distances.shape)
-    seen = distances + levels["noise"] * rng.normal(size=distances.shape)
+    noise = levels["noise"] * rng.normal(size=distances.shape)
+    seen = distances * np.exp(noise) if levels.get("noise law") == "on ratios" else distances + noise
     return 2 - seen if person.reverses else seen
 
 
@@ -163,7 +181,7 @@ def _ratings(person: _Person, levels: dict[str, Any], shared: Rng, rng: Rng) -> 
     """On seven points. Shared questions are all the pairs, and own ones half. Under drift they rise by two points."""
     pairs = np.array(list(combinations(range(levels["items"]), 2)))
     pairs = (shared if levels.get("order") == "shared" else rng).permutation(pairs)
-    first, second = pairs[: len(pairs) // (1 if levels["questions"] == "shared" else 2)].T
+    first, second = pairs[: levels.get("trials", len(pairs) // (1 if levels["questions"] == "shared" else 2))].T
     offset, spread = (
         (rng.normal(0, 0.6), np.exp(rng.normal(0, 0.25))) if levels.get("scale use") == "varied" else (0, 1)
     )

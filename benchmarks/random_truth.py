@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import squareform
 
-from benchmarks import planted, random_studies
+from benchmarks import random_studies
 from qoe_cli.results.run import StoredRun
 from qoe_cli.scoring.uncertainty import SIGNIFICANT
 
 MEASURES = ["covered", "width", "wrong_dim", "no_structure", "false_structure", "false_groups", "false_flags"]
+MEASURES += ["false_geometry", "true_geometry"]
 
 
 def measured(study: random_studies.Drawn, run: StoredRun) -> dict[str, Any]:
@@ -20,8 +22,15 @@ def measured(study: random_studies.Drawn, run: StoredRun) -> dict[str, Any]:
         found = {"no_structure": not row["has_structure"] or bool(row["obstacle"])}
     if levels.get("structure", True) and "replicates" in run.tables:
         pairs = run.intervals()
-        found |= {"covered": planted.coverage(run, study.points), "width": (pairs.high - pairs.low).mean()}
-        found["wrong_dim"] = is_flatly_wrong(row, study.points)
+        truth = squareform(study.truth.distances)[pairs.item.astype(int), pairs.other.astype(int)]
+        found |= {
+            "covered": ((pairs.low <= truth) & (truth <= pairs.high)).mean(),
+            "width": (pairs.high - pairs.low).mean(),
+        }
+        if (geometry := levels.get("geometry", "euclidean")) == "euclidean":
+            found |= {"wrong_dim": is_flatly_wrong(row, study.points), "false_geometry": row["space"] != geometry}
+        else:
+            found["true_geometry"] = row["space"] == geometry
     if levels.get("groups") == "alike":
         found["false_groups"] = row["group_p"] is not None and row["group_p"] < SIGNIFICANT
     if levels.get("structure", True) and (people := run.tables.get("participants")) is not None:

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 import qoe_cli
-from benchmarks import kinds, planted, planted_features, planted_values, random_studies, random_truth
+from benchmarks import geometry_truth, kinds, planted, planted_features, planted_values, random_studies, random_truth
 from benchmarks.harness import publish
 from qoe_cli.data.files.formats.grid import from_frame
 from qoe_cli.data.files.options import Reading
@@ -186,9 +186,19 @@ def of_random_study(seed: int) -> dict[str, Any]:
     return {"seed": seed} | study.levels | random_truth.measured(study, run)
 
 
+def of_geometry(name: str, seed: int) -> dict[str, Any]:
+    study = random_studies.drawn(seed, **geometry_truth.KINDS[name])
+    run = analysed(study.answers, seed, split_halves=0, bootstrap=RESAMPLES)
+    measures = random_truth.measured(study, run)
+    found = {key: measures[key] for key in ("true_geometry", "false_geometry", "covered", "width") if key in measures}
+    is_a_tree = study.levels.get("geometry") == "tree" and "branches" in run.tables
+    return found | {"power": run.row["power"] != 1} | (geometry_truth.of_tree(study, run) if is_a_tree else {})
+
+
 # For each table, how its studies are measured, and their kinds.
 TABLES: dict[str, list[tuple[Callable[[Any, int], dict[str, Any]], Iterable[Any]]]] = {
     "maps": [(of_map, kinds.MAPS), (of_new_items, kinds.NEW_ITEMS), (of_scale, kinds.SCALES)],
+    "geometries": [(of_geometry, geometry_truth.KINDS)],
     "values": [(of_values, ["matrices", "confusions", "sortings_at_gaps"])],
     "random_values": [(of_random_values, planted_values.KINDS)],
     "unseen_items": [(of_unseen_items, planted_features.UNSEEN_ITEMS)],

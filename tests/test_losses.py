@@ -10,9 +10,8 @@ from qoe_cli.catalog.registry import component
 from qoe_cli.data import tasks
 from qoe_cli.fitting import engines, packing
 from qoe_cli.fitting.objective import Chunk, Objective
-from qoe_cli.fitting.observations import Observations, PackedStudy
+from qoe_cli.fitting.observations import Observations, PackedStudy, Richest
 from qoe_cli.fitting.solve import Fit, solved
-from qoe_cli.participants.base import Participants
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.spaces.pairs import AllPairs
@@ -118,7 +117,7 @@ def test_engine_is_chosen_from_the_sizes():
 
 def test_a_screen_scores_the_same_from_its_options_as_from_its_comparisons():
     data = read(SAMPLES / "grid_8_choose_2.csv")
-    observations, is_held = Observations(data, PackedStudy(data, richest=Participants())), data.trial % 3 == 0
+    observations, is_held = Observations(data, PackedStudy(data, richest=Richest())), data.trial % 3 == 0
     model = likelihood_model(observations, SPACES["euclidean"], 2)
     start = model.params_at(data, np.random.default_rng(0).normal(size=(data.n_items, 2)))
     [found] = solved(observations, model, [Fit(start, observations.weigh(1.0, is_held), model.roughly)])

@@ -1,6 +1,7 @@
 # @package _global_
-# For a study of your own: a map whose distances are in proportion, with its dimension and its error bars.
+# For a study of your own: a map whose distances are in proportion, with its geometry, its dimension and its error bars.
 defaults:
+  - override /space: auto
   - override /loss: choice
   - override /participants: auto
 

@@ -110,9 +110,7 @@ class Run(StoredRun):
         from qoe_cli.report import summary
 
         paragraphs = [*summary.findings(self), *summary.concerns(self), *self.row["warnings"], repr(self).strip("<>")]
-        return f"<h4>{escape(summary.headline(self.row))}</h4>" + "".join(
-            f"<p>{escape(each)}</p>" for each in paragraphs
-        )
+        return f"<h4>{escape(summary.headline(self))}</h4>" + "".join(f"<p>{escape(each)}</p>" for each in paragraphs)
 
 
 def as_list(names: Any) -> list[str]:

@@ -51,7 +51,7 @@ def main(arguments: argparse.Namespace) -> int:
         return 1
     from qoe_cli.report import page, summary
 
-    print(*run.row["notices"], summary.headline(run.row), *summary.findings(run), *summary.concerns(run), sep="\n")
+    print(*run.row["notices"], summary.headline(run), *summary.findings(run), *summary.concerns(run), sep="\n")
     print(f"Run {run.id} is stored in {settings.plan.out}. The report is:")
     write({arguments.to: page.render(run).encode()}, user_path(settings.plan.out))
     return 0

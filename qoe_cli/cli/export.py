@@ -1,4 +1,4 @@
-"""Write a run's coordinates, distances, intervals and diagnostics as CSV files, or the answers of a study.
+"""Write a run's coordinates, distances, intervals and other results as CSV files, or the answers of a study.
 
 qoe export --to tables                 the latest run
 qoe export study --to answers.csv      the answers that qoe serve has collected in the folder study
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from qoe_cli.cli import stored
+from qoe_cli.cli.arguments import positive
 from qoe_cli.results.writing import write
 from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import user_path
@@ -21,28 +22,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--to", type=user_path, required=True, metavar="DIR", help="for a study's answers, also a CSV file"
     )
     parser.add_argument("--ids", action="store_true", help="add the ids from participants' links, to pay them")
+    parser.add_argument("--all", action="store_true", help="add the fit's diagnostics and curves")
+    parser.add_argument("--clusters", type=positive, metavar="K", help="cut the run's tree into so many clusters")
     stored.add_source(parser)
 
 
 def main(arguments: argparse.Namespace) -> None:
     from qoe_cli.data.log.schema import is_study
-    from qoe_cli.report import export, formats
+    from qoe_cli.report import export
     from qoe_cli.support import limits
 
     if arguments.study or (is_study(arguments.out) and not (arguments.out / "runs").exists()):
         return _answers(arguments.study or arguments.out, arguments)
     if arguments.ids:
         raise InputError("--ids is for the answers of a study, so name its folder: qoe export FOLDER --ids --to FILE")
-    run, paths = stored.run(arguments), {name: arguments.to / f"{name}.csv" for name in export.NAMES}
-    tables = export.tables(run)
-    write({paths[name]: formats.csv_pieces(table) for name, table in tables.items()}, arguments.out)
+    run, paths = stored.run(arguments), {name: arguments.to / name for name in export.NAMES}
+    files = export.files(run, arguments.all, arguments.clusters)
+    write({paths[name]: content for name, content in files.items()}, arguments.out)
     if len(run.z) > limits.ITEMS_IN_MATRIX:
         print(
             f"Warning: Past {limits.ITEMS_IN_MATRIX:,} items, tables of all pairs are left out.",
             file=sys.stderr,
         )
-    if stale := [path for name, path in paths.items() if name not in tables and path.exists()]:
-        print(f"Warning: These were there before, and are not of this run: {listing(stale)}", file=sys.stderr)
+    if stale := [path for name, path in paths.items() if name not in files and path.exists()]:
+        print(f"Warning: These were there before, and were not written now: {listing(stale)}", file=sys.stderr)
 
 
 def _answers(folder: Path, arguments: argparse.Namespace) -> None:

@@ -27,7 +27,7 @@ COMMANDS = {
     "neighbors": "list the items nearest to one",
     "compare": "set a map against features, distances or another run, or rank several models",
     "predict": "place unseen items from their features",
-    "export": "write a run's coordinates, distances and diagnostics, or a study's answers, as CSV",
+    "export": "write a run's coordinates, distances and intervals, or a study's answers, as CSV",
     "report": "write a run as one HTML page",
 }
 HOW_TO_GO_ON = {

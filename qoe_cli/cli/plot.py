@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "kind",
         nargs="?",
-        help="map (the default), tsne, scale, spectrum, dimension, shepard, learning, participants, groups or kinds",
+        help="map (the default), tree, scale, tsne, geometries, dimension, spectrum, shepard, asymmetry, learning, "
+        "participants, groups or kinds",
     )
     parser.add_argument("--x", metavar="KEY", help="the swept key")
     parser.add_argument("--by", type=stored.names, metavar="KEYS", help="a line for each (default: all that vary)")
@@ -48,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="draw arrows for the features that the map predicts, from FILE or else from dataset.item_file",
     )
+    parser.add_argument("--clusters", type=positive, metavar="K", help="colour a tree by so many clusters")
     stored.add_source(parser)
 
 

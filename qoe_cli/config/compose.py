@@ -120,10 +120,27 @@ def _job(values: Mapping[str, Any], config_dir: Path | None) -> Config:
         # A preset's options are for its own loss, and another may have been typed.
         lacking = registry.defaults("loss", "choice").keys() - registry.defaults("loss", config["loss"]).keys()
         config = {key: value for key, value in config.items() if key not in [f"loss.{name}" for name in lacking]}
+    if (
+        config["space"] == "auto"
+        and not any(key.startswith("space") for key in values)
+        and _asks_for_a_map(config | dict(values))
+    ):
+        return _job({"space": "euclidean"} | dict(values), config_dir)
     config["dim"] = registry.chosen(config, "space", config_dir).fixed_dim or config["dim"]
     return config | {
         key: value for key, value in values.items() if key in config and key not in GROUPS and not key.endswith(TARGET)
     }
+
+
+def keys_of(group: str, name: str, config_dir: Path | None) -> Config:
+    """Those of one component, as its YAML file has them."""
+    return {key: value for key, value in _composed({group: name}, config_dir).items() if key.partition(".")[0] == group}
+
+
+def _asks_for_a_map(keys: Mapping[str, Any]) -> bool:
+    """A preset's space=auto gives way to these. Another geometry would beat a map that was kept too small."""
+    is_smooth = keys["regularizer"] in ("l2", "none") and keys["embedding"] == "free"
+    return keys["dim"] != "auto" or not is_smooth or bool(keys["fixed_run"])
 
 
 def _with_groups(values: Mapping[str, Any], config_dir: Path | None) -> Config:

@@ -20,7 +20,7 @@ def with_inherited_keys(typed: Mapping[str, Any], run_id: str, out: str, config_
     """The space, the dimension and a pooled model are required. The loss and the penalty are only defaults."""
     run = _stored(run_id, out, config_dir)
     keys = {key: value for key, value in run.config.items() if not key.endswith(TARGET)}
-    required = {key: value for key, value in keys.items() if key.partition(".")[0] == "space"}
+    required = {key: value for key, value in run.space_keys.items() if not key.endswith(TARGET)}
     required |= {f"space.{name}": value for name, value in json.loads(run.row["fitted_space"] or "{}").items()}
     required |= {"dim": run.z.shape[1] if run.space.is_similarity else run.row["dim"], "participants": "pooled"}
     for key in (key for key in required if typed.get(key, required[key]) != required[key]):

@@ -14,7 +14,7 @@ from qoe_cli.config.overrides import NAMING, Sweep
 from qoe_cli.support.errors import InputError
 
 # One value of these is itself a list, so only a list of lists sweeps them.
-TAKE_LISTS = (*NAMING, "dataset.answer")
+TAKE_LISTS = (*NAMING, "dataset.answer", "space.among")
 
 
 def as_sweep(keys: Mapping[str, Any], sweeps: bool) -> Sweep:

@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from qoe_cli.catalog.keys import COMPONENTS, LOGISTICS, PATHS, Config, section
 from qoe_cli.catalog.registry import chosen
 from qoe_cli.config.code import code_hash
+from qoe_cli.config.geometries import require_meaning, rivals_of, with_geometries
 from qoe_cli.config.inherited import fixed_map
 from qoe_cli.data.design import levels_of
 from qoe_cli.data.fixed import FixedMap
@@ -56,6 +57,7 @@ class Settings:
     code_hash: str
     config_dir: Path | None = None  # the folder of the user's own YAML files
     fixed: FixedMap | None = None  # the map of `fixed_run`
+    rivals: dict[str, Config] = field(default_factory=dict)  # the keys of each space that space=auto tries
 
     @property
     def is_of_own_data(self) -> bool:
@@ -92,7 +94,7 @@ def from_config(config: Config, config_dir: Path | None = None, held: dict[str, 
     """`held` has what Python handed over in place of the data set's files, by option."""
     parts = {group: chosen(config, group, config_dir) for group in COMPONENTS}
     split = build(SplitOptions, section(config, "split"), "split.")
-    plan = build(Plan, {field.name: config[field.name] for field in fields(Plan)})
+    plan = build(Plan, {each.name: config[each.name] for each in fields(Plan)})
     # Built values have one spelling, so that a strength of 1 and one of 1.0 are the same run.
     built = vars(plan) | {
         f"{group}.{key}": value
@@ -101,17 +103,12 @@ def from_config(config: Config, config_dir: Path | None = None, held: dict[str, 
     }
     config = {key: built.get(key, value) for key, value in config.items()}
     fixed = fixed_map(config["fixed_run"], plan.out, config_dir) if config.get("fixed_run") else None
-    code, dataset = code_hash(parts.values()), replace(parts.pop("dataset"), **held or {})
-    settings = Settings(
-        config,
-        dataset,
-        Method(**parts, allows_bias=plan.bias == "auto", allows_item_effects=plan.item_effects == "auto"),
-        split,
-        plan,
-        code,
-        config_dir,
-        fixed,
-    )
+    rivals = rivals_of(parts["space"], config_dir)
+    spaces = {name: chosen(keys, "space", config_dir) for name, keys in rivals.items()}
+    code, dataset = code_hash([*parts.values(), *spaces.values()]), replace(parts.pop("dataset"), **held or {})
+    method = Method(**parts, allows_bias=plan.bias == "auto", allows_item_effects=plan.item_effects == "auto")
+    require_meaning(method, spaces, config)
+    settings = Settings(config, dataset, with_geometries(method, spaces), split, plan, code, config_dir, fixed, rivals)
     _refuse_clashes(settings)
     return settings
 

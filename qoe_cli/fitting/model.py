@@ -85,13 +85,14 @@ class Model:
         """Of the items, in units of distance. The fit has them in those of the loss, whose slope may vary a little."""
         if not self.has_item_effects:
             return None
-        squares = self.space.fitted(params).between(params["z"], *item_pairs(len(params["z"])))
+        fitted = Fitted(self, params, People())
+        squares = fitted.space.between(fitted.z, *item_pairs(len(fitted.z)))
         distances = np.sqrt(abs(squares).mean() or 1) * np.array([0.9, 1.1])
-        return params["item_effects"] * np.diff(distances) / np.diff(self.loss.fitted(params).transform(distances**2))
+        return params["item_effects"] * np.diff(distances) / np.diff(fitted.loss.transform(distances**2))
 
     def params_from(self, data: Judgments, others: Params) -> Params:
         """Those of another model's parameters that this one has too, and starting values for the rest."""
-        own = self.params_at(data, others["z"])
+        own = self.params_at(data, others["z"]) | {name: others[name] for name in self.space.discrete}
         return own | {name: resized(others[name], np.shape(own[name])) for name in own.keys() & others.keys()}
 
 
@@ -111,7 +112,11 @@ class Fitted:
 
     @property
     def loss(self) -> Loss:
-        return self.model.loss.fitted(self.params)
+        return self.model.loss.fitted(self.params).at_size(self.space.size(self.z))
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(value.size for name, value in self.params.items() if name not in self.model.space.discrete)
 
     def predict(self, data: Judgments) -> Predictions:
         return predict(self.space, self.z, data, self.people)
@@ -133,6 +138,8 @@ class Method:
     embedding: Embedding = field(default_factory=Embedding)
     allows_bias: bool = False
     allows_item_effects: bool = False
+    rivals: dict[str, Space] = field(default_factory=dict)  # by name: the geometries that may take the space's place
+    tree: Space | None = None  # that was asked for. `space` is then that of the map beside it
 
     def first_model(self, data: Judgments, dim: int) -> Model:
         """With one map for everybody, no power or bias, the loss's first candidate and a path's first strength."""

@@ -114,8 +114,9 @@ class Objective(NamedTuple):
         return total + self.regularizer.value(params["z"], self.strength) if self.regularizer.is_smooth else total
 
     def _chunk_score(self, params: Params, chunk: Chunk) -> Score:
-        loss, people = self.loss.fitted(params), self.participants.people(params, self.presence)
         space, (engine, answers, member, sides, rows) = self.space.fitted(params), chunk.block
+        loss = self.loss.fitted(params).at_size(space.size(params["z"]))
+        people = self.participants.people(params, self.presence)
         near, far = engine.distances(
             space, loss, params["z"], people.weights, member, len(chunk.training), params.get("item_effects")
         )

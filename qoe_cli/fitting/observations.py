@@ -1,7 +1,7 @@
 """The judgments that fits may see. A split, a fold or a resample is only another set of weights on them."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import jax
@@ -24,6 +24,14 @@ MOST_WEIGHTS_KEPT = 32
 MOST_COMPARISONS_TO_SHARE = 60_000
 
 
+@dataclass(frozen=True)
+class Richest:
+    """The model of which all the others of an analysis are special cases."""
+
+    people: Participants = field(default_factory=Participants)
+    any_geometry: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class TrialWeights:
     """How many times each trial's votes count. One pass over the comparisons both trains and validates."""
@@ -41,10 +49,10 @@ class TrialWeights:
 class PackedStudy:
     """Comparisons on the device, packed once for each layout. Several splits of one study can share it."""
 
-    def __init__(self, data: Judgments, keeps_trials_whole: bool = True, richest: Participants | None = None) -> None:
+    def __init__(self, data: Judgments, keeps_trials_whole: bool = True, richest: Richest | None = None) -> None:
         """Where a split cuts trials in two, each comparison is weighted as a trial of its own.
 
-        `richest` is given if many models will be fitted, so that they can share the program of that model of people.
+        `richest` is given if many models will be fitted, so that they can share its program.
         """
         self.data, self.keeps_trials_whole, self.richest = data, keeps_trials_whole, richest
         self.trial = data.trial if keeps_trials_whole else np.arange(len(data))

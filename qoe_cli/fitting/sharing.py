@@ -1,7 +1,7 @@
 """One compiled program for all the models of an analysis, which would otherwise spend most of its time compiling.
 
 Each model is a special case of the richest: one in which the further axes, the people's differences, the power, the
-bias and the items' effects are held at values that change nothing.
+bias and the items' effects are held at values that change nothing, and a number picks the geometry.
 """
 
 from dataclasses import dataclass, replace
@@ -10,6 +10,7 @@ import numpy as np
 
 from qoe_cli.arrays import Array, Params, resized
 from qoe_cli.data.judgments import Judgments
+from qoe_cli.fitting.any_geometry import FAMILY, AnyGeometry
 from qoe_cli.fitting.model import Model
 from qoe_cli.fitting.observations import PackedStudy
 from qoe_cli.fitting.packing import wants_table
@@ -52,9 +53,14 @@ class Switched(Participants):
 
 def as_compiled(study: PackedStudy, model: Model) -> Model:
     """The model whose program fits this one. Its further parameters must be held at their starting values."""
+    model, n_items = replace(model, space=model.space.smoothed()), study.data.n_items
+    if study.richest and study.richest.any_geometry and model.space in FAMILY and _can_be_padded(model):
+        model = replace(model, space=AnyGeometry.of(model.space, n_items), dim=model.width)
     if study.richest is not None:
         loss, held = model.loss.in_general_form()
-        people = _as_richest(model.participants, study.richest, study.data, model.space.n_axes(model.dim) is not None)
+        people = _as_richest(
+            model.participants, study.richest.people, study.data, model.space.n_axes(model.dim) is not None
+        )
         model = replace(
             model, loss=loss, participants=people, has_bias=True, has_item_effects=True, held=held | model.held
         )
@@ -75,10 +81,17 @@ def _as_richest(people: Participants, richest: Participants, data: Judgments, ha
     return Switched(traceable(inner), float(not people.is_pooled))
 
 
+def _can_be_padded(model: Model) -> bool:
+    return model.regularizer.ignores_zero_columns and model.solver.ignores_zero_columns
+
+
 def _padded_dim(study: PackedStudy, model: Model) -> int:
     people = model.participants.inner if isinstance(model.participants, Switched) else model.participants
-    is_harmless = model.regularizer.ignores_zero_columns and model.solver.ignores_zero_columns
-    if not is_harmless or (people.stretches_axes and not people.ignores_zero_columns) or model.space.fixed_dim:
+    if (
+        not _can_be_padded(model)
+        or (people.stretches_axes and not people.ignores_zero_columns)
+        or model.space.fixed_dim
+    ):
         return model.dim
     for_table, for_rows = (-(-model.dim // step) * step for step in (DIM_STEP_OF_A_TABLE, DIM_STEP))
     width = model.width if study.richest is None else model.space.width(for_rows)
@@ -96,7 +109,7 @@ def _padded_dim(study: PackedStudy, model: Model) -> int:
 
 def _ignores_padding(space: Space, dim: int, wide: int) -> bool:
     """By trial, for a space that does not say."""
-    if wide % space.dim_step:
+    if wide % space.dim_step or not space.has_coordinates:
         return False
     z = np.random.default_rng(0).normal(size=(3, space.width(dim)))
     narrow, padded = (

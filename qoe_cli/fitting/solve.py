@@ -136,7 +136,7 @@ class _Request:
         centre, precision = fit.pull or Pull(self.blank["z"])
         likelihood = Likelihood.of(observations.data)
         objective = Objective(
-            space=traceable(model.space),
+            space=traceable(model.space.with_discrete(fit.start)),
             loss=traceable(model.loss),
             regularizer=traceable(replace(model.regularizer, strength=model.strength)),
             strength=np.asarray(strength, np.float32),
@@ -164,6 +164,7 @@ class _Request:
         # The fit ran in float32, which rounded the values that it held.
         params |= {name: np.asarray(value, float) for name, value in model.held.items() if name in params}
         params = centred(params, task.objective.presence_in_blocks) | {"z": self._positions(fit, params["z"])}
+        params |= {name: fit.start[name] for name in model.space.discrete}
         people = model.participants.people(params, task.objective.presence)
         people = people._replace(bias=bias.advantages(params), params=params, effects=model.effects(params))
         return Solution(

@@ -4,9 +4,8 @@ import numpy as np
 
 from qoe_cli.data.design import question_keys
 from qoe_cli.data.judgments import Judgments
-from qoe_cli.fitting.observations import Observations, PackedStudy
+from qoe_cli.fitting.observations import Observations, PackedStudy, Richest
 from qoe_cli.losses.base import Loss
-from qoe_cli.participants.base import Participants
 from qoe_cli.scoring.predictions import Predictions
 from qoe_cli.scoring.uncertainty import beats_chance
 from qoe_cli.selection.agreement import FEW_QUESTIONS, values_agree
@@ -40,7 +39,7 @@ def has_structure(held_out: Predictions, trained_on: Judgments, seed: int) -> bo
     if not (may_be_memorised or were_chosen or has_values):
         return False if len(keys) >= FEW_QUESTIONS else None
     # Folds of whole training questions show whether those can be predicted.
-    observations = Observations(trained_on, PackedStudy(trained_on, richest=Participants()), seed)
+    observations = Observations(trained_on, PackedStudy(trained_on, richest=Richest()), seed)
     dimension = Dimension(trained_on, Euclidean(), FIRST_DIM)
     first = likelihood_model(observations, Euclidean(), dimension.first)
     evidence = choose_structure(observations, first, dimension).evidence

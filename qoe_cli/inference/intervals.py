@@ -49,6 +49,10 @@ class Units(NamedTuple):
     def number(self) -> int:
         return int(self.of_comparison.max()) + 1
 
+    def drawn(self, rng: np.random.Generator) -> np.ndarray:
+        """How often each comparison is in one resample."""
+        return np.bincount(rng.integers(self.number, size=self.number), minlength=self.number)[self.of_comparison]
+
 
 def units_to_draw(training: Training, prefers_participants: bool, seed: int) -> Units:
     n_people = training.data.n_present
@@ -72,7 +76,7 @@ def resample(
     With `wants_spare_axis`, a Euclidean Z gets one more column, for a dimension that cannot be ruled out.
     Under `fixed_run`, each replicate holds the old items where one of `old_maps` has them.
     """
-    data, own, n_units = observations.data, fitted.model, units.number
+    data, own = observations.data, fitted.model
     has_spare_axis = wants_spare_axis and _has_plain_axes(own) and not own.space.fixed_dim
     has_random_prior = has_spare_axis or (_has_plain_axes(own) and _is_only_bounded(data, fitted))
     # What is unknown of the bias and the noise law belongs in the intervals, also where the search left them out.
@@ -85,11 +89,12 @@ def resample(
         # What the weaker penalty changes is the same for all, so it is done once.
         whole = Fit(params, observations.weigh(), model.until_converged, is_warm=True)
         params = solved(observations, model, [whole])[0].params
+    start = starts.of_resamples(observations, replace(fitted, model=model, params=params))
 
     def replicate(number: int) -> Fit:
         rng = observations.stream("bootstrap", number)
-        draws = np.bincount(rng.integers(n_units, size=n_units), minlength=n_units)
-        fit = Fit(params, observations.weigh(draws[units.of_comparison]), model.until_converged, is_warm=True)
+        weights = observations.weigh(units.drawn(rng))
+        fit = Fit(start(weights), weights, model.until_converged, is_warm=True)
         if model.regularizer.finds_rank:
             # From the main fit alone, the rank could only fall.
             return fit._replace(start=starts.start(observations, model, fit.weights, rng, near=params["z"]))

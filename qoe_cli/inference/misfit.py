@@ -78,5 +78,5 @@ def _independent_pairs(scatter: np.ndarray, unit: np.ndarray, pair: np.ndarray) 
 
 def _n_parameters(fitted: Fitted) -> int:
     """That set the distances. Shifts and rotations do not."""
-    n_items, width = fitted.z.shape
-    return fitted.z.size - width * (width + 1) // 2 + n_items * fitted.model.has_item_effects
+    n_items, each = len(fitted.z), fitted.space.freedom(fitted.model.dim)
+    return n_items * (each + fitted.model.has_item_effects) - each * (each + 1) // 2

@@ -44,7 +44,7 @@ def fits_old_space(observations: Observations, fitted: Fitted) -> bool | None:
     off = is_new * observations.stream("off the map").normal(scale=0.5, size=is_new.shape)
 
     def scored(z: np.ndarray) -> HeldOut:
-        plain = likelihood_model(observations, fitted.space, z.shape[1]).freeing("power")
+        plain = likelihood_model(observations, fitted.space, fitted.space.dim_of(z)).freeing("power")
         plain = replace(plain, embedding=Fixed(np.where(is_new, np.nan, z))).at_strength(STRENGTH_IF_LOCAL)
         start = plain.params_at(data, z)
         models = [replace(plain, loss=plain.loss.sharpened(factor)) for factor in SHARPNESS]

@@ -8,7 +8,7 @@ from qoe_cli.fitting.model import Fitted
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.solve import Fit, solved
 from qoe_cli.scoring.metrics import correlation, item_pairs
-from qoe_cli.selection import folds
+from qoe_cli.selection import folds, starts
 from qoe_cli.spaces.base import best_rotation, principal_axes
 from qoe_cli.support import progress
 
@@ -34,7 +34,8 @@ def split_half(observations: Observations, fitted: Fitted, z: np.ndarray, n_spli
     if len(splits[0]) < 2:
         return None
     halved = [weights for each in splits for weights in each.weights]
-    fits = [Fit(fitted.params, weights, model.until_converged, is_warm=True) for weights in halved]
+    start = starts.of_resamples(observations, fitted)
+    fits = [Fit(start(weights), weights, model.until_converged, is_warm=True) for weights in halved]
     with progress.stage("Reliability", "half", len(fits)):
         halves = [each.fitted for each in solved(observations, model, fits)]
 
@@ -45,14 +46,15 @@ def split_half(observations: Observations, fitted: Fitted, z: np.ndarray, n_spli
     agreement = [correlation(*pair) for pair in zip(distances[::2], distances[1::2], strict=True)]
     if None in agreement:
         return None
-    of_axes = np.zeros(0) if data.is_fixed.any() else _of_axes(fitted, z, [each.z for each in halves], is_placed)
+    has_own_axes = model.space.has_coordinates and not data.is_fixed.any()
+    of_axes = np.zeros(0) if not has_own_axes else _of_axes(fitted, z, [each.z for each in halves], is_placed)
     return Reliability(
         "participants" if by_people else data.unit_name, float(_stepped_up(np.mean(np.array(agreement)))), of_axes
     )
 
 
 def _of_axes(fitted: Fitted, z: np.ndarray, maps: list[np.ndarray], is_placed: np.ndarray) -> np.ndarray:
-    space, keeps_axes = fitted.space, fitted.people.weights is not None
+    space, keeps_axes = fitted.space, fitted.people.weights is not None or fitted.space.keeps_axes
     if space.is_similarity:
         halves = [each[is_placed][:, space.sorted_axes(fitted.z)[1]] for each in maps]
     else:

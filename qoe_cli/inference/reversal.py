@@ -7,9 +7,8 @@ from qoe_cli.data.blocks.base import pair_numbers
 from qoe_cli.data.checks import too_few
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.embeddings.fixed import Fixed
-from qoe_cli.fitting.observations import MOST_COMPARISONS_TO_SHARE, Observations, PackedStudy
+from qoe_cli.fitting.observations import MOST_COMPARISONS_TO_SHARE, Observations, PackedStudy, Richest
 from qoe_cli.fitting.runtime.parallel import side_by_side
-from qoe_cli.participants.base import Participants
 from qoe_cli.scoring.predictions import Predictions
 from qoe_cli.scoring.uncertainty import beats_chance
 from qoe_cli.selection import folds, starts
@@ -76,22 +75,21 @@ def _sampled(study: PackedStudy) -> PackedStudy:
     if count < 3 or study.richest is not None:
         return study
     part = data.take(folds.deal(data.smallest_unit, count, stream(0, "probe")) == 0)
-    return PackedStudy(part, richest=Participants() if len(part) <= MOST_COMPARISONS_TO_SHARE else None)
+    return PackedStudy(part, richest=Richest() if len(part) <= MOST_COMPARISONS_TO_SHARE else None)
 
 
 def _predicted(third: Folds, reading: Judgments, space: Space) -> Predictions:
     study = third.observations.study
     if not reading.is_one_comparison_per_answer:
         # Each comparison is taken alone, since the reverse of an answer need not be an answer to the same task.
-        study = PackedStudy(replace(reading, task="quadruplet"), richest=Participants())
+        study = PackedStudy(replace(reading, task="quadruplet"), richest=Richest())
     elif reading is not study.data:
         study = PackedStudy(reading, richest=study.richest)
     observations = Observations(study.data, study)
     # Few dimensions on purpose: with many, reversed answers can be fitted nearly as well as true ones.
     model = likelihood_model(observations, space, space.fixed_dim or starts.LOW_DIM)
     if reading.fixed is not None:
-        dim = reading.fixed.shape[1] * space.dim_step // space.width(space.dim_step)
-        model = replace(model, dim=dim, embedding=Fixed(reading.fixed))
+        model = replace(model, dim=space.dim_of(reading.fixed), embedding=Fixed(reading.fixed))
     own = replace(third, observations=observations)
     start = starts.start(observations, model, own.weights[0], observations.stream("start"))
     return held_out(own, model, [[start]]).predictions()[0]

@@ -58,9 +58,9 @@ def _detectable_spread(observations: Observations, fitted: Fitted) -> float:
     Random axes are forced on the map, and held still while the rest adapts. The likelihood that is still lost is about
     what such an axis would gain if it were real.
     """
-    data, dim, weights = observations.data, fitted.model.dim, observations.weigh()
+    data, width, weights = observations.data, fitted.model.width, observations.weigh()
     model = fitted.model.holding({name: value for name, value in fitted.params.items() if name in HELD_STILL})
-    wider, free = replace(model, dim=dim + 1), {"z": np.arange(dim + 1) < dim}
+    wider, free = replace(model, dim=model.dim + 1), {"z": np.arange(width + 1) < width}
     with progress.stage("Weak axes", "fit", N_AXES * len(SPREADS) + 1):
         [flat] = solved(observations, model, [Fit(fitted.params, weights, model.until_converged, is_warm=True)])
         axes = observations.stream("weak axes").normal(size=(N_AXES, data.n_items))
@@ -74,7 +74,7 @@ def _detectable_spread(observations: Observations, fitted: Fitted) -> float:
 
     without, *totals = (each.nats - model.strength * (each.z**2).sum() for each in [flat, *forced])
     # The rest of the map may have grown, which weakens the axis.
-    spreads = [_spread(each.z[:, dim]) / _spread(each.z[:, :dim]) for each in forced]
+    spreads = [_spread(each.z[:, width]) / _spread(each.z[:, :width]) for each in forced]
     lost, spread = (np.reshape(each, (N_AXES, -1)).mean(axis=0) for each in (np.array(totals) - without, spreads))
     cost = (CHARGE_IF_SCARCE + COST_OF_FITTING) * data.n_items
     needed = (STANDARD_ERRORS / 2**0.5 + np.sqrt(STANDARD_ERRORS**2 / 2 + cost)) ** 2

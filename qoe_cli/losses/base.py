@@ -45,6 +45,10 @@ class Loss(ABC):
         """This loss, with the current values of its `parameters`."""
         return self
 
+    def at_size(self, size: Array) -> "Loss":
+        """This loss for a map whose typical distance is `size`."""
+        return self
+
     def simplified(self, fixed: Params) -> "Loss":
         """The same loss in a form that is faster, given that these of its `parameters` are held at these values."""
         return self

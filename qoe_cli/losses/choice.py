@@ -25,7 +25,6 @@ LEAST_DISTANCE = 0.01
 POWER_SPREAD = 0.5  # of its Gaussian prior round 1
 # The power bears on every answer, and a coordinate on few. In these units they take steps of like size.
 POWER_UNIT = 1 / 8
-NEARLY_ZERO = 1e-3
 # Nearer to 0, float32 would lose the difference of two powers of a distance.
 LEAST_POWER = 0.005
 # The value of a fitted power's parameter at which the power is 1.
@@ -47,7 +46,7 @@ class Choice(Loss):
     tail: NonNegative | Auto
     lapse: Share | Auto
     power: Power | Auto = 1.0
-    # The distance at which the power leaves the noise as it is. `fitted` sets it to the size of the map.
+    # The distance at which the power leaves the noise as it is. `at_size` sets it to the size of the map.
     unit: float = 1.0
     # `candidates` sets these three, which shape the compiled program.
     has_power: bool = False
@@ -100,9 +99,10 @@ class Choice(Loss):
             values["lapse"] = 1 / (1 + namespace(params["lapse"]).exp(-params["lapse"]))
         if self.power == "auto":
             values["power"] = self._power_at(params)
-        if self.has_power and "z" in params:
-            values["unit"] = (2 * params["z"].var(axis=0).sum() + NEARLY_ZERO) ** 0.5
         return replace(self, **values)
+
+    def at_size(self, size: Array) -> Loss:
+        return replace(self, unit=size) if self.has_power else self
 
     def simplified(self, fixed: Params) -> Loss:
         return replace(self, has_power=False) if fixed.get("power") == 0 else self

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.roles.features import read_features
-from qoe_cli.report import compared, figures, groups, maps, people, plots, projection, tables
+from qoe_cli.report import compared, figures, geometries, groups, maps, people, plots, projection, tables
 from qoe_cli.report.colourings import colouring
 from qoe_cli.report.names import add_names
 from qoe_cli.report.records import Record, distinguishing, key_names, order
@@ -18,7 +18,14 @@ from qoe_cli.results.run import StoredRun
 from qoe_cli.results.store import Warn
 from qoe_cli.support.errors import InputError, listing, suggestion
 
-KINDS = ("map", "tsne", "scale", "spectrum", "dimension", "shepard", "learning", "participants", "groups", "kinds")
+# The figures that take no options but a size and a title.
+PLAIN = {
+    draw.__name__: draw
+    for draw in (plots.scale, plots.spectrum, plots.dimension, plots.shepard, plots.learning, people.participants)
+} | {"geometries": geometries.geometries, "asymmetry": geometries.asymmetry}
+OF_MAPS = ("axes", "color", "images", "names", "features", "against")
+OPTIONS = {"map": OF_MAPS, "tsne": ("color", "images", "names"), "tree": ("color", "images", "clusters")}
+KINDS = (*OPTIONS, *PLAIN, "groups", "kinds")
 MOST_CURVES = 200
 
 
@@ -38,14 +45,16 @@ class Options(NamedTuple):
     names: list[str] | None = None
     features: Any = None  # a path or a table, or True for the run's own
     against: str | None = None
+    clusters: int | None = None
 
     @property
     def is_of_several(self) -> bool:
         return bool(self.x or self.by or self.metric or self.best_of)
 
-    @property
-    def is_of_a_map(self) -> bool:
-        return bool(self.axes or self.color or self.images or self.names or self.against) or self.features is not None
+    def beyond(self, allowed: Sequence[str]) -> list[str]:
+        """The options of single figures that were given, and are not among these."""
+        own = {name for names in OPTIONS.values() for name in names} - set(allowed)
+        return [name for name in self._fields if name in own and getattr(self, name) is not self._field_defaults[name]]
 
     def adjusted(self, figure: Figure) -> Figure:
         """With the size and the title that were asked for."""
@@ -61,7 +70,7 @@ class Options(NamedTuple):
 def of_several(records: Sequence[Record], asked: Options, load: Callable[[str], StoredRun]) -> Figure:
     """A metric against a key, or the learning curves of several runs."""
     is_of_curves = asked.kind == "learning" and not (asked.x or asked.metric or asked.best_of)
-    if asked.is_of_a_map or not (is_of_curves or (asked.x and not asked.kind)):
+    if asked.beyond(()) or not (is_of_curves or (asked.x and not asked.kind)):
         raise InputError("Draw one run (map, spectrum, ...), a metric (--x KEY), or curves (learning --by KEY).")
     [*best_of], by = key_names(records, filter(None, [asked.best_of])), key_names(records, asked.by or [])
     with figures.style(asked.size):
@@ -83,22 +92,18 @@ def of_one(whole: StoredRun, asked: Options, warn: Warn) -> Figure:
     run, kind = whole.placed, asked.kind or "map"
     if kind not in KINDS:
         raise InputError(f"Unknown plot {kind}. {suggestion(kind, KINDS)}")
-    if asked.is_of_a_map and (kind not in ("map", "tsne") or run.space.needs_levels):
-        cause = "A scale is drawn against its levels, so it" if kind == "map" else f"The plot {kind}"
-        raise InputError(f"{cause} takes no options of a map, such as --axes, --color, --names or --features.")
-    if kind == "tsne" and (asked.axes or asked.against or asked.features is not None):
-        raise InputError("t-SNE keeps no axes or directions, so it takes no --axes, --against or --features.")
+    is_scale = kind in ("map", "tsne") and run.space.needs_levels
+    if wrong := asked.beyond(() if is_scale else OPTIONS.get(kind, ())):
+        cause = "A scale is drawn against its levels, so it" if is_scale else f"The plot {kind}"
+        raise InputError(f"{cause} takes no {' or '.join(f'--{name}' for name in wrong)}.")
     with figures.style(asked.size):
-        if kind in ("map", "tsne") and not run.space.needs_levels:
-            return _map(run, asked, warn)
+        if is_scale or kind in PLAIN:
+            return asked.adjusted(PLAIN["scale" if is_scale else kind](run))
+        if kind == "tree":
+            return asked.adjusted(geometries.tree(run, asked.color, asked.images, asked.clusters))
         if kind in ("groups", "kinds"):
             return getattr(groups, kind)(run, asked.adjusted)
-        draw = (
-            people.participants
-            if kind == "participants"
-            else getattr(plots, "scale" if kind in ("map", "tsne") else kind)
-        )
-        return asked.adjusted(draw(run))
+        return _map(run, asked, warn)
 
 
 def _curves(records: Sequence[Record], keys: list[str], load: Callable[[str], StoredRun]) -> Figure:

@@ -66,10 +66,10 @@ def scene(run: StoredRun, arrows: dict[str, np.ndarray], best_features: list[str
 
 def _neighbours(run: StoredRun, shown: np.ndarray) -> dict[str, Any]:
     """By the run's own distance in all its dimensions, which two axes may not show."""
-    z, size, nearest, distances = run.z[shown], len(shown), [], []
+    size, nearest, distances = len(shown), [], []
     for rows in np.array_split(np.arange(size), size**2 // PAIRS_AT_ONCE + 1):
         first, second = rows.repeat(size), np.tile(np.arange(size), len(rows))
-        squares = run.space.between(z, first, second).reshape(len(rows), size)
+        squares = run.geometry.between(run.z, shown[first], shown[second]).reshape(len(rows), size)
         squares[np.arange(len(rows)), rows] = np.inf
         nearest.append(squares.argsort(axis=1)[:, : min(NEIGHBOURS, size - 1)])
         distances.append(run.space.reported(np.take_along_axis(squares, nearest[-1], axis=1)))

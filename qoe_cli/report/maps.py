@@ -60,7 +60,7 @@ def draw_points(axes: Axes, colours: Colouring, plane: Plane) -> np.ndarray:
 def draw_map(axes: Axes, run: StoredRun, plane: Plane, colours: Colouring | None = None) -> np.ndarray:
     """It returns each item's colour."""
     painted = draw_points(axes, colours or colouring(run), plane)
-    parts = [data_name(run.row), run.row["space"], f"dim {run.row['dim']}"]
+    parts = [data_name(run.row), run.space_keys["space"], f"dim {run.row['dim']}"]
     if plane.is_disk:
         axes.add_patch(Circle((0, 0), 1, fill=False, color="grey"))
         parts.append("Poincaré disk")
@@ -87,13 +87,15 @@ def with_warning(title: str, run: StoredRun) -> str:
     return title
 
 
-def draw_images(axes: Axes, run: StoredRun, plane: Plane, frames: np.ndarray | None) -> np.ndarray:
-    """With a frame of these colours round each. It returns which items have an image."""
+def draw_images(
+    axes: Axes, run: StoredRun, plane: Plane, frames: np.ndarray | None, side: float | None = None
+) -> np.ndarray:
+    """With a frame of these colours round each, and a `side` in points. It returns which items have an image."""
     pngs = list(run.tables["thumbnails"].png) if "thumbnails" in run.tables else []
     if not any(pngs):
         raise InputError("This run has no images. Fit it with a dataset.item_file that has an image column.")
     area = axes.figure.bbox.width * axes.figure.bbox.height * (72 / axes.figure.dpi) ** 2
-    side = np.clip(np.sqrt(IMAGE_COVER * area / len(pngs)), SMALLEST_IMAGE, LARGEST_IMAGE)
+    side = side or np.clip(np.sqrt(IMAGE_COVER * area / len(pngs)), SMALLEST_IMAGE, LARGEST_IMAGE)
     for item in np.flatnonzero(list(map(bool, pngs))):
         picture = Image.open(io.BytesIO(pngs[item]))
         image = OffsetImage(np.asarray(picture), zoom=side / max(picture.size))

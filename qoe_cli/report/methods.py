@@ -6,6 +6,7 @@ from typing import Any
 from qoe_cli.catalog.keys import TARGET, section
 from qoe_cli.catalog.registry import component
 from qoe_cli.report import words
+from qoe_cli.report.geometry_words import named
 from qoe_cli.results.run import SPARE_AXIS, StoredRun
 from qoe_cli.scoring.uncertainty import LEVEL
 from qoe_cli.support.errors import counted, listing
@@ -15,6 +16,8 @@ SOE = "the soft ordinal embedding loss (Terada and von Luxburg, 2014)"
 PHRASES = {
     "space": {
         "euclidean": "a Euclidean space",
+        "cityblock": "a city-block space (Attneave, 1950)",
+        "sphere": "the surface of a sphere",
         "hyperbolic": "a hyperbolic space (Suzuki et al., 2019)",
         "quatQ": f"a space of quaternions, compared through their 4 x 4 matrices ({HOU})",
         "quatR": f"a space of quaternions, compared through their rotation matrices ({HOU})",
@@ -56,18 +59,21 @@ TERMS_OF_USE = re.compile(r" \(.*|; (it holds|needs|the faces).*")
 
 
 def paragraphs(run: StoredRun) -> list[str]:
-    parts = (_data(run) + _split(run), _model(run) + _noise(run) + _people(run), _dimension(run) + _inference(run))
+    parts = (
+        _data(run) + _split(run),
+        _model(run) + _noise(run) + _people(run),
+        _dimension(run) + _geometry(run),
+        _inference(run),
+    )
     return [" ".join(sentences) for sentences in parts if sentences]
 
 
 def _phrase(run: StoredRun, group: str) -> str:
-    name = run.row[group]
-    if f"{group}.{TARGET}" not in run.config and name in PHRASES[group]:
+    name, config = (run.space_keys[group], run.space_keys) if group == "space" else (run.row[group], run.config)
+    if f"{group}.{TARGET}" not in config and name in PHRASES[group]:
         return PHRASES[group][name]
     options = [
-        f"{key} = {value}"
-        for key, value in section(run.config, group).items()
-        if key not in (TARGET, "refit", "strength")
+        f"{key} = {value}" for key, value in section(config, group).items() if key not in (TARGET, "refit", "strength")
     ]
     noun = {"regularizer": "penalty", "optimizer": "solver"}.get(group, group)
     return f"the {name} {noun}" + (f" ({', '.join(options)})" if options else "")
@@ -233,6 +239,32 @@ def _dimension(run: StoredRun) -> list[str]:
         sentences.append("A map that did not predict better than chance counted as having no dimension.")
     if row["weakest_axis"] is not None:
         sentences.append("We also estimated how weak a further axis could have been and still have been found.")
+    return sentences
+
+
+def _geometry(run: StoredRun) -> list[str]:
+    sentences = []
+    if "geometries" in run.tables and len(tried := run.tables["geometries"][1:].dropna(subset="gain")):
+        sentences.append(
+            f"On the same folds and under the same likelihood, we also fitted {listing(map(named, tried.space))}. One "
+            "replaced the Euclidean map if it led by two standard errors after those charges."
+        )
+    if run.is_a_tree and run.row["space"] == "clusters":
+        sentences.append(
+            "The distances come from clusters, which were found by average linkage and counted by the Bayesian "
+            "information criterion. We fitted one distance within all clusters, and a branch for each."
+        )
+    elif "branches" in run.tables:
+        sentences.append(
+            f"{'The distances come from' if run.is_a_tree else 'We also show'} an additive tree (Sattath and Tversky, "
+            "1977), whose branches were found by neighbour joining (Saitou and Nei, 1987) and whose lengths were "
+            "fitted to the answers."
+        )
+    if "branches" in run.tables and "replicates" in run.tables:
+        sentences.append("A branch's support is the share of resamples whose own tree has it (Felsenstein, 1985).")
+    if run.row["asymmetry_p"] is not None:
+        test = "a score test" if "confusions" in run.row["observations"] else "an F test"
+        sentences.append(f"We tested by {test} whether one bias for each item makes the two orders of a pair differ.")
     return sentences
 
 

@@ -5,10 +5,22 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
-from qoe_cli.report import compared, explorer, group_words, groups, methods, people, plots, summary, words
+from qoe_cli.report import (
+    compared,
+    explorer,
+    geometries,
+    geometry_words,
+    group_words,
+    groups,
+    methods,
+    people,
+    plots,
+    summary,
+    words,
+)
 from qoe_cli.report.figures import for_a_phone, rendered, style
 from qoe_cli.report.projection import axis_ends
 from qoe_cli.report.references import cited_in
@@ -64,7 +76,7 @@ def render(run: StoredRun) -> str:
     return environment.get_template("page.html").render(
         row=row,
         title=words.data_name(row),
-        headline=summary.headline(row),
+        headline=summary.headline(run),
         findings=list(map(summary.without_commands, findings)),
         concerns=list(filter(None, map(summary.without_commands, concerns))),
         advice=[each for each in findings + concerns if summary.without_commands(each) != each],
@@ -75,6 +87,11 @@ def render(run: StoredRun) -> str:
         axes=_records(tables["axes"]) if "axes" in tables else [],
         ends=axis_ends(run, AXES_SHOWN, ITEMS_AT_AN_END),
         features=features,
+        about_geometry=geometry_words.verdict(run),
+        geometries=_records(tables["geometries"]) if "geometries" in tables else [],
+        about_tree=geometry_words.of_tree(run),
+        is_a_tree=run.is_a_tree,
+        about_asymmetry=geometry_words.asymmetry(run),
         dimension=[row["obstacle"]] if row["obstacle"] else words.dimension(row) + words.quaternions(row),
         ranks=run.ranks().to_dict() if "replicates" in tables and row["finds_rank"] else {},
         group_axes=_records(run.groups().differences()) if has_groups else [],
@@ -107,6 +124,10 @@ def _about_people(run: StoredRun) -> list[str]:
 
 def _figures(run: StoredRun) -> dict[str, list[str]]:
     """Each as it is for a page, and for a phone."""
+
+    def tree(run: StoredRun) -> Figure:
+        return geometries.tree(run, images=any(explorer.images(run)))
+
     drawings = [
         plots.dimension,
         plots.scale,
@@ -115,6 +136,9 @@ def _figures(run: StoredRun) -> dict[str, list[str]]:
         people.participants,
         groups.groups,
         groups.kinds,
+        geometries.geometries,
+        geometries.asymmetry,
+        tree,
     ]
     if not run.space.needs_levels and "dimensions" not in run.tables:
         drawings.append(plots.spectrum)
@@ -131,7 +155,7 @@ def _figures(run: StoredRun) -> dict[str, list[str]]:
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    return table.replace({np.nan: None}).to_dict("records")
+    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
 def _listed(errors: pd.DataFrame) -> dict[str, Any]:

@@ -4,9 +4,12 @@ REFERENCES = {
     "Agarwal et al., 2007": "Agarwal, S., et al. (2007). Generalized non-metric multidimensional scaling. AISTATS.",
     "Anand et al., 2026": "Anand et al. (2026). LORE: Jointly learning the intrinsic dimensionality and relative "
     "similarity structure from ordinal data. ICLR.",
+    "Attneave, 1950": "Attneave, F. (1950). Dimensions of similarity. American Journal of Psychology, 63, 516-556.",
     "Carroll and Chang, 1970": "Carroll, J. D., and Chang, J.-J. (1970). Analysis of individual differences in "
     "multidimensional scaling via an N-way generalization of “Eckart-Young” decomposition. Psychometrika, 35, 283-319.",
     "Efron, 1979": "Efron, B. (1979). Bootstrap methods: Another look at the jackknife. Annals of Statistics, 7, 1-26.",
+    "Felsenstein, 1985": "Felsenstein, J. (1985). Confidence limits on phylogenies: An approach using the bootstrap. "
+    "Evolution, 39, 783-791.",
     "Hebart et al., 2020": "Hebart, M. N., Zheng, C. Y., Pereira, F., and Baker, C. I. (2020). Revealing the "
     "multidimensional mental representations of natural objects underlying human similarity judgements. "
     "Nature Human Behaviour, 4, 1173-1185.",
@@ -24,6 +27,10 @@ REFERENCES = {
     "Journal of Vision, 3, 573-585.",
     "McCullagh, 1980": "McCullagh, P. (1980). Regression models for ordinal data. Journal of the Royal Statistical "
     "Society, Series B, 42, 109-142.",
+    "Saitou and Nei, 1987": "Saitou, N., and Nei, M. (1987). The neighbor-joining method: A new method for "
+    "reconstructing phylogenetic trees. Molecular Biology and Evolution, 4, 406-425.",
+    "Sattath and Tversky, 1977": "Sattath, S., and Tversky, A. (1977). Additive similarity trees. Psychometrika, 42, "
+    "319-345.",
     "Suzuki et al., 2019": "Suzuki, A., et al. (2019). Hyperbolic ordinal embedding. ACML.",
     "Tamuz et al., 2011": "Tamuz, O., et al. (2011). Adaptively learning the crowd kernel. ICML.",
     "Terada and von Luxburg, 2014": "Terada, Y., and von Luxburg, U. (2014). Local ordinal embedding. ICML.",

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from qoe_cli.report import group_words, words
+from qoe_cli.report import geometry_words, group_words, words
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import Row
 from qoe_cli.scoring.uncertainty import LEVEL, wilson_interval
@@ -20,14 +20,18 @@ REVERSED = ("answers in reverse", "answer in reverse", "as if the task had been 
 MAYBE_ANOTHER_MAP = "whether by guessing or by following another map"
 
 
-def headline(row: Row) -> str:
-    items, dim = f"{row['n_items']:,} items", counted(row["dim"], "dimension")
+def headline(run: StoredRun) -> str:
+    row = run.row
+    noun = {"cityblock": "city-block dimension", "hyperbolic": "hyperbolic dimension"}.get(row["space"], "dimension")
+    items, dim = f"{row['n_items']:,} items", counted(row["dim"], noun)
     if row["obstacle"]:
         return row["obstacle"].partition(". ")[0] + "."
     if row["has_structure"] is False or not row["rank"]:
         return f"No structure was found among the {items}."
     if row["space"] == "scale":
         return f"The {items} were placed on one perceptual scale."
+    if found := geometry_words.headline(run):
+        return found
     if row["fits_old_space"] is False:
         return f"The new items do not fit the {dim} of the old map."
     if row["is_from_matrix"]:
@@ -40,9 +44,9 @@ def headline(row: Row) -> str:
     best = f", and a map of {row['dim']} {'predicts best' if row['schema_version'] > 3 else 'is shown'}"
     best = "" if row["dim"] == row["dim_low"] and row["dim_high"] is None else best
     if row["dim_auto"] and row["dim_high"] is None:
-        return f"The {items} need at least {counted(row['dim_low'], 'dimension')}{best}."
+        return f"The {items} need at least {counted(row['dim_low'], noun)}{best}."
     if row["dim_auto"] and row["dim_low"] < row["dim_high"]:
-        return f"The {items} need {row['dim_low']} to {row['dim_high']} dimensions{best}."
+        return f"The {items} need {row['dim_low']} to {row['dim_high']} {noun}s{best}."
     if row["dim_auto"]:
         return f"The {items} need {dim}."
     if (row["finds_rank"] or row["space"] == "sparse") and words.is_rank_full(row):
@@ -68,11 +72,12 @@ def findings(run: StoredRun) -> list[str]:
     guesses = guesses if set(row["observations"] or []) <= {"choices", "ratings"} else []
     kinds = group_words.who_is_of_which_kind(run.tables.get("participants", pd.DataFrame()))
     paragraphs = [
-        _of_the_dimension(run) + words.quaternions(row),
+        geometry_words.verdict(run) + (geometry_words.of_tree(run) if run.is_a_tree else []),
+        [] if run.is_a_tree else _of_the_dimension(run) + words.quaternions(row),
         (_of_the_blocks(run) if "blocks" in run.tables and row["n_test"] else _of_the_error(row) + words.stress(row))
         + words.reliability(row),
         words.features(row),
-        words.response(row) + words.misfit(row),
+        words.response(row) + words.misfit(row) + geometry_words.asymmetry(run) * geometry_words.is_asymmetric(row),
         [*guesses, *group_words.how_people_differ(row), *kinds],
         group_words.how_groups_differ(run),
     ]

@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 import numpy as np
 
+from qoe_cli.report.geometry_words import p_value
 from qoe_cli.report.group_words import how_people_differ, verdict_on_groups
 from qoe_cli.results.schema import Row
 from qoe_cli.scoring.uncertainty import LACKS_FIT, LEVEL
@@ -223,11 +224,10 @@ def response(row: Row) -> list[str]:
 def misfit(row: Row) -> list[str]:
     if row["misfit_p"] is None or row["misfit_p"] >= LACKS_FIT:
         return []
-    test = "p < 0.001" if row["misfit_p"] < 0.001 else f"p = {row['misfit_p']:.2g}"
     widened = f" The intervals are {row['widening']:.1f} times as wide for it." if row["n_resampled"] else ""
     return [
         f"The map misses something that the answers share: they depart from it by {row['misfit']:.1f} times the "
-        f"variance that their own noise explains ({test}).{widened}"
+        f"variance that their own noise explains ({p_value(row['misfit_p'])}).{widened}"
     ]
 
 

@@ -3,7 +3,7 @@
 import json
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -21,6 +21,7 @@ from qoe_cli.participants.base import Kinds, People
 from qoe_cli.results.groups import Groups, groups_of
 from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
+from qoe_cli.results.tree import ItemTree, branches_in
 from qoe_cli.scoring.predictions import with_effects, with_own_maps
 from qoe_cli.scoring.uncertainty import NORMAL_QUANTILE, half_width
 from qoe_cli.spaces.base import Space
@@ -50,6 +51,7 @@ TABLES_BY_ITEM = (
     "group_maps",
     "kind_maps",
     "moved_items",
+    "response_biases",
 )
 UNFINISHED = (
     "This run has no intervals yet, since its resampling did not finish. To get them, repeat qoe analyze as it was "
@@ -80,21 +82,41 @@ class StoredRun:
         return config_of(self.row)
 
     @cached_property
+    def space_keys(self) -> Config:
+        """Those that name the space of Z: the one that space=auto chose, or that of the map beside a tree."""
+        typed = {key: value for key, value in self.config.items() if key.partition(".")[0] == "space"}
+        return json.loads(self.row["space_keys"]) if self.row["space_keys"] else typed
+
+    @cached_property
     def space(self) -> Space:
         try:
-            space = stored_component(self.config, "space", self.config_dir)
+            return self.stored_space(self.space_keys, self.row["fitted_space"])
         except NeedsConfigDirError as error:
             if "distances" not in self.tables:
                 raise
             return Tabulated(self.z, self.tables["distances"].squared.to_numpy().reshape(len(self.z), -1), str(error))
-        space = replace(space, **json.loads(self.row["fitted_space"] or "{}"))
+
+    def stored_space(self, keys: Config, fitted: str | None) -> Space:
+        space = _with_options(stored_component(keys, "space", self.config_dir), fitted)
         return space.with_levels(self.tables["embeddings"].level.to_numpy()) if space.needs_levels else space
+
+    @property
+    def is_a_tree(self) -> bool:
+        """Whether a tree or clusters are the model of the answers. Z is then the best Euclidean map."""
+        return self.row["tree_loss"] is not None and "branches" in self.tables
+
+    @cached_property
+    def geometry(self) -> Space:
+        """What gives the run's distances from Z: its space, or its tree."""
+        if not self.is_a_tree:
+            return self.space
+        return Tabulated(self.z, branches_in(self.tables["branches"], len(self.z)).distances() ** 2, "A tree has no Z.")
 
     @cached_property
     def loss(self) -> Loss:
         """With the options that were chosen or fitted."""
         typed = stored_component(self.config, "loss", self.config_dir).at(self.row["dim"])
-        return replace(typed, **json.loads(self.row["fitted_loss"] or "{}"))
+        return _with_options(typed, self.row["fitted_loss"])
 
     @cached_property
     def items(self) -> list[str]:
@@ -133,6 +155,11 @@ class StoredRun:
         if self.is_placed.all():
             return self
         tables = dict(self.tables)
+        for kind in tables.keys() & {"branches", "branch_replicates"}:
+            number = self.is_placed.cumsum() - 1
+            tables[kind] = tables[kind].assign(
+                members=[number[each[self.is_placed[each]]] for each in tables[kind].members]
+            )
         for kind in tables.keys() & set(TABLES_BY_ITEM):
             rows = np.outer(self.is_placed, self.is_placed).ravel() if kind == "distances" else self.is_placed
             tables[kind] = tables[kind][np.resize(rows, len(tables[kind]))].reset_index(drop=True)
@@ -141,7 +168,7 @@ class StoredRun:
     @property
     def keeps_axes(self) -> bool:
         """Whether the columns of Z mean something as they are, so that a picture must not turn them."""
-        return self.row["participants"] == "weights" or self.space.is_similarity or bool(self.config.get("fixed_run"))
+        return self.row["participants"] == "weights" or self.space.keeps_axes or bool(self.config.get("fixed_run"))
 
     @property
     def interruption(self) -> list[str]:
@@ -181,6 +208,13 @@ class StoredRun:
         matrix[~self.is_placed] = np.nan
         return pd.DataFrame((matrix + matrix.T) / 2, pd.Index(self.items, name="item"), self.items)
 
+    def tree(self) -> ItemTree:
+        """The tree or the clusters: `.table()` of the branches, `.newick()`, and `.cut(k)` into clusters."""
+        if "branches" not in self.tables:
+            cause = ", since a map fits clearly better" if "geometries" in self.tables else ""
+            raise InputError(f"This run has no tree{cause}. To fit one, use space=tree.")
+        return ItemTree.of(self.tables["branches"], self.items, self.is_placed)
+
     def similarities(self) -> pd.DataFrame:
         """For sparse axes: the square matrix of dot products, of which `distances` is the negative."""
         if not self.space.is_similarity:
@@ -194,16 +228,15 @@ class StoredRun:
         first, second = np.triu_indices(self._matrix_size(), 1)
         cells = first * len(self.z) + second
 
-        def scaled(z: np.ndarray, space: Space) -> np.ndarray:
+        def scaled(squares: np.ndarray) -> np.ndarray:
             # Comparisons fix no unit of length, so each fit is measured by its own.
-            distances = space.reported(space.squared(z, AllPairs()).take(cells))
+            distances = self.space.reported(squares.take(cells))
             return distances / (np.sqrt(np.mean(distances**2)) or 1)
 
-        distance = scaled(self.z, self.space)
-        # The replicates were fitted in float32, which is twice as fast here.
-        copies = self._replicate_table().filter(regex=rf"^(x\d+|{SPARE_AXIS})$").to_numpy(np.float32)
-        of_copies = map(scaled, np.split(copies, len(self.replicates)), self._replicate_spaces())
-        half = self._half_width(distance.astype(np.float32), of_copies)
+        distance = scaled(self.geometry.squared(self.z, AllPairs()))
+        half = self._half_width(distance.astype(np.float32), map(scaled, self._squares_of_replicates()))
+        # The map's replicates were stored with their widening.
+        half *= (self.row["widening"] or 1) if self.is_a_tree else 1
         low = distance - half if distance.min() < 0 else np.maximum(distance - half, 0)
         names = pd.array(self.items, "str")
         columns = {"scaled_distance": distance, "low": low, "high": distance + half}
@@ -244,9 +277,9 @@ class StoredRun:
         """For `triplets` and `participant` as in `predict`: the probability that a is judged the nearer."""
         if "choices" not in (self.row["observations"] or ["choices"]):
             raise InputError("This run has no choices, so it cannot tell how sure one would be. Use predict.")
-        people = self._people(participant)
+        people, loss = self._people(participant), _with_options(self.loss, self.row["tree_loss"])
         lapse = 0.0 if people.lapse is None else people.lapse
-        attentive = self.loss.probability(*map(self.loss.transform, self._squares_to_options(triplets, people)))
+        attentive = loss.probability(*map(loss.transform, self._squares_to_options(triplets, people)))
         return (1 - lapse) * attentive + lapse / 2
 
     def transform(
@@ -326,7 +359,7 @@ class StoredRun:
         item, everyone = self.find(name), np.arange(len(self.z))
         if not self.is_placed[self.items.index(item)]:
             raise InputError(f"'{item}' is in no training judgment, so it has no place and no neighbours.")
-        squares = self.space.between(self.z, np.full_like(everyone, self.items.index(item)), everyone)
+        squares = self.geometry.between(self.z, np.full_like(everyone, self.items.index(item)), everyone)
         nearest = pd.Series(self.space.reported(squares), self.items, name=item)[self.is_placed]
         nearest = nearest.drop(item).sort_values(kind="stable")
         return 0 - nearest.head(k) if self.space.is_similarity else nearest.head(k)
@@ -374,14 +407,15 @@ class StoredRun:
     def _between(self, first: np.ndarray, second: np.ndarray, people: People) -> np.ndarray:
         """`people` are one person, or one for each pair."""
         who = np.arange(len(first)) % people.number
-        squares = self.space.between(self.z, first, second, people.weights, who)
+        squares = self.geometry.between(self.z, first, second, people.weights, who)
         return with_own_maps(squares, self.space, first, second, people.kinds, who)
 
     def _squares_to_options(self, triplets: Any, people: People) -> list[np.ndarray]:
         anchor, *options = self._item_numbers(triplets).T
         if (count := people.number) not in (1, len(anchor)):
             raise InputError(f"There are {count} participants for {len(anchor)} triplets. Give one, or one each.")
-        effects = self.tables["embeddings"].effect.to_numpy() if "effect" in self.tables["embeddings"] else None
+        table = self.tables["embeddings"]
+        effects = table.effect.to_numpy() if "effect" in table and not self.is_a_tree else None
         return [with_effects(self._between(anchor, each, people), anchor, each, effects) for each in options]
 
     def _item_numbers(self, triplets: Any) -> np.ndarray:
@@ -410,16 +444,34 @@ class StoredRun:
             raise InputError(*self.interruption or ["This run has no bootstrap replicates. Fit it with bootstrap=200."])
         return self.tables["replicates"]
 
-    def _replicate_spaces(self) -> list[Space]:
-        """Each resample fits the space's own parameters anew."""
-        table = self._replicate_table()[:: len(self.z)]
-        if "fitted_space" not in table or isinstance(self.space, Tabulated):
-            return [self.space] * len(table)
-        return [replace(self.space, **json.loads(options)) for options in table.fitted_space]  # type: ignore[type-var]
+    def _squares_of_replicates(self) -> Iterator[np.ndarray]:
+        """Of all pairs. Each resample has fitted the space's own parameters anew, or has grown its own tree."""
+        table = self._replicate_table()
+        if self.is_a_tree:
+            if "branch_replicates" not in self.tables:
+                raise InputError("The resamples of this run's tree cannot be read.")
+            trees = (branches_in(own, len(self.z)) for _, own in self.tables["branch_replicates"].groupby("replicate"))
+            return (tree.distances() ** 2 for tree in trees)
+        spaces = [self.space] * len(self.replicates)
+        if "fitted_space" in table and not isinstance(self.space, Tabulated):
+            spaces = [_with_options(self.space, options) for options in table.fitted_space[:: len(self.z)]]
+        # The replicates were fitted in float32, which is twice as fast here.
+        copies = np.split(table.filter(regex=rf"^(x\d+|{SPARE_AXIS})$").to_numpy(np.float32), len(spaces))
+        return (space.squared(z, AllPairs()) for z, space in zip(copies, spaces, strict=True))
 
     def _matrix_size(self) -> int:
         limits.enforce(len(self.z), limits.ITEMS_IN_MATRIX, "items in a table of all pairs")
         return len(self.z)
+
+
+def _with_options(component: Any, fitted: str | None) -> Any:
+    """JSON has made a list of each array."""
+    options = json.loads(fitted or "{}")
+    is_array = {
+        name: isinstance(each, list) and not isinstance(getattr(component, name), list)
+        for name, each in options.items()
+    }
+    return replace(component, **{name: np.array(each) if is_array[name] else each for name, each in options.items()})
 
 
 def _folded(name: str) -> str:

@@ -76,7 +76,12 @@ _ADDED_IN_4 = [
     (_REAL, "misfit misfit_p widening item_effects"),
     (pa.bool_(), "is_from_matrix is_unfinished"),
 ]
-_ADDED = [_VERSION_1, _ADDED_IN_2, _ADDED_IN_3 + _OPTIONAL, _ADDED_IN_4]
+# And one of version 4 these.
+_OPTIONAL_IN_4 = [
+    (_TEXT, "space_keys tested_space tree_loss"),
+    (_REAL, "asymmetry asymmetry_p"),
+]
+_ADDED = [_VERSION_1, _ADDED_IN_2, _ADDED_IN_3 + _OPTIONAL, _ADDED_IN_4 + _OPTIONAL_IN_4]
 _COLUMNS = [
     (version, name, kind)
     for version, added in enumerate(_ADDED, start=1)
@@ -87,4 +92,4 @@ SCHEMA = pa.schema([(name, kind) for _, name, kind in _COLUMNS])
 COLUMNS_OF_VERSION = {
     version: [name for since, name, _ in _COLUMNS if since <= version] for version in range(1, SCHEMA_VERSION + 1)
 }
-OPTIONAL_COLUMNS = {name for _, names in _OPTIONAL for name in names.split()}
+OPTIONAL_COLUMNS = {name for _, names in _OPTIONAL + _OPTIONAL_IN_4 for name in names.split()}

@@ -52,6 +52,11 @@ KINDS = (
     "listed",
     "free_embeddings",
     "own_weights",
+    "geometries",
+    "branches",
+    "branch_replicates",
+    "response_biases",
+    "asymmetry",
     "checkpoints",  # which an interrupted run of format 3 may have
 )
 # A half-written file of this age belongs to a process that was killed.

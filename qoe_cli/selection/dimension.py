@@ -45,8 +45,13 @@ class Evidence:
         return self.high is None and self.weakest_axis is None
 
 
-def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool = False) -> Evidence:
-    """Where people are known to agree, there is structure. The pairs were then seen, so no dimension is ruled out."""
+def weigh(
+    search: Search, move: Dimension, chosen: HeldOut, people_agree: bool = False, has_structure: bool = False
+) -> Evidence:
+    """With `has_structure`, another search has shown that already.
+
+    So has the agreement of people. The pairs were then seen, so no dimension is ruled out.
+    """
     data, dim = search.folds.observations.data, chosen.model.dim
     tried = _ladder(search, chosen)
     # A walk ends where the likelihood falls far behind, which need not rule that dimension out.
@@ -57,7 +62,8 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool =
     nothing = _without_a_map(search, tried[0])
     curve = _curve([nothing, *tried])
     # Only the first assumptions are tested, since the best of several would beat chance more often.
-    if not people_agree and not _beats_chance(search, min(_ladder(search, search.trail[0]), key=search.cost), nothing):
+    first = min(_ladder(search, search.trail[0]), key=search.cost)
+    if not (people_agree or has_structure or _beats_chance(search, first, nothing)):
         n_independent = data.information if data.blocks else len(search.folds.totals(1.0)) / search.folds.share
         if n_independent >= AMPLE * data.n_items:
             return Evidence(0, 0, 0, curve)
@@ -79,7 +85,7 @@ def weigh(search: Search, move: Dimension, chosen: HeldOut, people_agree: bool =
     # An axis's gain, before the cost of fitting it, grows in proportion to the number of judgments.
     fewer, per_step = (
         [nothing, *(each for each in tried if each.model.dim < dim)][-1],
-        data.n_items * chosen.model.space.width(move.step),
+        data.n_items * chosen.model.space.freedom(move.step),
     )
     gain = max(compare(fewer, chosen).nats, 0) / search.folds.share / per_step
     needed = data.n_answers * max(

@@ -123,7 +123,7 @@ class Search:
 
     def _caught_up(self, loser: HeldOut, winner: HeldOut) -> HeldOut:
         """Fitted again from a model that beat it narrowly, which may only have gone further to the same minimum."""
-        n_parameters = sum(each.size for each in winner.solutions[0].params.values())
+        n_parameters = winner.solutions[0].fitted.n_parameters
         if compare(loser, winner).nats > NARROW * n_parameters:
             return loser
         again = self._fit(loser.model, self._starts(winner, loser.model), is_warm=True)

@@ -1,7 +1,8 @@
 """Where a fit begins: a random cloud where that is safe, the best of a few rough maps, or another model's fit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,7 +18,10 @@ from qoe_cli.losses.choice import PLAIN_DISTANCES, Choice
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.scoring.predictions import predict
 from qoe_cli.selection.likelihood import usual_strength
+from qoe_cli.selection.targets import Pulls
 from qoe_cli.spaces.base import Space
+from qoe_cli.spaces.euclidean import Euclidean
+from qoe_cli.support import limits
 
 PAPER_START_VARIANCE = 5  # of LORE's plain steps
 # Up to this dimension items cannot pass one another, so local minima are common.
@@ -62,6 +66,11 @@ def start(
     data = observations.data
     if model.embedding.holds_items:
         return model.params_at(data, _beside_old_items(observations, model, weights, rng))
+    if near is None and _is_laid_out(observations, model):
+        flat = replace(model, space=Euclidean(), dim=max(model.width, roomy_dim(Euclidean())))
+        [rough] = _rough_fits(observations, flat, weights, [start(observations, flat, weights, rng)["z"]])
+        params = Pulls(observations, rough.fitted, weights).start(model)
+        return params | {"z": nudged(params["z"], rng)}
     if near is None and data.blocks and (plain := _without_low_power(model)):
         # Under a low power it is ratios that count, so a small cloud would not unfold its main axes first.
         [rough] = _rough_fits(observations, plain, weights, [start(observations, plain, weights, rng)["z"]])
@@ -101,13 +110,26 @@ def after(observations: Observations, last: Fitted, model: Model, weights: Trial
     larger = max(1.0, last.z.std(axis=0).min() / (4 * cloud.std()))
     z = np.where(np.arange(model.width) < last.model.width, resized(params["z"], cloud.shape), larger * cloud)
     origins = [model.params_from(data, params | {"z": nudged(z, rng)})]
-    if model.dim < last.model.dim and has_local_minima(observations, model):
+    if model.dim < last.model.dim and _is_laid_out(observations, model):
+        origins.append(Pulls(observations, last, weights).start(model))
+    elif model.dim < last.model.dim and has_local_minima(observations, model):
         # Spare dimensions let a map curl up, and dropping them may leave it folded. Other folds can learn from these.
         if observations.has_local_questions:
             origins.append(origins[0] | {"z": _from_paths(observations, model, weights, rng)})
         elif model.dim > 1 and fold < WIDE_TRIES // 2:
             origins.append(origins[0] | {"z": cloud})
     return origins
+
+
+def of_resamples(observations: Observations, fitted: Fitted) -> Callable[[TrialWeights], Params]:
+    """Where a refit to other weights of the trials starts: at the fit, or at a tree that is grown from those."""
+    if not fitted.space.discrete:
+        return lambda weights: fitted.params
+    return partial(Pulls(observations, fitted, observations.weigh()).start, fitted.model)
+
+
+def _is_laid_out(observations: Observations, model: Model) -> bool:
+    return model.space.can_be_laid_out and observations.data.n_items <= limits.ITEMS_IN_TREE
 
 
 def nudged(z: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,12 +1,15 @@
 """What every space offers. Only `squared` has to be written."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from itertools import count
 from typing import ClassVar
 
 import numpy as np
 
 from qoe_cli.arrays import Array, Params, root
 from qoe_cli.spaces.pairs import AllPairs, ListedPairs, Pairs
+from qoe_cli.spaces.targets import Targets
 
 PAIRS_AT_ONCE = 20_000
 START_SPREAD = 0.1
@@ -25,6 +28,10 @@ class Space(ABC):
     ignores_zero_columns: ClassVar[bool] = False  # whether further columns of zeros change no distance
     needs_levels: ClassVar[bool] = False  # whether `with_levels` must be given the items' physical order
     in_unit_ball: ClassVar[bool] = False  # whether `picture` gives points inside the unit ball
+    keeps_axes: ClassVar[bool] = False  # whether the axes mean something as they are, so that no picture turns them
+    has_rank: ClassVar[bool] = True  # whether the rank of Z is its dimension, so that a penalty can find that
+    has_coordinates: ClassVar[bool] = True  # whether a row of Z is an item's place
+    discrete: ClassVar[tuple[str, ...]] = ()  # the fields that `laid_out` sets, and that no gradient can change
 
     @abstractmethod
     def squared(self, z: Array, pairs: Pairs) -> Array:
@@ -41,6 +48,18 @@ class Space(ABC):
     def fitted(self, params: Params) -> "Space":
         """This space, with fields that hold the current values of its `parameters`."""
         return self
+
+    def with_discrete(self, params: Params) -> "Space":
+        fields = {name: params[name] for name in self.discrete if name in params}
+        return replace(self, **fields) if fields else self  # type: ignore[type-var]
+
+    def smoothed(self) -> "Space":
+        """The form in which it is fitted, if its distance has corners at which a solver would stall."""
+        return self
+
+    def size(self, z: Array) -> Array:
+        """About a typical distance."""
+        return (2 * z.var(axis=0).sum() + 1e-3) ** 0.5
 
     def reported(self, squared: np.ndarray) -> np.ndarray:
         """What is reported for a value of `squared`."""
@@ -64,6 +83,21 @@ class Space(ABC):
     def width(self, dim: int) -> int:
         """How many columns Z has."""
         return dim
+
+    def freedom(self, dim: int) -> int:
+        """How many free numbers each item has."""
+        return self.width(dim)
+
+    def dim_of(self, z: np.ndarray) -> int:
+        return next(dim for dim in count(self.dim_step, self.dim_step) if self.width(dim) >= z.shape[1])
+
+    def laid_out(self, targets: Targets, dim: int) -> Params:
+        """A start whose distances are near the targets, for a space in which random starts end in local minima."""
+        raise NotImplementedError
+
+    @property
+    def can_be_laid_out(self) -> bool:
+        return type(self).laid_out is not Space.laid_out
 
     def start(self, rng: np.random.Generator, n_items: int, dim: int) -> np.ndarray:
         """Random coordinates to fit from. A small cloud grows along the data's main axes first."""

@@ -6,6 +6,7 @@ from qoe_cli.arrays import Array, Params, namespace
 from qoe_cli.options import Auto, Positive
 from qoe_cli.spaces.base import Space, principal_axes, rotated_onto
 from qoe_cli.spaces.pairs import Pairs
+from qoe_cli.spaces.targets import Targets
 
 COINCIDENT = 1e-8
 # At this norm an item is 0.001 from the rim of the ball, where float32 has four digits left.
@@ -49,6 +50,15 @@ class Hyperbolic(Space):
             return self
         logarithm = params["log_curvature"]
         return replace(self, curvature=namespace(logarithm).exp(UNIT * logarithm))
+
+    def laid_out(self, targets: Targets, dim: int) -> Params:
+        """A Euclidean map, at a curvature that its outer items just begin to feel."""
+        z = targets.classical_scaling(dim)
+        return {"z": z, "log_curvature": -np.log((z**2).sum(axis=1).mean()) / UNIT}
+
+    @property
+    def can_be_laid_out(self) -> bool:
+        return isinstance(self.curvature, str)
 
     @property
     def _inverse_radius(self) -> Array:

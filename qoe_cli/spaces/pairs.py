@@ -1,5 +1,6 @@
 """Which pairs of items a distance is taken over. A space writes its formula once, for all kinds."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from qoe_cli.arrays import Array, gram_matrix, namespace
@@ -19,8 +20,19 @@ class AllPairs:
         return lengths[:, None] + lengths[None, :] - 2 * gram
 
     def difference(self, values: Array) -> Array:
-        """The first item's value less the second's."""
+        """The first item's value less the second's. People's weights do not stretch it."""
         return values[:, None] - values[None, :]
+
+    def sum_over_axes(self, f: Callable[[Array], Array], z: Array, degree: int | None = None) -> Array:
+        """The sum of f(difference) over the columns of Z, each stretched by the weight of whoever judges the pair.
+
+        If f(w x) is w^degree f(x), as for a power, giving the `degree` makes people's weights far faster.
+        """
+        return f(self.difference(z)).sum(axis=-1)
+
+    def look_up(self, table: Array) -> Array:
+        """From a table of all pairs, which is the same for everybody."""
+        return table
 
 
 class ListedPairs(NamedTuple):
@@ -39,10 +51,22 @@ class ListedPairs(NamedTuple):
     def difference(self, values: Array) -> Array:
         return values[self.first] - values[self.second]
 
-    def _summed(self, terms: Array) -> Array:
+    def sum_over_axes(self, f: Callable[[Array], Array], z: Array, degree: int | None = None) -> Array:
+        if self.weights is None or degree:
+            return self._summed(f(self.difference(z)), degree or 1)
+        return f(self._stretched(self.difference(z))).sum(axis=-1)
+
+    def look_up(self, table: Array) -> Array:
+        return table[self.first, self.second]
+
+    def _summed(self, terms: Array, degree: int = 2) -> Array:
         if self.weights is None:
             return terms.sum(axis=-1)
-        return (_by_axis(terms, self.weights.shape[1]) * self.weights**2).sum(axis=-1)
+        return (_by_axis(terms, self.weights.shape[1]) * self.weights**degree).sum(axis=-1)
+
+    def _stretched(self, differences: Array) -> Array:
+        weights: Array = self.weights
+        return weights.repeat(differences.shape[1] // weights.shape[1], axis=1) * differences
 
 
 class PairsPerPerson(ListedPairs):
@@ -50,8 +74,14 @@ class PairsPerPerson(ListedPairs):
 
     weights: Array  # people x axes
 
-    def _summed(self, terms: Array) -> Array:
-        return self.weights**2 @ _by_axis(terms, self.weights.shape[1]).T
+    def look_up(self, table: Array) -> Array:
+        return super().look_up(table)[None].repeat(len(self.weights), axis=0)
+
+    def _summed(self, terms: Array, degree: int = 2) -> Array:
+        return self.weights**degree @ _by_axis(terms, self.weights.shape[1]).T
+
+    def _stretched(self, differences: Array) -> Array:
+        return self.weights.repeat(differences.shape[1] // self.weights.shape[1], axis=1)[:, None] * differences[None]
 
 
 def _by_axis(terms: Array, n_axes: int) -> Array:

@@ -18,6 +18,7 @@ class Sparse(Space):
     """Similarity is the dot product of two rows of Z ≥ 0. Its negative stands where a squared distance would."""
 
     is_similarity: ClassVar[bool] = True
+    keeps_axes: ClassVar[bool] = True
 
     def squared(self, z: Array, pairs: Pairs) -> Array:
         return pairs.dot(-z, z)

@@ -6,7 +6,7 @@ import numpy as np
 
 from qoe_cli.arrays import Array
 from qoe_cli.spaces.base import Space
-from qoe_cli.spaces.pairs import ListedPairs, Pairs
+from qoe_cli.spaces.pairs import Pairs
 from qoe_cli.support.errors import InputError
 
 
@@ -21,4 +21,4 @@ class Tabulated(Space):
     def squared(self, z: Array, pairs: Pairs) -> Array:
         if not np.array_equal(z, self.z):
             raise InputError(self.refusal)
-        return self.table[pairs.first, pairs.second] if isinstance(pairs, ListedPairs) else self.table
+        return pairs.look_up(self.table)

@@ -22,6 +22,8 @@ PLANNED_ANSWERS = 200_000
 PLANNED_DIM = 32
 # Tables with a row for each pair of items.
 ITEMS_IN_MATRIX = 5000
+# A tree is grown from a table of all pairs, and space=auto grows one for each fold.
+ITEMS_IN_TREE, ITEMS_TO_COMPARE_GEOMETRIES = 1000, 200
 # The distances that are stored with a run in a user's own space.
 ITEMS_IN_STORED_MATRIX = 2000
 

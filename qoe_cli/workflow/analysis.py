@@ -18,6 +18,7 @@ from qoe_cli.fitting.observations import Observations, PackedStudy
 from qoe_cli.fitting.runtime.compiled import Clock
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import Solution
+from qoe_cli.inference.asymmetry import Asymmetry, asymmetry
 from qoe_cli.inference.groups import Comparison, comparable, compare_groups
 from qoe_cli.inference.intervals import FEWEST_REPLICATES, Units, resample, units_to_draw
 from qoe_cli.inference.misfit import Misfit, lack_of_fit
@@ -26,6 +27,7 @@ from qoe_cli.inference.observers import own_scales
 from qoe_cli.inference.reliability import Reliability, split_half
 from qoe_cli.inference.reversal import Probe, probe
 from qoe_cli.inference.screening import Screening
+from qoe_cli.inference.trees import branch_support
 from qoe_cli.inference.weak_axes import under_misfit, with_axes_that_could_hide
 from qoe_cli.participants.auto import Supported
 from qoe_cli.results.people import UNUSABLE
@@ -59,7 +61,14 @@ class Analysis:
     own_scales: pd.DataFrame | None = None
     misfit: Misfit | None = None
     fits_old_space: bool | None = None  # under fixed_run
+    asymmetry: Asymmetry | None = None
     replicates: list[Solution] | None = None
+    tree: "Analysis | None" = None  # the same of the final map's tree
+    support: np.ndarray | None = None  # of a tree: the share of resamples that have each branch
+
+    @property
+    def chosen(self) -> "Analysis":
+        return self.tree if self.tree and self.final.outcome.is_a_tree else self
 
     @property
     def is_reversed(self) -> bool:
@@ -92,7 +101,7 @@ class Analysis:
 def analyse(settings: Settings, source: Source, splits: list[Split], probes: bool, clock: Clock) -> Analysis:
     """All but the resamples. `splits` are that of the stored map, and then that of the tested one if it is another."""
     plan, method, data = settings.plan, settings.method, source.data
-    whole = whole_study(source, is_screened(settings, data), has_many_models=plan.dim == "auto")
+    whole = whole_study(source, is_screened(settings, data), plan.dim == "auto", bool(method.rivals or method.tree))
     studies = [study_of_split(settings, whole, parts, len(splits)) for parts in splits]
     jobs: list[Callable[[], Any]] = [partial(_with_verdicts, settings, data, splits[0], studies[0], whole)]
     jobs += [partial(_train, settings, data, *each) for each in zip(splits[1:], studies[1:], strict=True)]
@@ -112,10 +121,9 @@ def analyse(settings: Settings, source: Source, splits: list[Split], probes: boo
     is_inferred = plan.bootstrap or plan.dim == "auto"
     units = units_to_draw(first.training, plan.resample == "participants", plan.seed) if is_inferred else None
     reversal = probed if probed and probed.is_reversed else None
+    analysis = Analysis(data, final, tested, has_structure, reversal, verdicts, units)
     with clock.running():
-        return _with_findings(
-            Analysis(data, final, tested, has_structure, reversal, verdicts, units), settings, studies[0]
-        )
+        return _with_findings(analysis, settings, studies[0])
 
 
 def gets_intervals(analysis: Analysis, settings: Settings) -> bool:
@@ -135,7 +143,12 @@ def with_intervals(analysis: Analysis, settings: Settings) -> Analysis:
     )
     count = max(settings.plan.bootstrap, FEWEST_REPLICATES * settings.is_of_own_data)
     replicates = resample(observations, fitted, analysis.units, count, wants_spare_axis, old)
-    return replace(analysis, replicates=replicates)
+    if (tree := analysis.tree) and outcome.tree:
+        own, widening = outcome.tree.fitted, tree.misfit.widening if tree.misfit else 1.0
+        tree = replace(tree, support=branch_support(observations, own, analysis.units, count, widening))
+        if outcome.is_a_tree:
+            tree = replace(tree, replicates=resample(observations, own, analysis.units, count))
+    return replace(analysis, replicates=replicates, tree=tree)
 
 
 def _train(
@@ -186,15 +199,32 @@ def _with_findings(analysis: Analysis, settings: Settings, study: PackedStudy) -
             jobs["fits_old_space"] = partial(fits_old_space, observations, fitted)
         elif analysis.has_meaningful_map and len(analysis.data.groups) > 1:
             jobs["groups"] = partial(_groups, analysis, Observations(final.train.data, study, observations.seed))
-        if analysis.units and analysis.has_meaningful_map and not fitted.model.embedding.holds_items:
-            jobs["misfit"] = partial(lack_of_fit, observations.data, fitted, analysis.units.of_comparison)
-        if analysis.has_meaningful_map and n_splits:
-            jobs["reliability"] = partial(split_half, observations, fitted, final.z, n_splits)
-    found = side_by_side(lambda job: job(), list(jobs.values()), len(analysis.data))
-    analysis = replace(analysis, **dict(zip(jobs, found, strict=True)))
+        jobs["asymmetry"] = partial(asymmetry, analysis.data, final.chosen.people.params or {})
+        jobs |= _checks_of_the_fit(analysis, n_splits)
+    if final.tree and analysis.has_meaningful_map:
+        tree = replace(analysis, final=final.tree)
+        jobs["tree"] = partial(_with_all, tree, _checks_of_the_fit(tree, n_splits * outcome.is_a_tree))
+    analysis = _with_all(analysis, jobs)
     if analysis.evidence and analysis.misfit and final.loss.can_be_calibrated:
         return replace(analysis, evidence=under_misfit(analysis.evidence, analysis.misfit.ratio))
     return analysis
+
+
+def _checks_of_the_fit(analysis: Analysis, n_splits: int) -> dict[str, Callable[[], Any]]:
+    outcome, jobs = analysis.final.outcome, dict[str, Callable[[], Any]]()
+    if not (outcome.selection and analysis.has_meaningful_map):
+        return jobs
+    observations, fitted = outcome.observations, outcome.selection.fitted
+    if analysis.units and not fitted.model.embedding.holds_items:
+        jobs["misfit"] = partial(lack_of_fit, observations.data, fitted, analysis.units.of_comparison)
+    if n_splits:
+        jobs["reliability"] = partial(split_half, observations, fitted, analysis.final.z, n_splits)
+    return jobs
+
+
+def _with_all(analysis: Analysis, jobs: dict[str, Callable[[], Any]]) -> Analysis:
+    found = side_by_side(lambda job: job(), list(jobs.values()), len(analysis.data))
+    return replace(analysis, **dict(zip(jobs, found, strict=True)))
 
 
 def _groups(analysis: Analysis, everybody: Observations) -> Comparison | None:

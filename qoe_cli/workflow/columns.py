@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
+from qoe_cli.catalog.keys import Config
 from qoe_cli.config.settings import Settings
 from qoe_cli.losses.base import Loss
 from qoe_cli.losses.choice import Choice
@@ -22,14 +23,15 @@ from qoe_cli.workflow.evaluation import Evaluation
 
 
 def of_map(analysis: Analysis, settings: Settings) -> Row:
-    data, final = analysis.data, analysis.final
+    """Where a tree is the model of the answers, it gives the errors and the noise, and the map beside it the axes."""
+    data, final, chosen = analysis.data, analysis.final, analysis.chosen.final
     row: Row = {
         "dim": final.model.dim,
         "optimizer": None,
-        "train_error": final.train.error(),
-        "label_auc": label_auc(final.space, final.z, data.labels),
-        "mean_label_auc": mean_label_auc(final.space, final.z, data.labels),
-        "truth_correlation": truth_correlation(final.space, final.z, data.truth),
+        "train_error": chosen.train.error(),
+        "label_auc": label_auc(chosen.space, chosen.z, data.labels),
+        "mean_label_auc": mean_label_auc(chosen.space, chosen.z, data.labels),
+        "truth_correlation": truth_correlation(chosen.space, chosen.z, data.truth),
         "rank": len(final.spectrum),
         "spectrum": final.spectrum.tolist(),
         "n_params": final.z.size,
@@ -38,30 +40,32 @@ def of_map(analysis: Analysis, settings: Settings) -> Row:
         "is_screened": analysis.verdicts is not None,
         "fits_old_space": analysis.fits_old_space,
     }
-    if selection := final.outcome.selection:
-        row |= (
-            _about_the_fit(settings, selection) | _about_the_loss(final.loss) | _about_the_bias(selection, final.loss)
-        )
-        row |= _about_the_people(final, selection) | _on_validation_data(final, selection)
+    row |= _about_the_space(analysis, settings)
+    if (of_map := final.outcome.selection) and (selection := chosen.outcome.selection):
+        row |= _about_the_fit(settings, of_map) | _about_the_loss(chosen.loss) | _about_the_bias(selection, chosen.loss)
+        row |= _about_the_people(final) | _lapse_of_people(selection) | _on_validation_data(chosen, selection)
         row |= {} if data.has_noise_law else {"lapse": None}
-        row["fitted_space"] = fitted_options(final.space) if final.model.space.parameters() else None
+        row |= {} if chosen is final else {"fitted_loss": fitted_options(final.loss), "tree_loss": row["fitted_loss"]}
         row["item_effects"] = _spread_of_item_effects(selection)
         row |= {"sigma": _sigma(final, final.z), "feature_share": getattr(final.model.embedding, "share", None)}
     if len(analysis.tested.test.data):
-        row |= _on_test_data(analysis.tested, settings)
+        row |= _on_test_data(analysis.tested.chosen, settings)
+    if analysis.asymmetry:
+        row |= {"asymmetry": analysis.asymmetry.share, "asymmetry_p": analysis.asymmetry.p}
     if evidence := analysis.evidence:
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "judgments_needed": evidence.judgments_needed}
         row |= {"weakest_axis": evidence.weakest_axis, "is_clustered": evidence.is_clustered}
-    if misfit := analysis.misfit:
+    if misfit := analysis.chosen.misfit:
         row |= {"misfit": misfit.ratio, "misfit_p": misfit.p, "widening": misfit.widening}
     if analysis.is_from_a_matrix:
         row |= {"is_from_matrix": True} | dict.fromkeys(["dim_low", "dim_high", "weakest_axis", "judgments_needed"])
     if groups := analysis.groups:
         row |= {"group_p": groups.p, "smallest_group_p": groups.smallest_p, "group_noise_p": groups.noise_p}
         row["groups_differ_in"] = groups.differ_in
-    if halves := analysis.reliability:
-        axes = halves.of_axes[: len(final.spectrum)]
+    if halves := analysis.chosen.reliability:
         row |= {"reliability": halves.of_distances, "halved": halves.halved}
+    if analysis.reliability:
+        axes = analysis.reliability.of_axes[: len(final.spectrum)]
         row["replicated_axes"] = int((axes >= REPLICATED).sum()) if len(axes) else None
     return row
 
@@ -91,6 +95,29 @@ def of_resamples(analysis: Analysis) -> Row:
 
 def fitted_options(component: object) -> str:
     return json.dumps({name: np.asarray(value).tolist() for name, value in vars(component).items()})
+
+
+def fitted_space(evaluation: Evaluation) -> str | None:
+    return None if evaluation.space is evaluation.model.space else fitted_options(evaluation.space)
+
+
+def keys_of_space(evaluation: Evaluation, settings: Settings) -> Config:
+    """Those that name the space of its coordinates."""
+    if not (settings.rivals or settings.method.tree):
+        return {key: value for key, value in settings.config.items() if key.partition(".")[0] == "space"}
+    geometries = evaluation.outcome.geometries
+    is_rival = geometries and geometries.winner.name in settings.rivals and not evaluation.outcome.is_a_tree
+    return settings.rivals[geometries.winner.name] if geometries and is_rival else {"space": "euclidean"}
+
+
+def _about_the_space(analysis: Analysis, settings: Settings) -> Row:
+    final, tested, keys = analysis.final, analysis.tested, keys_of_space(analysis.final, settings)
+    row: Row = {"space": keys["space"], "space_distance": keys.get("space.distance"), "space_keys": json.dumps(keys)}
+    if analysis.chosen is not analysis:
+        row["space"] = final.outcome.geometries.winner.name if final.outcome.geometries else settings.config["space"]
+    if tested is not final:
+        row["tested_space"] = json.dumps([keys_of_space(tested, settings), fitted_space(tested)])
+    return row | {"fitted_space": fitted_space(final)}
 
 
 def _on_validation_data(final: Evaluation, selection: Selection) -> Row:
@@ -134,7 +161,7 @@ def _about_the_fit(settings: Settings, selection: Selection) -> Row:
     model = selection.fitted.model
     return {
         "optimizer": model.solver.name if settings.config["optimizer"] == "auto" else settings.config["optimizer"],
-        "n_params": sum(value.size for value in selection.fitted.params.values()),
+        "n_params": selection.fitted.n_parameters,
         "steps": sum(len(stage.solution.curve) for stage in selection.stages),
         "stop_reason": selection.chosen.solution.status,
         "strength": None if settings.config["regularizer"] == "none" else model.strength,
@@ -166,12 +193,14 @@ def _spread_of_item_effects(selection: Selection) -> float | None:
     return float(fitted.people.effects.std() / np.sqrt(abs(squares).mean()))
 
 
-def _about_the_people(final: Evaluation, selection: Selection) -> Row:
-    model, outcome, lapse = final.model.participants, final.outcome, selection.fitted.people.lapse
+def _lapse_of_people(selection: Selection) -> Row:
+    data, lapse = selection.chosen.best.folds.observations.data, selection.fitted.people.lapse
+    return {} if lapse is None else {"lapse": float(np.average(lapse[data.member], weights=data.votes))}
+
+
+def _about_the_people(final: Evaluation) -> Row:
+    model, outcome = final.model.participants, final.outcome
     row: Row = {"participants": model.name, "participants_spread": getattr(model, "spread", None)}
-    if lapse is not None:
-        data = outcome.observations.data
-        row["lapse"] = float(np.average(lapse[data.member], weights=data.votes))
     if isinstance(model, Mixture):
         row["n_kinds"] = 1 + len(outcome.kinds.maps if outcome.kinds else [])
     supported = outcome.supported and outcome.supported.name

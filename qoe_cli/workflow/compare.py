@@ -101,7 +101,7 @@ def with_run(run: StoredRun, out: Path, other: StoredRun, other_out: Path, warn:
     axes = pd.DataFrame(axes_of(other)).rename(columns=lambda axis: f"its axis {axis + 1}")
     reference = Reference(
         place >= 0,
-        lambda first, second: other.space.between(other.z, place[first], place[second]),
+        lambda first, second: other.geometry.between(other.z, place[first], place[second]),
         f"those of run {other.id}",
         axes.reindex(place).reset_index(drop=True),
         axes,

@@ -30,6 +30,12 @@ class Evaluation:
     people: People
     train: Predictions  # under each person's own weights or map, where they have any
     test: Predictions
+    tree: "Evaluation | None" = None  # of the outcome's
+
+    @property
+    def chosen(self) -> "Evaluation":
+        """The model of the answers: this map, or the tree that takes its place."""
+        return self.tree if self.tree and self.outcome.is_a_tree else self
 
     @property
     def loss(self) -> Loss:
@@ -85,7 +91,8 @@ def evaluate(method: Method, parts: Split, outcome: Outcome) -> Evaluation:
     train, test = (predict(space, z, side, people) for side in (training, parts.test))
     if not all(np.isfinite(side.near + side.far).all() for side in (train, test)):
         raise DivergedError("The fit gave distances that are not finite. Try other loss or optimizer options.")
-    return Evaluation(parts, outcome, model, space, z, people, train, test)
+    tree = evaluate(method, parts, replace(outcome, selection=outcome.tree, tree=None)) if outcome.tree else None
+    return Evaluation(parts, outcome, model, space, z, people, train, test, tree)
 
 
 def _with_unseen_items(

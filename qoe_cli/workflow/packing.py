@@ -7,14 +7,15 @@ from qoe_cli.data.checks import too_few
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.source import Source
 from qoe_cli.data.splits import Split
-from qoe_cli.fitting.observations import MOST_COMPARISONS_TO_SHARE, PackedStudy
+from qoe_cli.fitting.observations import MOST_COMPARISONS_TO_SHARE, PackedStudy, Richest
 from qoe_cli.fitting.runtime.parallel import runs_batches
 from qoe_cli.fitting.solvers.auto import MOST_COMPARISONS_FOR_FULL_GRADIENTS
 from qoe_cli.participants.base import Participants
 from qoe_cli.participants.weights import Weights
+from qoe_cli.support import limits
 
 # For all the runs of a sweep.
-_packed: WeakKeyDictionary[Source, dict[Participants | None, PackedStudy]] = WeakKeyDictionary()
+_packed: WeakKeyDictionary[Source, dict[Richest | None, PackedStudy]] = WeakKeyDictionary()
 
 
 def is_screened(settings: Settings, data: Judgments) -> bool:
@@ -23,11 +24,14 @@ def is_screened(settings: Settings, data: Judgments) -> bool:
     return bool(is_about_people) and len(data.subjects) > 1 and not too_few(data)
 
 
-def whole_study(source: Source, is_about_people: bool, has_many_models: bool = False) -> PackedStudy:
+def whole_study(
+    source: Source, is_about_people: bool, has_many_models: bool = False, has_rivals: bool = False
+) -> PackedStudy:
     data = source.data
-    richest = Participants() if has_many_models else None
-    richest = Weights("auto") if is_about_people and len(data.subjects) > 1 else richest
-    richest = richest if len(data) <= MOST_COMPARISONS_FOR_FULL_GRADIENTS else None
+    people = Weights("auto") if is_about_people and len(data.subjects) > 1 else Participants()
+    richest = None
+    if (has_many_models or has_rivals or not people.is_pooled) and len(data) <= MOST_COMPARISONS_FOR_FULL_GRADIENTS:
+        richest = Richest(people, has_rivals and data.n_items <= limits.ITEMS_TO_COMPARE_GEOMETRIES)
     return _packed.setdefault(source, {}).setdefault(richest, PackedStudy(data, richest=richest))
 
 

@@ -24,7 +24,7 @@ from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import SCHEMA, SCHEMA_VERSION, Row
 from qoe_cli.support.paths import printable, user_path
 from qoe_cli.version import __version__
-from qoe_cli.workflow import columns, diagnostics, tables
+from qoe_cli.workflow import columns, diagnostics, geometry_tables, tables
 from qoe_cli.workflow.analysis import Analysis, gets_intervals
 
 # Keys that are columns too, with _ for the dot.
@@ -61,7 +61,8 @@ class Record:
         }
 
     def of_map(self, analysis: Analysis) -> StoredRun:
-        found = tables.of_map(analysis, self.source, has_own_space=f"space.{TARGET}" in self.settings.config)
+        has_own_space = f"space.{TARGET}" in columns.keys_of_space(analysis.final, self.settings)
+        found = tables.of_map(analysis, self.source, has_own_space) | geometry_tables.of_map(analysis)
         row = self.first | columns.of_map(analysis, self.settings) | columns.from_tables(found)
         row["obstacle"] = diagnostics.obstacle(analysis, self.settings)
         row["warnings"] = diagnostics.of_run(analysis, self.settings, self.warnings)
@@ -69,7 +70,7 @@ class Record:
         return self._run(row | {"status": "ok", "is_unfinished": gets_intervals(analysis, self.settings)}, found)
 
     def with_intervals(self, run: StoredRun, analysis: Analysis) -> StoredRun:
-        found = run.tables | {"replicates": tables.replicates(analysis)}
+        found = run.tables | {"replicates": tables.replicates(analysis)} | geometry_tables.of_tree(analysis)
         return self._run(run.row | columns.of_resamples(analysis) | {"is_unfinished": False}, found)
 
     def of_failure(self, error: Exception) -> StoredRun:

@@ -1,5 +1,6 @@
 """The judgments behind a stored run. They are not stored with it, so they are read again from where they were."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -61,4 +62,5 @@ def held_out_predictions(run: StoredRun, out: Path) -> Predictions:
         return predict(run.space, run.z, test)
     if "tested_embeddings" not in run.tables:
         raise InputError("The map that was tested on them cannot be read.")
-    return predict(run.space, run.tables["tested_embeddings"].filter(regex=r"^x\d+$").to_numpy(), test)
+    space = run.stored_space(*json.loads(run.row["tested_space"])) if run.config["space"] == "auto" else run.space
+    return predict(space, run.tables["tested_embeddings"].filter(regex=r"^x\d+$").to_numpy(), test)

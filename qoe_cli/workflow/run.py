@@ -33,6 +33,8 @@ def require_feasible(settings: Settings, source: Source, runs_here: bool = True)
     limits.enforce(size, limits.COORDINATES, "coordinates (items x dim x restarts or replicates)")
     if not source.data.subjects and settings.method.participants.name not in ("pooled", "auto"):
         raise InputError(f"participants={settings.config['participants']} needs data that names its participants.")
+    if settings.method.tree:
+        limits.enforce(source.data.n_items, limits.ITEMS_IN_TREE, "items in a tree")
     if settings.method.space.needs_levels:
         levels_of(source.data)
     # A cluster's login node need not have the card that its jobs will get.

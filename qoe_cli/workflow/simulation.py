@@ -127,7 +127,7 @@ def from_pilot(form: Form, pilot_form: Form, run: StoredRun, data: Judgments, se
 
     The pilot's own error would be too much noise, since part of it comes from having few answers.
     """
-    keys = {key: value for key, value in run.config.items() if key.startswith("space") and not key.endswith(TARGET)}
+    keys = {key: value for key, value in run.space_keys.items() if not key.endswith(TARGET)}
     order = levels_of(data).argsort() if form.ranks or pilot_form.ranks else np.arange(data.n_items)
     dim = run.row["rank"] if run.row["finds_rank"] and run.space.dim_step == 1 else run.row["dim"]
     world = World(pilot_form, run.space.with_levels(np.arange(len(order))), run.z[order], dim, 0, keys, run.config_dir)

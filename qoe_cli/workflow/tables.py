@@ -29,7 +29,7 @@ from qoe_cli.spaces.pairs import AllPairs
 from qoe_cli.support import limits
 from qoe_cli.support.randomness import stream
 from qoe_cli.workflow.analysis import Analysis
-from qoe_cli.workflow.columns import fitted_options
+from qoe_cli.workflow.columns import fitted_options, fitted_space
 from qoe_cli.workflow.evaluation import Evaluation
 
 MOST_POINTS = 5000  # of one Shepard diagram
@@ -45,7 +45,7 @@ def of_map(analysis: Analysis, source: Source, has_own_space: bool) -> dict[str,
     if data.predictors is not None:
         found["embeddings"].insert(2, "predicted", final.is_predicted)
     if tested is not final:
-        found["tested_embeddings"] = embedding(data, space, tested.z)
+        found["tested_embeddings"] = embedding(data, tested.space, tested.z)
     if data.subjects:
         found["participants"] = by_participant(data, final, tested, analysis.verdicts)
     if kinds := final.people.kinds:
@@ -60,7 +60,7 @@ def of_map(analysis: Analysis, source: Source, has_own_space: bool) -> dict[str,
     if data.images:
         found["thumbnails"] = source.thumbnails
     if data.blocks:
-        found |= of_blocks(data, final, tested)
+        found |= of_blocks(data, final.chosen, tested.chosen)
     if analysis.evidence:
         found["dimensions"] = analysis.evidence.curve
     if analysis.own_scales is not None:
@@ -178,13 +178,14 @@ def by_participant(data: Judgments, final: Evaluation, tested: Evaluation, scree
 
     errors = _errors(final, tested, totals).set_axis(table.index)
     subject = table.index // data.groups_per_person if by_member else table.index
-    verdict = verdicts([final.train, final.test], final.by_shared_map()) if screened is None else screened.to_numpy()
+    own = final.chosen
+    verdict = verdicts([own.train, own.test], own.by_shared_map()) if screened is None else screened.to_numpy()
     errors = errors.assign(stands_out=np.isin(verdict[subject], UNUSABLE), verdict=pd.array(verdict[subject], "str"))
     table = table[["participant"]].join([errors, table.drop(columns="participant")])
     table["held_out_accuracy"] = (1 - table.test_error).mask(table.verdict == "constant")
     if final.outcome.is_left_out is not None:
         table["is_left_out"] = final.outcome.is_left_out[subject]
-    table["lapse"] = np.nan if people.lapse is None or not data.has_noise_law else people.lapse[table.index]
+    table["lapse"] = np.nan if own.people.lapse is None or not data.has_noise_law else own.people.lapse[table.index]
     if isinstance(final.model.participants, Mixture):
         table["kind"] = 1 + (people.kinds.of_participant[subject] if people.kinds else 0)
     if people.weights is not None:
@@ -227,7 +228,7 @@ def replicates(analysis: Analysis) -> pd.DataFrame:
         for copy in copies:
             copy[is_predicted, :width] = z[is_predicted] + spread * rng.normal(size=z[is_predicted].shape)
     names = {"replicate": np.arange(len(solutions)).repeat(len(z)), "rank": np.repeat(ranks, len(z))}
-    if final.model.space.parameters():
+    if fitted_space(final):
         names["fitted_space"] = np.repeat([fitted_options(each.fitted.space) for each in solutions], len(z))
     coordinates = pd.DataFrame(np.concatenate(copies)).add_prefix("x").rename(columns={f"x{width}": SPARE_AXIS})
     return pd.DataFrame(names | {"item": analysis.data.items * len(solutions)}).join(coordinates)
@@ -241,7 +242,7 @@ def _errors(
     def sums(side: Predictions) -> np.ndarray:
         return np.array([totals(side, side.data.votes * each) for each in (1, side.errors)])
 
-    train, test, frame = sums(final.train), sums(tested.test), pd.DataFrame()
+    train, test, frame = sums(final.chosen.train), sums(tested.chosen.test), pd.DataFrame()
     # A final map that was not itself tested was trained on everything.
     everything = train + test if tested is final else train
     for prefix, (votes, errors) in {"": everything, "train_": train, "test_": test}.items():

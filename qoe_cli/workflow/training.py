@@ -22,7 +22,9 @@ from qoe_cli.selection.features import Placement, WithFeatures, placement, weigh
 from qoe_cli.selection.kinds import FEWEST_IN_A_KIND, Found, find_kinds, own_map
 from qoe_cli.selection.likelihood import likelihood_model
 from qoe_cli.selection.moves.dimension import Dimension
+from qoe_cli.selection.moves.geometry import Geometries, in_geometry
 from qoe_cli.selection.structure import Structure, choose_structure, under_usual_penalty
+from qoe_cli.selection.trees import tuned_tree
 from qoe_cli.selection.tuning import Selection, tune
 from qoe_cli.support import limits, progress
 
@@ -46,6 +48,13 @@ class Outcome:
     free: Fitted | None = None
     # Whether repeated questions show structure, though there are too few distinct ones to choose a dimension.
     has_consistent_answers: bool = False
+    geometries: Geometries | None = None  # from space=auto
+    tree: Selection | None = None  # or clusters: one that was asked for, or that fits about as well as the best
+
+    @property
+    def is_a_tree(self) -> bool:
+        """Whether `tree` is the model of the answers, and `selection` only a map beside it."""
+        return bool(self.tree) and (not self.geometries or self.geometries.tree is self.geometries.winner)
 
 
 def train(
@@ -56,9 +65,11 @@ def train(
     Those who answer in reverse would bend it too, so they are left out. `found` is given if it is known already.
     """
     wanted, data = method.participants, training.data
-    if not isinstance(wanted, Supported | Mixture) or data.n_present < 2 * FEWEST_IN_A_KIND or too_few(data):
+    can_have_kinds = isinstance(wanted, Supported | Mixture) and data.n_present >= 2 * FEWEST_IN_A_KIND
+    if not can_have_kinds or too_few(data):
         return _of_one_kind(method, plan, training, observations)
     kind, _, is_reversed = found or find_kinds(observations, method.space, splits_stretches=isinstance(wanted, Mixture))
+    kind = kind * (method.tree is None)
     is_kept = (kind == 0) & ~is_reversed
     largest = training if is_kept.all() else training.of_participants(is_kept)
     if largest is training or largest.is_validation.any() != training.is_validation.any():
@@ -82,9 +93,7 @@ def _of_one_kind(method: Method, plan: Plan, training: Training, observations: O
     with progress.stage("Model", "fit"):
         if plan.dim != "auto":
             first = under_usual_penalty(observations, method, method.first_model(data, plan.dim))
-            return _tuned(
-                method, plan, training, observations, plan.dim, choose_structure(observations, first, None, method)
-            )
+            return _tuned(method, plan, training, observations, choose_structure(observations, first, None, method))
 
         dimension = Dimension(data, space, limits.DIM if plan.dim_max == "auto" else plan.dim_max)
         first = likelihood_model(observations, space, dimension.first)
@@ -97,7 +106,7 @@ def _of_one_kind(method: Method, plan: Plan, training: Training, observations: O
         structure = choose_structure(observations, first, dimension, method)
     assert structure.evidence
     if structure.evidence.dim:
-        return _tuned(method, plan, training, observations, structure.evidence.dim, structure)
+        return _tuned(method, plan, training, observations, structure)
     if has_few_consistent_questions(data):
         dim = space.dim_step * -(-DIM_IF_UNKNOWN // space.dim_step)
         outcome = _of_one_kind(method, replace(plan, dim=dim), training, observations)
@@ -105,10 +114,11 @@ def _of_one_kind(method: Method, plan: Plan, training: Training, observations: O
     return Outcome(training, observations, structure.evidence)
 
 
-def _tuned(
-    method: Method, plan: Plan, training: Training, observations: Observations, dim: int, structure: Structure
-) -> Outcome:
+def _tuned(method: Method, plan: Plan, training: Training, observations: Observations, structure: Structure) -> Outcome:
     """The run's own loss and penalty, in a model of this structure."""
+    dim = structure.fitted.model.dim if structure.fitted else int(plan.dim)
+    is_in_another_space = bool(structure.fitted and structure.fitted.model.space != method.space)
+    method = replace(method, space=structure.fitted.model.space) if structure.fitted else method
     model, origin = _with_structure(method, method.first_model(observations.data, dim), structure.fitted), None
     losses = [
         each if model.participants.is_pooled else each.attentive() for each in method.losses(observations.data, dim)
@@ -119,7 +129,9 @@ def _tuned(
         model = replace(model, embedding=features.embedding)
     # A fit that has seen the validation data is no start for one that validation data must stop.
     is_penalised = model.regularizer.is_smooth and model.strength > 0
-    if structure.fitted and ((structure.evidence and is_penalised) or model.participants.stretches_axes):
+    if structure.fitted and (
+        (structure.evidence and is_penalised) or model.participants.stretches_axes or is_in_another_space
+    ):
         origin = structure.fitted.params
 
     if features and _is_as_features_were_weighed(method, plan):
@@ -127,6 +139,12 @@ def _tuned(
     else:
         selection = tune(folds.of_validation(observations, training), model, path, losses, plan.restarts, origin)
     outcome = Outcome(training, observations, structure.evidence, selection, structure.supported)
+    outcome = replace(outcome, geometries=structure.geometries)
+    if tree := structure.tree.model.space if structure.tree else method.tree:
+        own = _with_structure(method, method.first_model(observations.data, dim), structure.tree or structure.fitted)
+        own = in_geometry(under_usual_penalty(observations, method, own), tree, dim)
+        validation = folds.of_validation(observations, training)
+        outcome = replace(outcome, tree=tuned_tree(validation, own, structure.tree or selection.fitted))
     return _with_placement(outcome, selection, features) if features else outcome
 
 

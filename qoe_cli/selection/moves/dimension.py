@@ -21,9 +21,9 @@ class Dimension(Move):
     patience = 2
 
     def __init__(self, data: Judgments, space: Space, dim_max: int) -> None:
-        self.step = space.dim_step
+        self.step, self.dim_max = space.dim_step, dim_max
         # N points span N - 1 dimensions at most.
-        self.most = -(-(data.n_items - 1) // space.width(self.step)) * self.step
+        self.most = -(-(data.n_items - 1) // space.freedom(self.step)) * self.step
         self.limit = min(dim_max // self.step * self.step, self.most)
         self.first = min(-(-FIRST_DIM // self.step) * self.step, self.limit)
         self.per_column = data.n_items * (CHARGE if data.information >= AMPLE * data.n_items else CHARGE_IF_SCARCE)
@@ -33,7 +33,7 @@ class Dimension(Move):
         return [(replace(model, dim=dim) for dim in dims[1:]) for dims in (fewer, more)]
 
     def charge(self, scored: HeldOut) -> float:
-        return self.per_column * scored.model.width
+        return self.per_column * scored.model.space.freedom(scored.model.dim)
 
     def gives_up(self, n_without_progress: int, last: Model, best: Model) -> bool:
         """Never on the way down, since the lowest dimension that fits as well is a finding."""

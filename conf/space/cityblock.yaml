@@ -1,0 +1,2 @@
+name: cityblock
+_target_: qoe_cli.spaces.cityblock.CityBlock

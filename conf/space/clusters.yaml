@@ -1,0 +1,2 @@
+name: clusters
+_target_: qoe_cli.spaces.tree.Clusters

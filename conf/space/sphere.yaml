@@ -1,0 +1,3 @@
+name: sphere
+_target_: qoe_cli.spaces.sphere.Sphere
+radius: auto  # or a number

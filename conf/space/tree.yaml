@@ -1,0 +1,2 @@
+name: tree
+_target_: qoe_cli.spaces.tree.Tree

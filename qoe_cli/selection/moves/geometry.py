@@ -1,0 +1,187 @@
+"""Another geometry in the Euclidean map's place, on the same folds and under the same likelihood.
+
+Its fits cannot start from the map's own Z, so each fold lays it out anew from that fold's answers.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import NamedTuple
+
+from qoe_cli.arrays import Params
+from qoe_cli.fitting.model import Model
+from qoe_cli.fitting.runtime.parallel import side_by_side
+from qoe_cli.fitting.solvers.auto import MOST_COMPARISONS_FOR_FULL_GRADIENTS
+from qoe_cli.participants.lapse import Lapse
+from qoe_cli.participants.weights import LAPSE_SPREAD
+from qoe_cli.selection import starts
+from qoe_cli.selection.dimension import SHARE_OF_ERRORS
+from qoe_cli.selection.held_out import Gain, HeldOut, compare, held_out
+from qoe_cli.selection.moves.dimension import CHARGE
+from qoe_cli.selection.search import CHARGE_OF_A_TERM, FAR_BEHIND, Search
+from qoe_cli.selection.targets import Pulls
+from qoe_cli.spaces.base import Space
+from qoe_cli.support import limits
+
+# Several geometries are tried, so the lead of one must be this many standard errors. Within as many, two tie.
+STANDARD_ERRORS = 2
+# A bounded space cannot grow to fit the noise, so its distances are tried at these factors.
+SHARPNESS_IF_BOUNDED = (2.0, 4.0, 8.0, 16.0)
+# Fitting a number gains half a nat in training, and costs as much in held-out loss (Akaike, 1974).
+OPTIMISM = 1.0
+
+
+class Candidate(NamedTuple):
+    name: str
+    scored: HeldOut | None = None  # None if it was skipped
+    gain: Gain | None = None  # over the Euclidean map, for all the held-out answers
+    search: Search | None = None  # that tuned it, if it was promising
+    skipped: str | None = None  # the reason
+
+
+@dataclass(frozen=True)
+class Geometries:
+    candidates: list[Candidate]  # the Euclidean map first
+    winner: Candidate
+    tied: list[Candidate]  # the others that are not clearly behind it
+
+    @property
+    def tree(self) -> Candidate | None:
+        """One without coordinates that wins, or else the best that ties."""
+        found = [each for each in (self.winner, *self.tied) if each.scored and not _has_coordinates(each.scored)]
+        return found[0] if found else None
+
+
+def compare_geometries(
+    search: Search,
+    euclidean: HeldOut,
+    rivals: dict[str, Space],
+    search_from: Callable[[Model], Search],
+    reasons: dict[str, str],
+) -> Geometries:
+    """`search_from` makes the search that tunes a rival. Those in `reasons` are skipped."""
+    data, contest = search.folds.observations.data, _Contest(search, euclidean, search_from)
+    if data.n_items > limits.ITEMS_TO_COMPARE_GEOMETRIES:
+        reasons = dict.fromkeys(rivals, f"the study has more than {limits.ITEMS_TO_COMPARE_GEOMETRIES} items")
+    elif len(data) > MOST_COMPARISONS_FOR_FULL_GRADIENTS:
+        reasons = dict.fromkeys(rivals, f"the study has more than {MOST_COMPARISONS_FOR_FULL_GRADIENTS:,} comparisons")
+
+    def tried(name: str) -> Candidate:
+        return Candidate(name, skipped=reasons[name]) if name in reasons else contest.tried(name, rivals[name])
+
+    own, others = (
+        Candidate("euclidean", euclidean, Gain(0.0, 0.0), search),
+        side_by_side(tried, list(rivals), len(data)),
+    )
+    in_full = [own, *(each for each in others if each.scored and each.scored.folds is euclidean.folds)]
+    in_full.sort(key=lambda each: search.cost(_scored(each)))
+    winner = next((each for each in in_full if each is not own and contest.leads(_scored(each))), own)
+    tied = [
+        each
+        for each in in_full
+        if each is not winner
+        and each is not own
+        and not compare(_scored(each), _scored(winner)).is_clear(standard_errors=STANDARD_ERRORS)
+    ]
+    return Geometries([own, *others], winner, tied)
+
+
+def in_geometry(model: Model, space: Space, dim: int) -> Model:
+    """Without what has no meaning there. A tree's twigs are its items' own effects."""
+    if model.participants.stretches_axes and space.n_axes(dim) is None:
+        model = replace(model, participants=Lapse(LAPSE_SPREAD))
+    return replace(model, space=space, dim=dim, has_item_effects=model.has_item_effects and space.has_coordinates)
+
+
+def regrown(scored: HeldOut) -> HeldOut:
+    """A tree that grew from a map has some of the map's errors, and one that grows from that tree has fewer."""
+    folds, model = scored.folds, scored.model
+    origins = [
+        [own.params, Pulls(folds.observations, own.fitted, weights).start(model)]
+        for own, weights in zip(scored.solutions, folds.weights, strict=True)
+    ]
+    return held_out(folds, model, origins, is_warm=True)
+
+
+class _Contest:
+    def __init__(self, search: Search, euclidean: HeldOut, search_from: Callable[[Model], Search]) -> None:
+        self.search, self.euclidean, self.search_from = search, euclidean, search_from
+        self.folds, self.data = euclidean.folds, euclidean.folds.observations.data
+        first_fold = replace(self.folds, held=self.folds.held[:1])
+        self.on_first_fold = HeldOut(first_fold, euclidean.model, euclidean.solutions[:1])
+        self.pulls = cache(
+            lambda fold: Pulls(self.folds.observations, euclidean.solutions[fold].fitted, self.folds.weights[fold])
+        )
+
+    def tried(self, name: str, space: Space) -> Candidate:
+        """In three stages, each of which costs more: on one fold, on all of them, and with every move made anew."""
+        first = self._best_on_first_fold(space)
+        gain = compare(self.on_first_fold, first)
+        if -gain.nats > max(CHARGE_OF_A_TERM, FAR_BEHIND * gain.error):
+            return Candidate(name, first, Gain(*(each * self.folds.share / first.folds.share for each in gain)))
+        origins = [[first.solutions[0].params], *([self._start(first.model, n)] for n in range(1, len(self.folds)))]
+        scored, search = held_out(self.folds, first.model, origins, is_warm=space.can_be_laid_out), None
+        if space.discrete and not compare(scored, self.euclidean).is_clear(standard_errors=FAR_BEHIND):
+            scored = regrown(scored)
+        if self.search.is_behind(self.euclidean, scored, 1) or not space.can_be_laid_out:
+            search = self.search_from(scored.model)
+            scored = search.run(scored.model, [each.params for each in scored.solutions], is_warm=True)
+        return Candidate(name, scored, compare(self.euclidean, scored), search)
+
+    def leads(self, scored: HeldOut) -> bool:
+        """After the charges, since a map that needs further axes to keep up with a geometry is the poorer account."""
+        gain = compare(self.euclidean, scored)
+        is_ahead = gain.is_clear(CHARGE_OF_A_TERM) and self.search.is_behind(self.euclidean, scored, STANDARD_ERRORS)
+        if not (is_ahead and self.data.has_dependent_rows.all()):
+            return is_ahead
+        # A sorting's or a screen's likelihood is only rough, so the order of the pairs must say the same.
+        theirs, ours = (each.totals(lambda side: side.errors) for each in (self.euclidean, scored))
+        return Gain.of(theirs - ours, self.folds.totals(1.0)).is_clear(SHARE_OF_ERRORS * ours.sum(), STANDARD_ERRORS)
+
+    def _best_on_first_fold(self, space: Space) -> HeldOut:
+        """By its training answers. A map in the wrong geometry gets further axes, so the dimension is walked down."""
+        dims = self._dims(space)
+        model = in_geometry(self.euclidean.model, space, dims[0])
+        factors = SHARPNESS_IF_BOUNDED if space.is_periodic or space.has_constraint else (1.0,)
+        versions = [replace(model, loss=model.loss.sharpened(factor)) for factor in factors]
+        if model.has_item_effects:
+            # They may only have made up for the wrong geometry.
+            versions += [replace(each, has_item_effects=False) for each in versions]
+        best = min(map(self._on_first_fold, versions), key=self._expected_loss)
+        for dim in dims[1:]:
+            if self._expected_loss(lower := self._on_first_fold(replace(best.model, dim=dim))) > self._expected_loss(
+                best
+            ):
+                break
+            best = lower
+        return best
+
+    def _dims(self, space: Space) -> Sequence[int]:
+        dim, step = self.euclidean.model.dim, space.dim_step
+        if space.fixed_dim or not (self.search.tuning and space.has_coordinates):
+            return [space.fixed_dim or -(-dim // step) * step]
+        # A line is the same in every geometry that does not close it.
+        lowest = step if space.width(step) > 1 else 2
+        return range(max(-(-dim // space.freedom(step)) * step, lowest), lowest - 1, -step)
+
+    def _on_first_fold(self, model: Model) -> HeldOut:
+        return held_out(self.on_first_fold.folds, model, [[self._start(model, 0)]], is_warm=model.space.can_be_laid_out)
+
+    def _expected_loss(self, scored: HeldOut) -> float:
+        per_item = scored.model.space.freedom(scored.model.dim) + scored.model.has_item_effects
+        return scored.solutions[0].nats + (OPTIMISM + CHARGE) * per_item * self.data.n_items
+
+    def _start(self, model: Model, fold: int) -> Params:
+        if model.space.can_be_laid_out:
+            return self.pulls(fold).start(model)
+        observations = self.folds.observations
+        return starts.start(observations, model, self.folds.weights[fold], observations.stream("geometry", fold))
+
+
+def _scored(candidate: Candidate) -> HeldOut:
+    assert candidate.scored
+    return candidate.scored
+
+
+def _has_coordinates(scored: HeldOut) -> bool:
+    return scored.model.space.has_coordinates
