@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_rgb
 from matplotlib.legend import Legend
 
 import qoe_cli
@@ -82,19 +83,34 @@ def test_levels_that_are_spaced_by_ratios_get_a_log_axis(levels, scale):
     assert axes.get_xscale() == scale
 
 
-def test_a_name_is_nearest_to_its_own_point_or_has_a_leader_that_crosses_no_name():
-    points = np.random.default_rng(0).normal(size=(100, 2))
-    axes = figures.canvas(10, 8).subplots()
+def placed_names(points, size):
+    """For each item that is named: its name's box, every point's distance from that, and its leader if it has one."""
+    axes = figures.canvas(*size).subplots()
     axes.scatter(*points.T)
-    assert add_names(axes, [f"food {item}" for item in range(100)], points) < 15
+    axes.margins(0.14)
+    add_names(axes, [f"food {item}" for item in range(len(points))], points)
     axes.figure.draw_without_rendering()
-    boxes, on_page = (
-        {int(text.get_text()[5:]): text.get_window_extent() for text in axes.texts},
-        axes.transData.transform(points),
-    )
-    leaders = [axes.transData.transform(line.get_xydata()) for line in axes.lines]
-    with_leader = {int(np.linalg.norm(on_page - leader[0], axis=1).argmin()) for leader in leaders}
-    for item, box in boxes.items():
-        gaps = np.linalg.norm(np.maximum(box.p0 - on_page, on_page - box.p1).clip(0), axis=1)
-        assert gaps.argmin() == item or item in with_leader
-        assert not any(box.contains(*place) for leader in leaders for place in np.linspace(*leader, 50))
+    on_page = axes.transData.transform(points)
+    leaders = {int(np.linalg.norm(points - line.get_xydata()[0], axis=1).argmin()): line for line in axes.lines}
+    boxes = {int(text.get_text()[5:]): text.get_window_extent() for text in axes.texts}
+    return {
+        item: (box, np.linalg.norm(np.maximum(box.p0 - on_page, on_page - box.p1).clip(0), axis=1), leaders.get(item))
+        for item, box in boxes.items()
+    }
+
+
+@pytest.mark.parametrize(("count", "clusters", "size"), [(100, 100, (10, 8)), (36, 3, (7, 5.5))])
+def test_a_name_is_clearly_nearest_to_its_own_point_or_has_a_leader_to_it_alone(count, clusters, size):
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(clusters, 2))[np.arange(count) % clusters] + 0.08 * rng.normal(size=(count, 2))
+    names = placed_names(points, size)
+    assert len(names) > 0.85 * count and any(leader for *_, leader in names.values())
+    for item, (box, gaps, leader) in names.items():
+        if leader is None:
+            assert np.delete(gaps, item).min() > 1.5 * gaps[item]
+            continue
+        np.testing.assert_allclose(leader.get_xydata()[0], points[item])
+        assert max(to_rgb(leader.get_color())) < 0.2 and leader.get_zorder() > leader.axes.collections[0].get_zorder()
+        path = np.linspace(*leader.axes.transData.transform(leader.get_xydata()), 50)
+        assert box.padded(2).contains(*path[-1])
+        assert not any(other.padded(2).count_contains(path) for other, *_ in names.values() if other is not box)
