@@ -18,6 +18,10 @@ NEEDS = {
         "QOE_TEST_ALL=1 and WebKitWebDriver",
         os.environ.get("QOE_TEST_ALL") and shutil.which("WebKitWebDriver"),
     ),
+    "firefox": (
+        "QOE_TEST_ALL=1 and firefox-esr on PATH",
+        os.environ.get("QOE_TEST_ALL") and shutil.which("firefox-esr"),
+    ),
     "browser": ("QOE_TEST_ALL=1 and chromium on PATH", os.environ.get("QOE_TEST_ALL") and shutil.which("chromium")),
 }
 
