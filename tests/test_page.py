@@ -1,10 +1,16 @@
 """The report in a real browser."""
 
+import base64
 import io
+import json
 import re
+import socket
+import subprocess
+import time
 import unicodedata
+from collections import Counter
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, count
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +29,48 @@ pytestmark = pytest.mark.browser
 AWKWARD = ["</script><script>alert(1)</script>", "=1+1", "a$b$", "50%_&", "豆腐", "<b>bold</b>"]
 NAMES = [*AWKWARD, *(f"dish {number}" for number in range(22)), "dish 22\u2019s", "unbroken" * 12]
 BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+# What is wrong with the names or thumbnails of a map, judged by what is drawn.
+MISLEADING = """() => {
+  const all = selector => [...document.querySelectorAll(selector)], faults = [];
+  const labels = all(".textpoint, .picture"), leaders = all(".leader");
+  const points = new Map(all(".point").map(point => [point.dataset.item, point.transform.baseVal[0].matrix]));
+  const away = (label, x, y) => {
+    const box = label.getBBox(), [right, bottom] = [box.x + box.width, box.y + box.height];
+    return Math.hypot(Math.max(box.x - x, 0, x - right), Math.max(box.y - y, 0, y - bottom));
+  };
+  for (const label of labels) {
+    const { item } = label.dataset, { e: x, f: y } = points.get(item);
+    const end = leader => leader.getPointAtLength(leader.getTotalLength());
+    const leader = leaders.find(each => each.dataset.item === item && away(label, end(each).x, end(each).y) < 2.5);
+    const isAsNear = ([other, { e, f }]) => other !== item && away(label, e, f) < 1.4 * away(label, x, y);
+    if (!leader) {
+      if ([...points].some(isAsNear)) faults.push(`${item} has no leader`);
+      continue;
+    }
+    const steps = Array.from({ length: leader.getTotalLength() + 1 }, (_, step) => leader.getPointAtLength(step));
+    const touches = other => other !== label && steps.some(step => away(other, step.x, step.y) < 1);
+    const isAbove = region => leader.compareDocumentPosition(region) & Node.DOCUMENT_POSITION_FOLLOWING;
+    const isPale = getComputedStyle(leader).stroke.match(/[0-9]+/g).some(part => part > 60);
+    if (Math.hypot(steps[0].x - x, steps[0].y - y) > 0.1) faults.push(`${item}'s leader starts elsewhere`);
+    if (labels.some(touches)) faults.push(`${item}'s leader touches another label`);
+    if (isPale || all(".region").some(isAbove)) faults.push(`${item}'s leader is faint`);
+  }
+  return faults;
+}"""
+STATE = """() => [document.querySelector("#map").innerHTML, document.querySelector("#selection").textContent,
+  ...[...document.querySelectorAll("#explorer :is(input, select)")].flatMap(each => [each.value, !!each.checked])]"""
+# It scrolls to the far corner, and then sorts.
+AFTER_SORTING = """() => {
+  const table = document.querySelector("#participants"), box = table.parentNode;
+  box.scrollTo(1e4, 1e4);
+  const scrolled = Math.min(box.scrollLeft, box.scrollTop);
+  table.querySelector("th:nth-last-child(2)").click();
+  box.scrollIntoView();
+  const { left, top } = box.getBoundingClientRect(), at = y => document.elementFromPoint(left + 20, top + y);
+  return { wasScrolled: scrolled > 100, top: box.scrollTop, heading: at(9).closest("th").textContent,
+    isNameInView: at(table.tHead.offsetHeight + 9) === table.tBodies[0].rows[0].cells[0] };
+}"""
+SORTED = {"wasScrolled": True, "top": 0, "heading": "Name", "isNameInView": True}
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +88,22 @@ def folder(tmp_path_factory):
         items.assign(image="red.jpg", sweetness=first_axis).to_csv("items.csv", index=False)
         qoe("analyze answers.csv dataset.item_file=items.csv dim_max=5 bootstrap=10 --to report.html")
     return folder
+
+
+@pytest.fixture(scope="module")
+def large(folder):
+    """The report with its items in three tight clusters, and with 144 people who have 20 weights each."""
+    found, rng = qoe_cli.load(folder / "results"), np.random.default_rng(0)
+    people = pd.concat([found.tables["participants"]] * 6, ignore_index=True)
+    people = people.assign(participant=[f"person{each}" for each in range(144)])
+    people = people.assign(**{f"w{axis}": rng.uniform(0.5, 2, 144) for axis in range(20)})
+    points = 4 * np.eye(3)[np.arange(30) % 3] + 0.3 * rng.normal(size=(30, 3))
+    tables = {"participants": people}
+    for name, spread in (("embeddings", 0), ("replicates", 0.15)):
+        tables[name] = table = found.tables[name].copy()
+        table[["x0", "x1", "x2"]] = rng.normal(np.tile(points, (len(table) // 30, 1)), spread)
+    replace(found, tables=found.tables | tables).report(folder / "large.html")
+    return folder / "large.html"
 
 
 @pytest.fixture
@@ -91,7 +155,7 @@ def test_axes_colours_and_images_can_be_chosen(page):
     page.select_option("#colouring", label="sweetness")
     assert "sweetness: -" in page.text_content("#map") and not page.locator(".key").count()
     page.check("#images")
-    assert page.locator("image.point").count() == 30
+    assert page.locator(".picture").count() == 30
 
 
 def test_the_thumbnail_never_covers_its_item(page):
@@ -170,7 +234,7 @@ def test_two_thousand_items_show_more_names_on_zooming(visit):
     page = visit("report.html")
     boxes = page.locator(".textpoint").evaluate_all(BOXES)
     assert len(boxes) > 40 and not any(overlap(*pair) for pair in combinations(boxes, 2))
-    assert page.locator(".point").count() == 2000
+    assert page.locator(".point").count() == 2000 and not page.evaluate(MISLEADING)
     for _ in range(4):
         page.click("#zoom-in")
     assert page.locator(".textpoint").count() > 0.8 * page.locator(".point").count() > 10
@@ -181,20 +245,43 @@ def printed(page):
     return [unicodedata.normalize("NFKC", " ".join(sheet.extract_text().split())) for sheet in sheets]
 
 
-def test_a_printed_table_has_its_headings_on_every_page_and_a_true_note(visit, folder):
-    found = qoe_cli.load(folder / "results")
-    people = pd.concat([found.tables["participants"]] * 6).assign(participant=[f"person{each}" for each in range(144)])
-    replace(found, tables=found.tables | {"participants": people.reset_index(drop=True)}).report("long.html")
-    page = visit("long.html")
+def check_printed_whole(pdf):
+    """The large report has all its people and columns, in type that is not shrunk, and the names on its map."""
+    sheets, sizes = PdfReader(io.BytesIO(pdf)).pages, Counter()
+
+    def note_size(text, matrix, text_matrix, font, size):
+        sizes[round(abs(size * matrix[0] * text_matrix[0]))] += text.count("person")
+
+    texts = [" ".join(sheet.extract_text(visitor_text=note_size).split()) for sheet in sheets]
+    with_rows = [text for text in texts if len(re.findall(r"person\d+", text)) > 3 and "Name " in text]
+    assert max(sizes, key=sizes.get) == 8
+    assert {f"person{each}" for each in range(144)} <= set(" ".join(with_rows).split())
+    assert all(f"Axis {axis} " in " ".join(with_rows) for axis in range(1, 21))
+    [with_map] = [text for text in texts if "Items that people judged alike" in text]
+    assert set(re.findall(r"dish (\d+)", with_map)) == set(map(str, range(23)))
+
+
+def test_a_large_report_is_printed_whole(visit, large):
+    page = visit(large)
+    before = page.evaluate("document.body.innerHTML")
+    check_printed_whole(page.pdf(format="A4", margin=dict.fromkeys(["top", "bottom", "left", "right"], "2cm")))
+    assert page.locator("table").count() == before.count("<table")
+
+
+def test_a_printed_table_has_its_headings_on_every_page_and_a_true_note(visit, large):
+    page = visit(large)
     with_rows = [text for text in printed(page) if len(re.findall(r"person\d+ \w+ 250", text)) > 3]
     assert len(with_rows) > 1 and all("Name Group Trials" in text for text in with_rows)
-    assert "The first 100 of 144 are printed" in " ".join(printed(page))
     page.get_by_role("button", name="Lapse").click()
     page.get_by_label("Search the participants").fill("person13")
     text = " ".join(printed(page))
-    assert "sorted by “Lapse”" in text and "11 of 144" in text and "The first 100" not in text
+    assert "sorted by “Lapse”" in text and "11 of 144" in text and len(re.findall(r"person\d+ \w+ 250", text)) == 11
     page.get_by_label("Search the participants").fill("250")
     assert not page.locator("#participants .name:visible").count()
+
+
+def test_a_sorted_table_starts_at_its_top_and_keeps_its_names_in_view(visit, large):
+    assert visit(large).evaluate(AFTER_SORTING) == SORTED
 
 
 def test_the_first_printed_page_is_filled(page):
@@ -204,10 +291,8 @@ def test_the_first_printed_page_is_filled(page):
 def test_on_a_phone_no_table_is_cut_and_figures_can_be_read(visit, folder):
     page = visit(folder / "report.html", 390, has_touch=True)
     assert page.locator(".scroll").evaluate_all("all => all.every(box => box.scrollWidth <= box.clientWidth)")
-    assert (
-        page.locator("#participants td.number").first.evaluate("cell => getComputedStyle(cell, '::before').content")
-        == '"Trials "'
-    )
+    titles = "all => all.slice(0, 3).map(cell => getComputedStyle(cell, '::before').content)"
+    assert page.locator("#participants td").evaluate_all(titles) == ['"Name "', '"Group "', '"Trials "']
     # The figures have type of 8 points or more.
     assert min(page.locator("figure img").evaluate_all("all => all.map(each => each.width / each.naturalWidth)")) > 0.85
 
@@ -220,14 +305,18 @@ def test_every_figure_can_be_saved(page):
 
 
 @pytest.mark.parametrize("way", ["button", "Escape"])
-def test_the_whole_map_comes_back(page, way):
-    before = page.locator(".point").evaluate_all("all => all.map(each => each.getAttribute('transform'))")
+def test_reset_restores_the_map_and_its_controls(page, way):
+    before = page.evaluate(STATE)
+    page.select_option("#across", label="axis 2")
+    page.select_option("#up", label="axis 3")
+    page.select_option("#colouring", label="sweetness")
+    for box in ("#regions", "#images", "#arrows"):
+        page.click(box)
     page.locator(".point").first.dblclick(force=True)
     page.fill("#find", "dish 3")
-    page.click("#reset") if way == "button" else page.keyboard.press(way)
     page.mouse.move(0, 0)
-    assert page.locator(".region").count() == 30 and not page.inner_text("#selection") and not page.input_value("#find")
-    assert page.locator(".point").evaluate_all("all => all.map(each => each.getAttribute('transform'))") == before
+    page.click("#reset") if way == "button" else page.keyboard.press(way)
+    assert page.evaluate(STATE) == before
 
 
 def test_zooming_never_empties_the_map_and_finding_brings_an_item_back(page, folder):
@@ -257,14 +346,83 @@ def test_the_first_screen_has_no_keys_and_the_methods_have_references(page):
     assert "Cross-validation" in page.inner_text("#methods") and "Efron, B. (1979)" in page.inner_text("#references")
 
 
-def test_no_leader_line_crosses_a_name_on_a_crowded_map(visit, folder):
-    crossed = visit(folder / "report.html", 393).evaluate("""() => {
-      const names = [...document.querySelectorAll("#map .textpoint")];
-      return [...document.querySelectorAll("#map .leader")].map(line => names.filter(name => {
-        const box = name.getBBox(), length = line.getTotalLength();
-        // The ends of a line touch its own point and name, and a name's box has a margin above and below.
-        return Array.from({ length: length - 4 }, (_, step) => line.getPointAtLength(step + 2)).some(({ x, y }) =>
-          x > box.x && x < box.x + box.width && y > box.y + 2 && y < box.y + box.height - 2);
-      }).map(name => name.textContent));
-    }""")
-    assert crossed and not any(crossed)
+@pytest.mark.parametrize("width", [393, 1280])
+def test_a_name_is_clearly_nearest_to_its_own_point_or_has_a_leader_to_it_alone(visit, large, width):
+    page = visit(large, width)
+    assert page.locator(".leader").count() > 3 and page.locator(".textpoint").count() >= (15 if width < 700 else 29)
+    assert not page.evaluate(MISLEADING)
+    with page.expect_download() as saved:
+        page.click("#save-svg")
+    saved.value.save_as("map.svg")
+    picture = visit("map.svg")
+    assert picture.locator(".leader").count() and not picture.evaluate(MISLEADING)
+
+
+def test_thumbnails_hide_neither_each_other_nor_a_point_nor_a_region(visit, large):
+    page = visit(large)
+    page.check("#images")
+    pictures, points = (page.locator(each).evaluate_all(BOXES) for each in (".picture", ".point"))
+    assert len(pictures) == 30 and not any(overlap(*pair) for pair in combinations(pictures, 2))
+    assert not any(overlap(picture, point) for picture in pictures for point in points)
+    assert page.locator(".picture ~ .outline").count() == 30 and not page.evaluate(MISLEADING)
+    picture = page.locator(".picture").first
+    name = page.evaluate(f"scene.names[{picture.get_attribute('data-item')}]")
+    picture.click(force=True)
+    assert page.text_content("#selection strong") == name
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    """Sends one command to Firefox, which Playwright cannot drive. Its own protocol, Marionette, needs no driver."""
+    (profile := tmp_path / "profile").mkdir()
+    # With this, Firefox takes a free port and writes it down.
+    (profile / "user.js").write_text('user_pref("marionette.port", 0);')
+    words = ["firefox-esr", "--headless", "--marionette", "--no-remote", "--offline", "--profile", profile]
+    process, port, numbers = subprocess.Popen(words), profile / "MarionetteActivePort", count()
+
+    def receive():
+        length = b"".join(iter(lambda: stream.read(1) or pytest.fail("Firefox has gone"), b":"))
+        return json.loads(stream.read(int(length)))
+
+    def command(name, **parameters):
+        message = json.dumps([0, next(numbers), f"WebDriver:{name}", parameters]).encode()
+        connection.sendall(b"%d:%s" % (len(message), message))
+        *_, error, result = receive()
+        assert not error, error
+        return result.get("value")
+
+    try:
+        deadline = time.monotonic() + 120
+        while not (port.exists() and port.read_text()):
+            assert process.poll() is None and time.monotonic() < deadline, "Firefox did not start"
+            time.sleep(0.1)
+        connection = socket.create_connection(("127.0.0.1", int(port.read_text())), timeout=120)
+        with connection, connection.makefile("rb") as stream:
+            receive()
+            command("NewSession")
+            yield command
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@pytest.mark.firefox
+def test_the_map_the_tables_and_print_in_firefox(firefox, large):
+    def evaluate(function):
+        return firefox("ExecuteScript", script=f"return ({function})()", args=[])
+
+    def click(selector):
+        [found] = firefox("FindElement", using="css selector", value=selector).values()
+        firefox("ElementClick", id=found)
+
+    firefox("SetWindowRect", width=1280, height=900)
+    firefox("Navigate", url=large.as_uri())
+    before = evaluate(STATE)
+    assert before[0].count('"textpoint"') >= 29 and not evaluate(MISLEADING)
+    for control in ("#images", "#regions", "#up :last-child", "#colouring :last-child"):
+        click(control)
+    assert '"picture"' in evaluate(STATE)[0] and not evaluate(MISLEADING)
+    click("#reset")
+    assert evaluate(STATE) == before and evaluate(AFTER_SORTING) == SORTED
+    margins = dict.fromkeys(["top", "bottom", "left", "right"], 2)
+    check_printed_whole(base64.b64decode(firefox("Print", page={"width": 21, "height": 29.7}, margin=margins)))

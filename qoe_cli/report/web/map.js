@@ -1,14 +1,16 @@
 // What the reader can do with the map: move, zoom, find, select and save.
 const svg = byId("map"), card = byId("card");
 const NARROWEST = 200, MOST_ZOOM = 200, PICKING_RADIUS = 14, MOST_REGIONS_AT_FIRST = 150, MOST_WITH_ROOM_FOR_NAMES = 80;
-const PRINTED = [680, 520], SLIDE = [1100, 620], SAVED_PIXELS = 3300;
+const SLIDE = [1100, 620], SAVED_PIXELS = 3300;
 const SHEET_HEIGHT = 890, LEAST_PRINTED_HEIGHT = 260; // Letter paper within margins of 2 cm
-const LEAST_PRINTED_SCALE = 2 / 3; // type of 6 points
+// Heights and scales to try in turn. At a scale of 1, the type has 9 points.
+const PRINTED_SIZES = [[520, 1], [520, 0.8], [720, 0.8], [720, 0.7]], LEAST_PRINTED_SCALE = 0.7;
 const PRINTED_TYPE = "13px"; // as in page.css
-const view = {
+const FIRST_VIEW = {
   across: 0, up: isLine ? 0 : 1, colouring: 0, zoom: 1, centre: null, selected: null,
   regions: everyItem.length <= MOST_REGIONS_AT_FIRST, images: false, arrows: true,
 };
+const view = { ...FIRST_VIEW };
 let layout, drag = null, selectedBefore = null, isWaiting = false;
 
 function show(changes = {}) {
@@ -38,8 +40,9 @@ function pointer(event) {
 
 function itemAt([x, y]) {
   const distance = item => Math.hypot(layout.places[item][0] - x, layout.places[item][1] - y);
-  const near = layout.inView.filter(item => distance(item) <= Math.max(PICKING_RADIUS, layout.radiusOf(item)));
-  return near.sort((a, b) => distance(a) - distance(b))[0] ?? null;
+  const near = layout.inView.filter(item => distance(item) <= PICKING_RADIUS);
+  return layout.labels.find(({ box }) => !distanceTo(box, [x, y]) && !near.some(item => distance(item) <= layout.radius))?.item
+    ?? near.sort((a, b) => distance(a) - distance(b))[0] ?? null;
 }
 
 // The point `fixed` of the map stays where it is on the screen.
@@ -72,9 +75,15 @@ function select(item, changes = {}) {
   byId("selection").replaceChildren(heading, list);
 }
 
+function setControls() {
+  for (const id of ["across", "up", "colouring"]) byId(id).selectedIndex = view[id];
+  for (const id of ["regions", "images", "arrows"]) byId(id).checked = view[id];
+  if (view.selected === null) byId("find").value = "";
+}
+
 function reset() {
-  byId("find").value = "";
-  select(null, { zoom: 1, centre: null });
+  select(null, FIRST_VIEW);
+  setControls();
 }
 
 // The card stands beside its item, on the side that has more room.
@@ -84,7 +93,7 @@ function hover(item) {
   if (item === null) return;
   const { styles, style } = scene.colourings[view.colouring];
   drawRegion(add(svg.querySelector("svg"), "g", { class: "hovered", "pointer-events": "none" }), view, layout, item, styles[style[item]].color, true);
-  const [x, y] = layout.places[item], away = layout.radiusOf(item) + 12, image = card.querySelector("img");
+  const [x, y] = layout.places[item], away = layout.radius + 12, image = card.querySelector("img");
   image.hidden = !scene.images[item];
   if (scene.images[item]) image.src = scene.images[item];
   card.querySelector("span").textContent = scene.names[item];
@@ -115,20 +124,29 @@ async function save(kind) {
   await saveAs("map", address, kind === "png" && size);
 }
 
-// The map is printed whole. It takes what the summary leaves of the first page, or else it starts the second.
+// The map is printed whole. It takes what the summary leaves of the first page if all names have room there, and else it starts the second.
 function drawForPrint() {
-  const parts = [...document.querySelectorAll("header, #summary, #explorer > h2, #explorer > .note, #selection")];
-  const sheet = element("div", "", { style: `position: absolute; width: ${PRINTED[0]}px; font-size: 1rem` });
-  sheet.append(...parts.map(part => part.cloneNode(true)));
+  const above = [...document.querySelectorAll("header, #summary, #explorer > h2, #explorer > .note, #selection")];
+  const sheet = element("div", "", { style: `position: absolute; width: ${SHEET_WIDTH}px; font-size: 1rem` });
+  sheet.append(...above.map(part => part.cloneNode(true)));
   document.documentElement.style.fontSize = PRINTED_TYPE;
   const left = SHEET_HEIGHT - document.body.appendChild(sheet).offsetHeight;
   document.documentElement.style.fontSize = "";
   sheet.remove();
-  const height = left < LEAST_PRINTED_HEIGHT ? PRINTED[1] : Math.min(left, PRINTED[1]);
-  svg.style.setProperty("--printed-height", `${height}px`);
   // A low map has smaller type, so that its names still have room.
-  const scale = Math.max(LEAST_PRINTED_SCALE, height / PRINTED[1]);
-  draw(svg, view, PRINTED[0] / scale, height / scale - 2 * LINE);
+  const [[usual]] = PRINTED_SIZES, low = left >= LEAST_PRINTED_HEIGHT && left < usual ? [[left, Math.max(LEAST_PRINTED_SCALE, left / usual)]] : [];
+  function drawAndCountUnnamed([height, scale]) {
+    svg.style.setProperty("--printed-height", `${height}px`);
+    const { labels, inView } = draw(svg, view, SHEET_WIDTH / scale, height / scale - 2 * LINE);
+    return inView.filter(item => !labels.some(label => label.item === item)).length;
+  }
+  let best = { unnamed: Infinity };
+  for (const size of [...low, ...PRINTED_SIZES]) {
+    const unnamed = drawAndCountUnnamed(size);
+    if (!unnamed) return;
+    if (unnamed < best.unnamed) best = { unnamed, size };
+  }
+  drawAndCountUnnamed(best.size);
 }
 
 svg.onpointerdown = event => { drag = { from: pointer(event), layout, hasMoved: false }; };
@@ -159,15 +177,12 @@ svg.addEventListener("wheel", event => {
 }, { passive: false });
 
 for (const id of ["across", "up"]) {
-  byId(id).append(...scene.titles.map((_, axis) => new Option(`axis ${axis + 1}`, axis, false, axis === view[id])));
+  byId(id).append(...scene.titles.map((_, axis) => new Option(`axis ${axis + 1}`, axis)));
   byId(id).onchange = () => show({ [id]: byId(id).selectedIndex, zoom: 1, centre: null });
 }
 byId("colouring").append(...scene.colourings.map(({ name }) => new Option(name)));
 byId("colouring").onchange = () => show({ colouring: byId("colouring").selectedIndex });
-for (const id of ["regions", "images", "arrows"]) {
-  byId(id).checked = view[id];
-  byId(id).onchange = () => show({ [id]: byId(id).checked });
-}
+for (const id of ["regions", "images", "arrows"]) byId(id).onchange = () => show({ [id]: byId(id).checked });
 byId("names").append(...scene.names.map(name => new Option(name)));
 byId("find").oninput = find;
 byId("zoom-in").onclick = () => show(zoomed(2));
@@ -179,10 +194,6 @@ byId("save-svg").onclick = () => save("svg");
 addEventListener("resize", () => showSoon({}));
 addEventListener("beforeprint", drawForPrint);
 // After Back, a browser may fill in the controls by itself.
-addEventListener("pageshow", () => setTimeout(() => {
-  for (const id of ["across", "up", "colouring"]) byId(id).selectedIndex = view[id];
-  for (const id of ["regions", "images", "arrows"]) byId(id).checked = view[id];
-  if (view.selected === null) byId("find").value = "";
-}));
+addEventListener("pageshow", () => setTimeout(setControls));
 addEventListener("afterprint", () => show());
-show();
+reset();

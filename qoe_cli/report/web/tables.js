@@ -1,6 +1,7 @@
-// Sorting and searching for the tables of people, items and features; a layout for narrow screens; and saving figures.
+// Sorting and searching for the tables of people, items and features; layouts for narrow screens and for paper; and saving figures.
 const collator = new Intl.Collator(undefined, { numeric: true });
-const ROWS_PRINTED = 100, FIGURE_PIXELS = 2400;
+const FIGURE_PIXELS = 2400;
+const SHEET_WIDTH = 640; // A4 paper within margins of 2 cm
 
 // Names as they are typed: without case or accents, and with plain apostrophes.
 function folded(text) {
@@ -37,6 +38,7 @@ function sortBy(table, heading) {
   const sorted = document.createElement("tbody");
   for (const { row } of keyed) sorted.append(row);
   table.tBodies[0].replaceWith(sorted);
+  table.parentNode.scrollTop = 0;
   describe(table);
 }
 
@@ -46,8 +48,7 @@ function describe(table) {
   const typed = document.querySelector(`input[data-table="${table.id}"]`).value.trim(), by = table.querySelector("th[aria-sort]");
   const order = by ? `The rows are sorted by “${by.textContent}”, ${by.ariaSort}.` : note.dataset.order;
   const search = typed ? ` Only those that match “${typed}” are shown: ${shown} of ${rows.length}.` : "";
-  const printed = shown > ROWS_PRINTED ? ` The first ${ROWS_PRINTED} of ${shown} are printed.` : "";
-  note.replaceChildren(order + search, element("span", printed, { className: "printed" }));
+  note.textContent = order + search;
 }
 
 function search(table, input) {
@@ -70,7 +71,7 @@ for (const table of document.querySelectorAll("table.sortable")) {
     label.onkeydown = event => ["Enter", " "].includes(event.key) && (event.preventDefault(), sortBy(table, heading));
   }
   const input = document.querySelector(`input[data-table="${table.id}"]`);
-  input.oninput = () => search(table, input);
+  input.oninput = () => { search(table, input); table.parentNode.scrollTop = 0; };
   addEventListener("pageshow", () => search(table, input));
 }
 
@@ -88,6 +89,31 @@ let stackedAt = null;
 for (const event of ["pageshow", "resize"]) {
   addEventListener(event, () => stackedAt !== innerWidth && (stackedAt = innerWidth, stackWideTables()));
 }
+
+// A browser shrinks the whole document to fit its widest table. So a wide one is printed in parts, each with the first column.
+function splitWideTables() {
+  joinTables();
+  for (const table of document.querySelectorAll(".scroll table")) {
+    const box = element("div", "", { className: "parts" }), copy = () => box.appendChild(Object.assign(table.cloneNode(true), { id: "", className: "" }));
+    table.parentNode.before(box);
+    const narrowest = Object.assign(copy(), { style: "width: 0" });
+    const [first, ...widths] = [...narrowest.rows[0].cells].map(cell => cell.getBoundingClientRect().width);
+    narrowest.remove();
+    let count = 0, used = first;
+    const partOf = widths.map(width => {
+      if (used > first && used + width > SHEET_WIDTH) [count, used] = [count + 1, first];
+      used += width;
+      return count;
+    });
+    if (!count) box.remove();
+    for (let part = 0; count && part <= count; part++) {
+      for (const row of copy().rows) [...row.cells].slice(1).forEach((cell, column) => partOf[column] === part || cell.remove());
+    }
+  }
+}
+const joinTables = () => document.querySelectorAll(".parts").forEach(box => box.remove());
+addEventListener("beforeprint", splitWideTables);
+addEventListener("afterprint", joinTables);
 
 for (const figure of document.querySelectorAll("figure")) {
   const image = figure.querySelector("img"), [svg, png] = figure.querySelectorAll("button");
