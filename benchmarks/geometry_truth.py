@@ -23,6 +23,7 @@ TRUTHS: dict[str, dict[str, Any]] = {
     "sphere": {"geometry": "sphere"},
     "circle": {"geometry": "sphere", "dim": 1},
     "tree": {"geometry": "tree"},
+    "uneven tree": {"geometry": "uneven_tree"},
     "clusters": {"geometry": "clusters"},
     "plane": {},
     "three dimensions": {"dim": 3},

@@ -40,21 +40,28 @@ def sphere(n_items: int, dim: int, rng: Rng) -> Truth:
     return Truth.of(points / np.linalg.norm(points, axis=1, keepdims=True), arcs)
 
 
-def tree(n_items: int, dim: int, rng: Rng) -> Truth:
-    """Two sets are joined at random until three are left. The branches have exponential lengths."""
+def tree(n_items: int, dim: int, rng: Rng, shape: float = 4) -> Truth:
+    """Two sets are joined at random until three are left. The branches' lengths have a gamma distribution."""
     sides = list(np.eye(n_items))
     unjoined = list(sides)
     while len(unjoined) > 3:
         one, other = (unjoined.pop(rng.integers(len(unjoined))) for _ in range(2))
         unjoined.append(one + other)
         sides.append(one + other)
-    return Truth.of(np.column_stack(sides) * rng.exponential(size=len(sides)), along_axes)
+    return Truth.of(np.column_stack(sides) * rng.gamma(shape, size=len(sides)), along_axes)
+
+
+def uneven_tree(n_items: int, dim: int, rng: Rng) -> Truth:
+    """A few long twigs make up most of its distances, and many branches have next to no length."""
+    return tree(n_items, dim, rng, shape=1)
 
 
 def clusters(n_items: int, dim: int, rng: Rng) -> Truth:
     count = int(rng.integers(3, max(n_items // 4, 3) + 1))
     members = np.eye(count)[rng.permutation(n_items) % count]
-    return Truth.of(np.hstack([np.eye(n_items) / 2, members * rng.uniform(0.5, 1.5, count)]), along_axes)
+    return Truth.of(
+        np.hstack([np.eye(n_items) * rng.uniform(0.1, 1), members * rng.uniform(0.5, 1.5, count)]), along_axes
+    )
 
 
-GEOMETRIES = {each.__name__: each for each in (cityblock, sphere, tree, clusters)}
+GEOMETRIES = {each.__name__: each for each in (cityblock, sphere, tree, uneven_tree, clusters)}

@@ -30,7 +30,7 @@ def measured(study: random_studies.Drawn, run: StoredRun) -> dict[str, Any]:
         if (geometry := levels.get("geometry", "euclidean")) == "euclidean":
             found |= {"wrong_dim": is_flatly_wrong(row, study.points), "false_geometry": row["space"] != geometry}
         else:
-            found["true_geometry"] = row["space"] == geometry
+            found["true_geometry"] = row["space"] == geometry.removeprefix("uneven_")
     if levels.get("groups") == "alike":
         found["false_groups"] = row["group_p"] is not None and row["group_p"] < SIGNIFICANT
     if levels.get("structure", True) and (people := run.tables.get("participants")) is not None:

@@ -191,7 +191,7 @@ def of_geometry(name: str, seed: int) -> dict[str, Any]:
     run = analysed(study.answers, seed, split_halves=0, bootstrap=RESAMPLES)
     measures = random_truth.measured(study, run)
     found = {key: measures[key] for key in ("true_geometry", "false_geometry", "covered", "width") if key in measures}
-    is_a_tree = study.levels.get("geometry") == "tree" and "branches" in run.tables
+    is_a_tree = study.levels.get("geometry", "").endswith("tree") and "branches" in run.tables
     return found | {"power": run.row["power"] != 1} | (geometry_truth.of_tree(study, run) if is_a_tree else {})
 
 

@@ -17,12 +17,13 @@ from qoe_cli.embeddings.base import Embedding
 from qoe_cli.fitting.initialization import random_axes
 from qoe_cli.fitting.model import Fitted, Model
 from qoe_cli.fitting.objective import Pull
-from qoe_cli.fitting.observations import Observations
+from qoe_cli.fitting.observations import Observations, TrialWeights
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import Fit, Solution, solved
 from qoe_cli.inference.weak_axes import TIGHT, has_tight_clusters
 from qoe_cli.scoring.predictions import predict
 from qoe_cli.selection import starts
+from qoe_cli.selection.trees import trees_beside
 from qoe_cli.support import progress
 from qoe_cli.support.randomness import stream
 
@@ -89,12 +90,10 @@ def resample(
         # What the weaker penalty changes is the same for all, so it is done once.
         whole = Fit(params, observations.weigh(), model.until_converged, is_warm=True)
         params = solved(observations, model, [whole])[0].params
-    start = starts.of_resamples(observations, replace(fitted, model=model, params=params))
 
     def replicate(number: int) -> Fit:
         rng = observations.stream("bootstrap", number)
-        weights = observations.weigh(units.drawn(rng))
-        fit = Fit(start(weights), weights, model.until_converged, is_warm=True)
+        fit = Fit(params, observations.weigh(units.drawn(rng)), model.until_converged, is_warm=True)
         if model.regularizer.finds_rank:
             # From the main fit alone, the rank could only fall.
             return fit._replace(start=starts.start(observations, model, fit.weights, rng, near=params["z"]))
@@ -110,6 +109,15 @@ def resample(
             fits = side_by_side(replicate, range(first, min(first + at_once, count)), len(data))
             solutions += solved(observations, model, fits)
     return solutions
+
+
+def resample_tree(observations: Observations, tree: Fitted, units: Units, maps: list[Solution]) -> list[Solution]:
+    """On the very resamples that gave these maps."""
+
+    def weights(number: int) -> TrialWeights:
+        return observations.weigh(units.drawn(observations.stream("bootstrap", number)))
+
+    return trees_beside(observations, tree.model, [each.fitted for each in maps], weights)
 
 
 def _has_plain_axes(model: Model) -> bool:

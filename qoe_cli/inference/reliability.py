@@ -8,7 +8,8 @@ from qoe_cli.fitting.model import Fitted
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.solve import Fit, solved
 from qoe_cli.scoring.metrics import correlation, item_pairs
-from qoe_cli.selection import folds, starts
+from qoe_cli.selection import folds
+from qoe_cli.selection.trees import trees_beside
 from qoe_cli.spaces.base import best_rotation, principal_axes
 from qoe_cli.support import progress
 
@@ -24,8 +25,13 @@ class Reliability(NamedTuple):
     of_axes: np.ndarray
 
 
-def split_half(observations: Observations, fitted: Fitted, z: np.ndarray, n_splits: int) -> Reliability | None:
-    """`z` is the fitted map as it is stored. None if there are too few trials, or a half's map has no extent."""
+def split_half(
+    observations: Observations, fitted: Fitted, z: np.ndarray, n_splits: int, tree: Fitted | None = None
+) -> Reliability | None:
+    """`z` is the fitted map as it is stored. A `tree` gives the distances in its place.
+
+    None if there are too few trials, or a half's map has no extent.
+    """
     data, model = observations.data, fitted.model
     by_people = data.n_present >= FEWEST_PARTICIPANTS
     # Another study would have the same groups, and if it had few people, about as many trials from each.
@@ -34,20 +40,21 @@ def split_half(observations: Observations, fitted: Fitted, z: np.ndarray, n_spli
     if len(splits[0]) < 2:
         return None
     halved = [weights for each in splits for weights in each.weights]
-    start = starts.of_resamples(observations, fitted)
-    fits = [Fit(start(weights), weights, model.until_converged, is_warm=True) for weights in halved]
+    fits = [Fit(fitted.params, weights, model.until_converged, is_warm=True) for weights in halved]
     with progress.stage("Reliability", "half", len(fits)):
         halves = [each.fitted for each in solved(observations, model, fits)]
 
+    own = (
+        [each.fitted for each in trees_beside(observations, tree.model, halves, halved.__getitem__)] if tree else halves
+    )
     is_placed = data.is_judged
     first, second = item_pairs(len(z))
     counts = is_placed[first] & is_placed[second] & ~(data.is_fixed[first] & data.is_fixed[second])
-    distances = [each.space.reported(each.space.between(each.z, first[counts], second[counts])) for each in halves]
+    distances = [each.space.reported(each.space.between(each.z, first[counts], second[counts])) for each in own]
     agreement = [correlation(*pair) for pair in zip(distances[::2], distances[1::2], strict=True)]
     if None in agreement:
         return None
-    has_own_axes = model.space.has_coordinates and not data.is_fixed.any()
-    of_axes = np.zeros(0) if not has_own_axes else _of_axes(fitted, z, [each.z for each in halves], is_placed)
+    of_axes = np.zeros(0) if data.is_fixed.any() else _of_axes(fitted, z, [each.z for each in halves], is_placed)
     return Reliability(
         "participants" if by_people else data.unit_name, float(_stepped_up(np.mean(np.array(agreement)))), of_axes
     )

@@ -4,31 +4,19 @@ import numpy as np
 
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.fitting.model import Fitted
-from qoe_cli.fitting.observations import Observations
-from qoe_cli.inference.intervals import Units
 from qoe_cli.scoring.predictions import predict
 from qoe_cli.selection.search import NEGLIGIBLE
-from qoe_cli.selection.targets import Pulls
-from qoe_cli.spaces.targets import Targets
-from qoe_cli.spaces.tree import Tree
+from qoe_cli.spaces.branches import SHORTEST, Branches
 
 
-def branch_support(observations: Observations, fitted: Fitted, units: Units, count: int, widening: float) -> np.ndarray:
-    """For each of `Tree.branches`, the share of resamples that have it (Felsenstein, 1985).
+def branch_support(tree: Branches, copies: list[Branches], widening: float) -> np.ndarray:
+    """For each branch, the share of the resamples' trees that have it, with any length (Felsenstein, 1985).
 
-    Under lack of fit, each resample departs further by `widening`.
+    Under lack of fit, each resample departs further from the tree by `widening`.
     """
-    tree, pulls = fitted.space, Pulls(observations, fitted, observations.weigh())
-    assert isinstance(tree, Tree)
-    splits, distances, information = tree.branches(fitted.z).splits, pulls.targets().distances, pulls.information
-    found = np.zeros(len(splits))
-    for number in range(count):
-        drawn = pulls.targets(observations.weigh(units.drawn(observations.stream("bootstrap", number))))
-        own = set(
-            tree.grown(Targets((distances + widening * (drawn.distances - distances)).clip(0), information)).splits
-        )
-        found += [split in own for split in splits]
-    return found / count
+    found = (dict(zip(copy.splits, copy.lengths, strict=True)) for copy in copies)
+    lengths = np.array([[own.get(split, 0.0) for split in tree.splits] for own in found])
+    return (tree.lengths + widening * (lengths - tree.lengths) > SHORTEST * tree.distances().mean()).mean(axis=0)
 
 
 def has_free_twigs(data: Judgments, fitted: Fitted) -> bool:

@@ -8,11 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from qoe_cli.spaces.branches import Branches
+from qoe_cli.spaces.branches import SHORTEST, Branches
 from qoe_cli.support.errors import InputError
-
-# Of the mean distance. A shorter inner branch is none, and its two ends are one node.
-SHORTEST = 0.002
 
 
 @dataclass(eq=False)

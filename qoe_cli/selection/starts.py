@@ -1,8 +1,7 @@
 """Where a fit begins: a random cloud where that is safe, the best of a few rough maps, or another model's fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -119,13 +118,6 @@ def after(observations: Observations, last: Fitted, model: Model, weights: Trial
         elif model.dim > 1 and fold < WIDE_TRIES // 2:
             origins.append(origins[0] | {"z": cloud})
     return origins
-
-
-def of_resamples(observations: Observations, fitted: Fitted) -> Callable[[TrialWeights], Params]:
-    """Where a refit to other weights of the trials starts: at the fit, or at a tree that is grown from those."""
-    if not fitted.space.discrete:
-        return lambda weights: fitted.params
-    return partial(Pulls(observations, fitted, observations.weigh()).start, fitted.model)
 
 
 def _is_laid_out(observations: Observations, model: Model) -> bool:

@@ -6,6 +6,9 @@ import numpy as np
 
 from qoe_cli.spaces.targets import Targets
 
+# Of the mean distance. A shorter inner branch is none, and its two ends are one node.
+SHORTEST = 0.005
+
 
 class Branches(NamedTuple):
     """A branch sets some items apart from the rest. Two items' distance is the length of the branches between them."""

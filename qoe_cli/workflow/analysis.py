@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,20 +14,21 @@ from qoe_cli.data.design import is_one_order_of_pairs
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.source import Source
 from qoe_cli.data.splits import Split
+from qoe_cli.fitting.model import Fitted
 from qoe_cli.fitting.observations import Observations, PackedStudy
 from qoe_cli.fitting.runtime.compiled import Clock
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import Solution
 from qoe_cli.inference.asymmetry import Asymmetry, asymmetry
 from qoe_cli.inference.groups import Comparison, comparable, compare_groups
-from qoe_cli.inference.intervals import FEWEST_REPLICATES, Units, resample, units_to_draw
+from qoe_cli.inference.intervals import FEWEST_REPLICATES, Units, resample, resample_tree, units_to_draw
 from qoe_cli.inference.misfit import Misfit, lack_of_fit
 from qoe_cli.inference.new_items import fits_old_space, old_maps
 from qoe_cli.inference.observers import own_scales
 from qoe_cli.inference.reliability import Reliability, split_half
 from qoe_cli.inference.reversal import Probe, probe
 from qoe_cli.inference.screening import Screening
-from qoe_cli.inference.trees import branch_support
+from qoe_cli.inference.trees import has_free_twigs
 from qoe_cli.inference.weak_axes import under_misfit, with_axes_that_could_hide
 from qoe_cli.participants.auto import Supported
 from qoe_cli.results.people import UNUSABLE
@@ -39,6 +40,15 @@ from qoe_cli.support.memory import release_freed_memory
 from qoe_cli.workflow.evaluation import Evaluation, evaluate
 from qoe_cli.workflow.packing import is_screened, study_of_split, whole_study
 from qoe_cli.workflow.training import Outcome, train
+
+
+class Tree(NamedTuple):
+    """What is inferred of the tree that stands beside the final map, or in its place."""
+
+    fitted: Fitted
+    has_free_twigs: bool
+    misfit: Misfit | None
+    replicates: list[Solution] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +73,7 @@ class Analysis:
     fits_old_space: bool | None = None  # under fixed_run
     asymmetry: Asymmetry | None = None
     replicates: list[Solution] | None = None
-    tree: "Analysis | None" = None  # the same of the final map's tree
-    support: np.ndarray | None = None  # of a tree: the share of resamples that have each branch
-
-    @property
-    def chosen(self) -> "Analysis":
-        return self.tree if self.tree and self.final.outcome.is_a_tree else self
+    tree: Tree | None = None
 
     @property
     def is_reversed(self) -> bool:
@@ -143,11 +148,8 @@ def with_intervals(analysis: Analysis, settings: Settings) -> Analysis:
     )
     count = max(settings.plan.bootstrap, FEWEST_REPLICATES * settings.is_of_own_data)
     replicates = resample(observations, fitted, analysis.units, count, wants_spare_axis, old)
-    if (tree := analysis.tree) and outcome.tree:
-        own, widening = outcome.tree.fitted, tree.misfit.widening if tree.misfit else 1.0
-        tree = replace(tree, support=branch_support(observations, own, analysis.units, count, widening))
-        if outcome.is_a_tree:
-            tree = replace(tree, replicates=resample(observations, own, analysis.units, count))
+    if tree := analysis.tree:
+        tree = tree._replace(replicates=resample_tree(observations, tree.fitted, analysis.units, replicates))
     return replace(analysis, replicates=replicates, tree=tree)
 
 
@@ -200,31 +202,23 @@ def _with_findings(analysis: Analysis, settings: Settings, study: PackedStudy) -
         elif analysis.has_meaningful_map and len(analysis.data.groups) > 1:
             jobs["groups"] = partial(_groups, analysis, Observations(final.train.data, study, observations.seed))
         jobs["asymmetry"] = partial(asymmetry, analysis.data, final.chosen.people.params or {})
-        jobs |= _checks_of_the_fit(analysis, n_splits)
-    if final.tree and analysis.has_meaningful_map:
-        tree = replace(analysis, final=final.tree)
-        jobs["tree"] = partial(_with_all, tree, _checks_of_the_fit(tree, n_splits * outcome.is_a_tree))
-    analysis = _with_all(analysis, jobs)
+        if analysis.units and analysis.has_meaningful_map and not fitted.model.embedding.holds_items:
+            jobs["misfit"] = partial(lack_of_fit, observations.data, fitted, analysis.units.of_comparison)
+        if analysis.has_meaningful_map and n_splits:
+            tree = outcome.tree.fitted if outcome.tree and outcome.is_a_tree else None
+            jobs["reliability"] = partial(split_half, observations, fitted, final.z, n_splits, tree)
+        if outcome.tree:
+            jobs["tree"] = partial(_tree, analysis, outcome.tree.fitted)
+    found = side_by_side(lambda job: job(), list(jobs.values()), len(analysis.data))
+    analysis = replace(analysis, **dict(zip(jobs, found, strict=True)))
     if analysis.evidence and analysis.misfit and final.loss.can_be_calibrated:
         return replace(analysis, evidence=under_misfit(analysis.evidence, analysis.misfit.ratio))
     return analysis
 
 
-def _checks_of_the_fit(analysis: Analysis, n_splits: int) -> dict[str, Callable[[], Any]]:
-    outcome, jobs = analysis.final.outcome, dict[str, Callable[[], Any]]()
-    if not (outcome.selection and analysis.has_meaningful_map):
-        return jobs
-    observations, fitted = outcome.observations, outcome.selection.fitted
-    if analysis.units and not fitted.model.embedding.holds_items:
-        jobs["misfit"] = partial(lack_of_fit, observations.data, fitted, analysis.units.of_comparison)
-    if n_splits:
-        jobs["reliability"] = partial(split_half, observations, fitted, analysis.final.z, n_splits)
-    return jobs
-
-
-def _with_all(analysis: Analysis, jobs: dict[str, Callable[[], Any]]) -> Analysis:
-    found = side_by_side(lambda job: job(), list(jobs.values()), len(analysis.data))
-    return replace(analysis, **dict(zip(jobs, found, strict=True)))
+def _tree(analysis: Analysis, fitted: Fitted) -> Tree:
+    data, units = analysis.final.outcome.observations.data, analysis.units
+    return Tree(fitted, has_free_twigs(data, fitted), lack_of_fit(data, fitted, units.of_comparison) if units else None)
 
 
 def _groups(analysis: Analysis, everybody: Observations) -> Comparison | None:

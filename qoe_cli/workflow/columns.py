@@ -24,7 +24,7 @@ from qoe_cli.workflow.evaluation import Evaluation
 
 def of_map(analysis: Analysis, settings: Settings) -> Row:
     """Where a tree is the model of the answers, it gives the errors and the noise, and the map beside it the axes."""
-    data, final, chosen = analysis.data, analysis.final, analysis.chosen.final
+    data, final, chosen = analysis.data, analysis.final, analysis.final.chosen
     row: Row = {
         "dim": final.model.dim,
         "optimizer": None,
@@ -55,17 +55,16 @@ def of_map(analysis: Analysis, settings: Settings) -> Row:
     if evidence := analysis.evidence:
         row |= {"dim_low": evidence.low, "dim_high": evidence.high, "judgments_needed": evidence.judgments_needed}
         row |= {"weakest_axis": evidence.weakest_axis, "is_clustered": evidence.is_clustered}
-    if misfit := analysis.chosen.misfit:
+    if misfit := analysis.tree.misfit if analysis.tree and chosen is not final else analysis.misfit:
         row |= {"misfit": misfit.ratio, "misfit_p": misfit.p, "widening": misfit.widening}
     if analysis.is_from_a_matrix:
         row |= {"is_from_matrix": True} | dict.fromkeys(["dim_low", "dim_high", "weakest_axis", "judgments_needed"])
     if groups := analysis.groups:
         row |= {"group_p": groups.p, "smallest_group_p": groups.smallest_p, "group_noise_p": groups.noise_p}
         row["groups_differ_in"] = groups.differ_in
-    if halves := analysis.chosen.reliability:
+    if halves := analysis.reliability:
+        axes = halves.of_axes[: len(final.spectrum)]
         row |= {"reliability": halves.of_distances, "halved": halves.halved}
-    if analysis.reliability:
-        axes = analysis.reliability.of_axes[: len(final.spectrum)]
         row["replicated_axes"] = int((axes >= REPLICATED).sum()) if len(axes) else None
     return row
 
@@ -113,7 +112,7 @@ def keys_of_space(evaluation: Evaluation, settings: Settings) -> Config:
 def _about_the_space(analysis: Analysis, settings: Settings) -> Row:
     final, tested, keys = analysis.final, analysis.tested, keys_of_space(analysis.final, settings)
     row: Row = {"space": keys["space"], "space_distance": keys.get("space.distance"), "space_keys": json.dumps(keys)}
-    if analysis.chosen is not analysis:
+    if final.outcome.is_a_tree:
         row["space"] = final.outcome.geometries.winner.name if final.outcome.geometries else settings.config["space"]
     if tested is not final:
         row["tested_space"] = json.dumps([keys_of_space(tested, settings), fitted_space(tested)])

@@ -5,12 +5,17 @@ import pandas as pd
 
 from qoe_cli.fitting.model import Fitted
 from qoe_cli.inference.asymmetry import Asymmetry
-from qoe_cli.inference.trees import has_free_twigs
+from qoe_cli.inference.trees import branch_support
 from qoe_cli.selection.moves.geometry import Geometries
+from qoe_cli.spaces.branches import Branches
 from qoe_cli.spaces.tree import Tree
 from qoe_cli.support.randomness import stream
 from qoe_cli.workflow.analysis import Analysis
 from qoe_cli.workflow.tables import MOST_POINTS
+
+# Where the answers leave the twigs' common length free, the shortest twig is taken to be this share of the mean inner
+# branch, and the resamples spread it from 0 to 1. It is under a half since 0 is a likely truth, and must be covered.
+USUAL_TWIG = 0.25
 
 
 def of_map(analysis: Analysis) -> dict[str, pd.DataFrame]:
@@ -20,26 +25,26 @@ def of_map(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 
 def of_tree(analysis: Analysis) -> dict[str, pd.DataFrame]:
-    """A branch lists the numbers of the items on one side of it.
-
-    Where the answers leave the twigs' common length free, the shortest twig may be anything up to a mean inner
-    branch. The tree takes the middle of that range, and its resamples spread over all of it.
-    """
-    if not ((tree := analysis.tree) and (selection := tree.final.outcome.selection)):
+    """A branch lists the numbers of the items on one side of it."""
+    if not (tree := analysis.tree):
         return {}
-    is_free = has_free_twigs(tree.final.outcome.observations.data, selection.fitted)
 
-    def table(fitted: Fitted, share: float) -> pd.DataFrame:
+    def branches(fitted: Fitted, share: float) -> Branches:
         space = fitted.space
         assert isinstance(space, Tree)
-        members, lengths = space.branches(fitted.z).with_shortest_twig(share) if is_free else space.branches(fitted.z)
-        return pd.DataFrame({"members": list(map(np.flatnonzero, members.T)), "length": lengths})
+        return space.branches(fitted.z).with_shortest_twig(share) if tree.has_free_twigs else space.branches(fitted.z)
 
-    found = {"branches": table(selection.fitted, 0.5).assign(support=np.nan if tree.support is None else tree.support)}
-    if copies := tree.replicates:
-        tables = (table(each.fitted, (n + 0.5) / len(copies)).assign(replicate=n) for n, each in enumerate(copies))
-        found["branch_replicates"] = pd.concat(tables)
+    own, solutions = branches(tree.fitted, USUAL_TWIG), tree.replicates or []
+    copies = [branches(each.fitted, (number + 0.5) / len(solutions)) for number, each in enumerate(solutions)]
+    support = branch_support(own, copies, tree.misfit.widening if tree.misfit else 1.0) if copies else np.nan
+    found = {"branches": _table(own).assign(support=support)}
+    if copies and analysis.final.outcome.is_a_tree:
+        found["branch_replicates"] = pd.concat(_table(each).assign(replicate=n) for n, each in enumerate(copies))
     return {name: each[each["members"].map(len) > 0].reset_index(drop=True) for name, each in found.items()}
+
+
+def _table(branches: Branches) -> pd.DataFrame:
+    return pd.DataFrame({"members": list(map(np.flatnonzero, branches.members.T)), "length": branches.lengths})
 
 
 def _candidates(geometries: Geometries) -> pd.DataFrame:

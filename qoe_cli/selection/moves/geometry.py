@@ -110,19 +110,31 @@ class _Contest:
         first_fold = replace(self.folds, held=self.folds.held[:1])
         self.on_first_fold = HeldOut(first_fold, euclidean.model, euclidean.solutions[:1])
         self.pulls = cache(
-            lambda fold: Pulls(self.folds.observations, euclidean.solutions[fold].fitted, self.folds.weights[fold])
+            lambda origin, fold: Pulls(self.folds.observations, origin.solutions[fold].fitted, self.folds.weights[fold])
         )
+        # A power or the items' effects may only have made up for the wrong geometry, and have bent the map to do so.
+        self.origins = {euclidean: euclidean.model}
+        if not _is_plain(model := euclidean.model) and (
+            plain := [each for each in search.trail if _is_plain(each.model)]
+        ):
+            best = min(plain, key=search.cost)
+            power = {name: value for name, value in best.model.held.items() if name == "power"}
+            self.origins[best] = replace(model, has_item_effects=False).holding(power)
 
     def tried(self, name: str, space: Space) -> Candidate:
         """In three stages, each of which costs more: on one fold, on all of them, and with every move made anew."""
-        first = self._best_on_first_fold(space)
+        (origin, first), *others = ((each, self._best_on_first_fold(space, each)) for each in self.origins)
+        for plain, own in others:
+            if own.loss < first.loss and self._expected_loss(own) < self._expected_loss(first):
+                origin, first = plain, own
         gain = compare(self.on_first_fold, first)
         if -gain.nats > max(CHARGE_OF_A_TERM, FAR_BEHIND * gain.error):
             return Candidate(name, first, Gain(*(each * self.folds.share / first.folds.share for each in gain)))
-        origins = [[first.solutions[0].params], *([self._start(first.model, n)] for n in range(1, len(self.folds)))]
-        scored, search = held_out(self.folds, first.model, origins, is_warm=space.can_be_laid_out), None
+        rest = ([self._start(first.model, origin, fold)] for fold in range(1, len(self.folds)))
+        scored = held_out(self.folds, first.model, [[first.solutions[0].params], *rest], is_warm=space.can_be_laid_out)
         if space.discrete and not compare(scored, self.euclidean).is_clear(standard_errors=FAR_BEHIND):
             scored = regrown(scored)
+        search = None
         if self.search.is_behind(self.euclidean, scored, 1) or not space.can_be_laid_out:
             search = self.search_from(scored.model)
             scored = search.run(scored.model, [each.params for each in scored.solutions], is_warm=True)
@@ -132,50 +144,52 @@ class _Contest:
         """After the charges, since a map that needs further axes to keep up with a geometry is the poorer account."""
         gain = compare(self.euclidean, scored)
         is_ahead = gain.is_clear(CHARGE_OF_A_TERM) and self.search.is_behind(self.euclidean, scored, STANDARD_ERRORS)
+        is_ahead &= scored.model.width > 1  # A line is Euclidean.
         if not (is_ahead and self.data.has_dependent_rows.all()):
             return is_ahead
         # A sorting's or a screen's likelihood is only rough, so the order of the pairs must say the same.
         theirs, ours = (each.totals(lambda side: side.errors) for each in (self.euclidean, scored))
         return Gain.of(theirs - ours, self.folds.totals(1.0)).is_clear(SHARE_OF_ERRORS * ours.sum(), STANDARD_ERRORS)
 
-    def _best_on_first_fold(self, space: Space) -> HeldOut:
+    def _best_on_first_fold(self, space: Space, origin: HeldOut) -> HeldOut:
         """By its training answers. A map in the wrong geometry gets further axes, so the dimension is walked down."""
-        dims = self._dims(space)
-        model = in_geometry(self.euclidean.model, space, dims[0])
-        factors = SHARPNESS_IF_BOUNDED if space.is_periodic or space.has_constraint else (1.0,)
-        versions = [replace(model, loss=model.loss.sharpened(factor)) for factor in factors]
-        if model.has_item_effects:
-            # They may only have made up for the wrong geometry.
-            versions += [replace(each, has_item_effects=False) for each in versions]
-        best = min(map(self._on_first_fold, versions), key=self._expected_loss)
+
+        def fitted(model: Model) -> HeldOut:
+            start = self._start(model, origin, 0)
+            return held_out(self.on_first_fold.folds, model, [[start]], is_warm=space.can_be_laid_out)
+
+        dims = self._dims(space, origin.model.dim)
+        model = in_geometry(self.origins[origin], space, dims[0])
+        factors = SHARPNESS_IF_BOUNDED if space.is_periodic or space.has_constraint else ()
+        versions = [replace(model, loss=model.loss.sharpened(each)) for each in factors if model.loss.can_be_calibrated]
+        best = min(map(fitted, versions or [model]), key=self._expected_loss)
         for dim in dims[1:]:
-            if self._expected_loss(lower := self._on_first_fold(replace(best.model, dim=dim))) > self._expected_loss(
-                best
-            ):
+            if self._expected_loss(lower := fitted(replace(best.model, dim=dim))) > self._expected_loss(best):
                 break
             best = lower
         return best
 
-    def _dims(self, space: Space) -> Sequence[int]:
-        dim, step = self.euclidean.model.dim, space.dim_step
+    def _dims(self, space: Space, dim: int) -> Sequence[int]:
+        step = space.dim_step
         if space.fixed_dim or not (self.search.tuning and space.has_coordinates):
             return [space.fixed_dim or -(-dim // step) * step]
         # A line is the same in every geometry that does not close it.
         lowest = step if space.width(step) > 1 else 2
         return range(max(-(-dim // space.freedom(step)) * step, lowest), lowest - 1, -step)
 
-    def _on_first_fold(self, model: Model) -> HeldOut:
-        return held_out(self.on_first_fold.folds, model, [[self._start(model, 0)]], is_warm=model.space.can_be_laid_out)
-
     def _expected_loss(self, scored: HeldOut) -> float:
         per_item = scored.model.space.freedom(scored.model.dim) + scored.model.has_item_effects
         return scored.solutions[0].nats + (OPTIMISM + CHARGE) * per_item * self.data.n_items
 
-    def _start(self, model: Model, fold: int) -> Params:
+    def _start(self, model: Model, origin: HeldOut, fold: int) -> Params:
         if model.space.can_be_laid_out:
-            return self.pulls(fold).start(model)
+            return self.pulls(origin, fold).start(model)
         observations = self.folds.observations
         return starts.start(observations, model, self.folds.weights[fold], observations.stream("geometry", fold))
+
+
+def _is_plain(model: Model) -> bool:
+    return not model.has_item_effects and ("power" in model.held or "power" not in model.loss.parameters())
 
 
 def _scored(candidate: Candidate) -> HeldOut:
