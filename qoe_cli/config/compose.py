@@ -134,6 +134,9 @@ def _job(values: Mapping[str, Any], config_dir: Path | None) -> Config:
 
 def keys_of(group: str, name: str, config_dir: Path | None) -> Config:
     """Those of one component, as its YAML file has them."""
+    if not config_dir:
+        # Hydra would take a tenth of a second.
+        return flatten({group: {key: each for key, each in registry.defaults(group, name).items() if key != TARGET}})
     return {key: value for key, value in _composed({group: name}, config_dir).items() if key.partition(".")[0] == group}
 
 
