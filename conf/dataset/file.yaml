@@ -20,6 +20,8 @@ item_file: null
 item_variable: null  # the variable with the names, in a file of arrays
 first_id: null  # 0 or 1: the id of the first row of item_file
 skip_bad_rows: false
+people_file: null  # a row for each participant, with their group and their traits
+reference: null  # the group that the others are set against. By default, the first in the file
 exclude: null  # [participant,...]
 min_catch: null  # drop participants whose accuracy on catch trials is lower
 features: null  # a file with the items' features, for embedding=linear

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 import pyarrow as pa
 
+from qoe_cli.api.advice import SHORT, advising, in_python
 from qoe_cli.api.notebook import PathName, Run, as_list, saved
 from qoe_cli.catalog.keys import spelled
 from qoe_cli.catalog.registry import config_folder
@@ -31,10 +32,9 @@ if TYPE_CHECKING:
 __all__ = ["Run", "analyze", "fit", "load", "plot", "rows", "sweep", "table"]
 
 Names = str | Sequence[str]
-# Keys for the data set, by the shorter names that the functions take.
-SHORT = {name: f"dataset__{name}" for name in ("layout", "columns", "values", "features")}
 
 
+@advising
 def fit(judgments: Any = None, *, out: PathName | None = None, config_dir: PathName | None = None, **keys: Any) -> Run:
     """Fit one run, as `qoe run` does.
 
@@ -44,8 +44,9 @@ def fit(judgments: Any = None, *, out: PathName | None = None, config_dir: PathN
         out: the folder to store the run in. Without one, it is not stored.
         config_dir: a folder of your own YAML files.
         **keys: those of `qoe run`, with __ for a dot: `dim="auto", split__ratio=0`. A component is a name or an
-            object, as in `loss=Focal(1.0)`. `layout`, `columns`, `values` and `features` are short for the keys of
-            the data set. An array needs a `layout`, and `features` may be a table or an array too.
+            object, as in `loss=Focal(1.0)`. `layout`, `columns`, `values`, `features`, `people_file` and
+            `reference` are short for the keys of the data set. An array needs a `layout`. `features` and
+            `people_file` may be tables too.
 
     Returns:
         The run. Bad input raises InputError, and a fit that diverges ArithmeticError.
@@ -63,6 +64,7 @@ def fit(judgments: Any = None, *, out: PathName | None = None, config_dir: PathN
     return _finished(make_run(job, read, None if out is None else user_path(out)), read, out)
 
 
+@advising
 def sweep(
     judgments: Any = None, *, out: PathName = "results", config_dir: PathName | None = None, **keys: Any
 ) -> pd.DataFrame:
@@ -93,20 +95,23 @@ def sweep(
     )
 
 
+@advising
 def analyze(
     judgments: Any,
     *,
     to: PathName | None = None,
     out: PathName = "results",
+    level: float | None = None,
     config_dir: PathName | None = None,
     **keys: Any,
 ) -> Run:
-    """Find the dimension, fit, resample and store, as `qoe analyze` does.
+    """Find the geometry and the dimension, fit, resample and store, as `qoe analyze` does.
 
     Args:
         judgments: as for `fit`.
         to: an HTML file for the report. `Run.report` can also write it later.
         out: the folder to store the run in.
+        level: of the run's intervals and regions, such as 95. By default it is 90.
         config_dir: a folder of your own YAML files.
         **keys: as for `fit`.
 
@@ -118,11 +123,13 @@ def analyze(
     typed, held = _typed(judgments, keys | {"out": out}, sweeps=False)
     job, read = workflow.prepare(typed, config_folder(config_dir), held)
     run = _finished(workflow.analyze(job, read), read, out)
+    run = run.at_level(level or run.level)
     if to is not None:
         run.report(to)
     return run
 
 
+@advising
 def load(
     out: PathName = "results",
     run: str | None = None,
@@ -144,11 +151,13 @@ def load(
     return Run.of(store.load(user_path(out), run, config_folder(config_dir)), user_path(out))
 
 
+@advising
 def rows(out: PathName = "results") -> pd.DataFrame:
     """The row of every run in the folder `out`, oldest first, with every column whichever release stored it."""
     return _as_frame(store.read_rows(user_path(out)))
 
 
+@advising
 def table(
     out: PathName = "results",
     *,
@@ -184,6 +193,7 @@ def table(
     return saved(comparison_table.render(_records(out, where), asked, kind), to, user_path(out))
 
 
+@advising
 def plot(
     kind: str | None = None,
     *,
@@ -222,8 +232,9 @@ def _typed(judgments: Any, keys: dict[str, Any], sweeps: bool) -> "tuple[Sweep, 
 
     keys = {SHORT.get(key, key): value for key, value in keys.items() if value is not None or key not in SHORT}
     held = {}
-    if not isinstance(keys.get("dataset__features"), str | os.PathLike | None):
-        held["features"] = Held(keys.pop("dataset__features"))
+    for name in ("features", "people_file"):
+        if not isinstance(keys.get(f"dataset__{name}"), str | os.PathLike | None):
+            held[name] = Held(keys.pop(f"dataset__{name}"))
     if judgments is None:
         return as_sweep(keys, sweeps), held
     is_built_in = isinstance(judgments, str) and judgments in choices("dataset") and not Path(judgments).exists()
@@ -250,7 +261,7 @@ def _finished(fitted: "StoredRun", read: "Source", out: PathName | None) -> Run:
     if fitted.row["status"] != "ok":
         raise ArithmeticError(fitted.row["message"])
     for warning in fitted.row["notices"] + fitted.row["warnings"]:
-        warnings.warn(warning, stacklevel=3)
+        warnings.warn(in_python(warning), stacklevel=4)
     run = Run.of(replace(fitted, judgments=read.data), user_path("results" if out is None else out))
     # A notebook may define the classes again, and this run must keep those that it was fitted with.
     _ = run.space, run.loss

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from qoe_cli.api.advice import advising, in_python
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.writing import ending, write
 from qoe_cli.support.errors import InputError, suggestion
@@ -47,16 +48,17 @@ class Run(StoredRun):
     def of(cls, run: StoredRun, out: Path) -> "Run":
         return cls(**{each.name: getattr(run, each.name) for each in fields(StoredRun)}, out=out)
 
+    @advising
     def plot(self, kind: str = "map", *, to: PathName | None = None, **options: Any) -> "Figure":
         """Draw this run, as `qoe plot` does.
 
         Args:
-            kind: "map", "tsne", "scale", "spectrum", "dimension", "shepard", "learning", "participants", "groups"
-                or "kinds".
+            kind: "map", "tree", "scale", "tsne", "geometries", "dimension", "spectrum", "shepard", "asymmetry",
+                "learning", "participants", "weights", "traits", "groups" or "kinds".
             to: a PNG, SVG or PDF file to write it to.
-            **options: `title`, and `size` in inches. For a map also `axes`, which count from 1, `color`, `images`,
-                `names` ("all", "none" or a list), `features` (a file, a table, or True for the run's own) and
-                `against`.
+            **options: `title`, `level`, and `size` in inches. For a map also `axes`, which count from 1, `color`,
+                `images`, `names` ("all", "none" or a list), `features` (a file, a table, or True for the run's
+                own), `against`, `turn` and `regions`. For a tree, `clusters`.
 
         Returns:
             A Matplotlib figure.
@@ -67,6 +69,7 @@ class Run(StoredRun):
             raise InputError("x, by, metric and best_of are for several runs. Use qoe_cli.plot.")
         return saved_figure(drawing.of_one(self, asked, warnings.warn), to, self.out, self.input_paths)
 
+    @advising
     def report(self, to: PathName = "report.html") -> Path:
         """Write the report to the HTML file `to`, as `qoe report` does, and return its path."""
         from qoe_cli.report import page
@@ -75,6 +78,7 @@ class Run(StoredRun):
         saved(page.render(self), to, self.out, self.input_paths)
         return user_path(to)
 
+    @advising
     def compare(self, *others: Any, distance: str | None = None, similarity: bool = False) -> Comparison:
         """Set the map against features, matrices or another run, as `qoe compare` does.
 
@@ -107,10 +111,15 @@ class Run(StoredRun):
         return Comparison(found.text(), *tables, found.one.directions if found.one else pd.DataFrame(), figure)
 
     def _repr_html_(self) -> str:
-        from qoe_cli.report import summary
+        from qoe_cli.report import glance, summary
 
-        paragraphs = [*summary.findings(self), *summary.concerns(self), *self.row["warnings"], repr(self).strip("<>")]
-        return f"<h4>{escape(summary.headline(self))}</h4>" + "".join(f"<p>{escape(each)}</p>" for each in paragraphs)
+        paragraphs = [*map(in_python, self.row["warnings"]), repr(self).strip("<>")]
+        head = f"<h4>{escape(summary.headline(self))}</h4><pre>{escape(glance.glance(self))}</pre>"
+        return head + "".join(f"<p>{escape(each)}</p>" for each in paragraphs)
+
+
+for _name in ("intervals", "item_intervals", "ranks", "scale", "groups", "traits", "tree", "transform", "at_level"):
+    setattr(Run, _name, advising(getattr(StoredRun, _name)))
 
 
 def as_list(names: Any) -> list[str]:

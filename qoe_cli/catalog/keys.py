@@ -9,7 +9,14 @@ Config: TypeAlias = dict[str, Any]
 # The groups of conf/ whose choices are classes. An experiment is a group too, but only sets other keys.
 COMPONENTS = ("dataset", "space", "loss", "regularizer", "optimizer", "participants", "embedding")
 GROUPS = (*COMPONENTS, "experiment")
-INPUT_PATHS = ("dataset.path", "dataset.item_file", "dataset.design", "dataset.words", "dataset.features")
+INPUT_PATHS = (
+    "dataset.path",
+    "dataset.item_file",
+    "dataset.design",
+    "dataset.words",
+    "dataset.features",
+    "dataset.people_file",
+)
 PATHS = (*INPUT_PATHS, "out")
 # How runs were made, which changes no result.
 LOGISTICS = ("repeats", "out", "resume", "device")

@@ -1,4 +1,4 @@
-"""From choices, ratings, sortings or a matrix to a report: check them, find the dimension, fit, resample and store.
+"""From choices, ratings, sortings or a matrix to a report: check them, find the geometry, fit, resample and store.
 
   qoe analyze answers.csv --to report.html
   qoe analyze answers.csv dataset.item_file=items.csv dim=2
@@ -13,7 +13,7 @@ import threading
 from importlib import import_module
 from pathlib import Path
 
-from qoe_cli.cli.arguments import add_config_dir, add_file, typed_keys
+from qoe_cli.cli.arguments import add_config_dir, add_file, add_level, typed_keys
 from qoe_cli.cli.progress import Progress
 from qoe_cli.results.writing import ending, require_targets, write
 from qoe_cli.support.paths import user_path
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", type=user_path, default=Path("report.html"), metavar="FILE", help="default: report.html"
     )
+    add_level(parser)
     add_config_dir(parser)
 
 
@@ -41,7 +42,7 @@ def main(arguments: argparse.Namespace) -> int:
     progress = Progress(1)
     for warning in read.warnings:
         progress.warn(warning)
-    print(f"Read {Path(arguments.file).name}: {read.description[0]} {read.description[1]}", flush=True)
+    print(f"Read {Path(arguments.file).name}: {read.description[0]}\n{read.description[1]}", flush=True)
     # What the report needs loads while the fit compiles, which leaves the interpreter idle.
     threading.Thread(target=lambda: [import_module(name) for name in FOR_THE_REPORT]).start()
     with progress.shown():
@@ -49,9 +50,10 @@ def main(arguments: argparse.Namespace) -> int:
         progress.done(run.row)
     if run.row["status"] != "ok":
         return 1
-    from qoe_cli.report import page, summary
+    from qoe_cli.report import glance, page
 
-    print(*run.row["notices"], summary.headline(run), *summary.findings(run), *summary.concerns(run), sep="\n")
+    run = run.at_level(arguments.level or run.level)
+    print(*run.row["notices"], "", glance.glance(run), "", sep="\n")
     print(f"Run {run.id} is stored in {settings.plan.out}. The report is:")
     write({arguments.to: page.render(run).encode()}, user_path(settings.plan.out))
     return 0

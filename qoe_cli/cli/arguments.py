@@ -26,6 +26,17 @@ def typed_keys(arguments: argparse.Namespace) -> "Sweep":
     return overrides.parse(arguments.overrides, arguments.config_dir)
 
 
+def add_level(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--level", type=_percentage, metavar="PERCENT", help="of intervals and regions (default: 90)")
+
+
+def _percentage(text: str) -> float:
+    value = float(text.removesuffix("%"))
+    if not (0.5 <= value <= 0.999 or 50 <= value <= 99.9):
+        raise argparse.ArgumentTypeError(f"expected a percentage from 50 to 99.9, such as 95, not {text}")
+    return value
+
+
 def add_task(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--task",

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from qoe_cli.cli import stored
-from qoe_cli.cli.arguments import positive
+from qoe_cli.cli.arguments import add_level, positive
 from qoe_cli.results.writing import write
 from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import user_path
@@ -24,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--ids", action="store_true", help="add the ids from participants' links, to pay them")
     parser.add_argument("--all", action="store_true", help="add the fit's diagnostics and curves")
     parser.add_argument("--clusters", type=positive, metavar="K", help="cut the run's tree into so many clusters")
+    add_level(parser)
     stored.add_source(parser)
 
 

@@ -17,7 +17,7 @@ COMMANDS = {
     "analyze": "from a file of judgments to a map, its dimension and a report",
     "run": "fit one embedding, or a sweep of them",
     "check": "read a file of judgments back in words, and warn of its faults",
-    "plan": "simulate how many answers a study needs",
+    "plan": "simulate how many answers a map needs, or the power of a test of groups",
     "ask": "write a first round of questions, or the most informative next one",
     "serve": "collect answers in participants' browsers",
     "withdraw": "erase a participant from a study",

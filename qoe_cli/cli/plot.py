@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from qoe_cli.cli import stored
-from qoe_cli.cli.arguments import positive
+from qoe_cli.cli.arguments import add_level, positive
 from qoe_cli.results.writing import ending, write
 from qoe_cli.support.paths import user_path
 
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "kind",
         nargs="?",
         help="map (the default), tree, scale, tsne, geometries, dimension, spectrum, shepard, asymmetry, learning, "
-        "participants, groups or kinds",
+        "participants, weights, traits, groups or kinds",
     )
     parser.add_argument("--x", metavar="KEY", help="the swept key")
     parser.add_argument("--by", type=stored.names, metavar="KEYS", help="a line for each (default: all that vary)")
@@ -34,12 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--title", help="in place of the usual one; an empty one leaves it out")
     parser.add_argument("--size", type=_size, metavar="WxH", help="in inches, such as 6x4")
     of_maps = parser.add_argument_group("of a map")
-    of_maps.add_argument("--axes", type=_axes, metavar="A,B", help="which two to draw (default: 1,2)")
+    of_maps.add_argument(
+        "--axes", type=_axes, metavar="A,B", help="which two to draw, also of groups and weights (default: 1,2)"
+    )
     of_maps.add_argument("--color", metavar="COLUMN", help="label, error, none, or a feature (default: label)")
     of_maps.add_argument("--names", type=stored.names, help="all, none, or some with commas (default: those that fit)")
     of_maps.add_argument(
         "--against", metavar="COLUMN", help="draw axis 1 against a numeric feature, or the number in each name"
     )
+    of_maps.add_argument("--turn", metavar="COLUMN", help="turn the map so that this feature rises from left to right")
+    of_maps.add_argument("--no-regions", dest="regions", action="store_false", help="leave out the confidence regions")
     of_maps.add_argument("--images", action="store_true", help="draw the items' images as the points")
     of_maps.add_argument(
         "--features",
@@ -50,6 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="draw arrows for the features that the map predicts, from FILE or else from dataset.item_file",
     )
     parser.add_argument("--clusters", type=positive, metavar="K", help="colour a tree by so many clusters")
+    add_level(parser)
     stored.add_source(parser)
 
 

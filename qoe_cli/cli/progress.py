@@ -9,14 +9,14 @@ from typing import Any
 from qoe_cli.support.progress import Stage, watching
 
 SECONDS_BEFORE_SHOWING = 2
-SECONDS_BETWEEN_UPDATES, SECONDS_BETWEEN_UPDATES_IN_A_LOG = 0.2, 5
+SECONDS_BETWEEN_UPDATES, SECONDS_BETWEEN_LINES_OF_A_LOG = 0.2, 5
 
 
 class Progress:
     """The stage that is under way, and for a sweep a bar of its runs. A short single run shows nothing."""
 
     def __init__(self, total: int) -> None:
-        self.total = total
+        self.total, self.n_done = total, 0
         self.said: set[str] = set()
         self.lock = threading.RLock()
 
@@ -25,8 +25,10 @@ class Progress:
         from tqdm import tqdm
 
         single = {"delay": SECONDS_BEFORE_SHOWING, "bar_format": "{desc}", "leave": False} if self.total == 1 else {}
-        pace = SECONDS_BETWEEN_UPDATES if sys.stderr.isatty() else SECONDS_BETWEEN_UPDATES_IN_A_LOG
-        self.bar = tqdm(total=self.total, unit="run", mininterval=pace, miniters=0, smoothing=0, **single)
+        # A bar redraws its line, which would fill a log file with carriage returns.
+        self.bar = tqdm(
+            total=self.total, unit="run", miniters=0, smoothing=0, disable=not sys.stderr.isatty(), **single
+        )
         has_ended = threading.Event()
         with self.bar, watching() as stages:
             ticker = threading.Thread(target=self._tick, args=[stages, has_ended], daemon=True)
@@ -39,6 +41,7 @@ class Progress:
 
     def done(self, row: dict[str, Any]) -> None:
         with self.lock:
+            self.n_done += 1
             self.bar.update()
             if self.total == 1:
                 self.bar.close()
@@ -58,9 +61,11 @@ class Progress:
         self._say(f"Warning: {warning}")
 
     def _tick(self, stages: list[Stage], has_ended: threading.Event) -> None:
-        while not has_ended.wait(SECONDS_BETWEEN_UPDATES):
+        while not has_ended.wait(SECONDS_BETWEEN_UPDATES if sys.stderr.isatty() else SECONDS_BETWEEN_LINES_OF_A_LOG):
             for oldest in stages[:1]:
                 with self.lock:
+                    if not sys.stderr.isatty():
+                        self._say(f"{self.n_done:,} of {self.total:,} runs are done. " * (self.total > 1) + str(oldest))
                     show = self.bar.set_description_str if self.total == 1 else self.bar.set_postfix_str
                     show(str(oldest), refresh=False)
                     self.bar.update(0)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from qoe_cli.cli import stored
+from qoe_cli.cli.arguments import add_level
 from qoe_cli.results.writing import ending, write
 from qoe_cli.support.paths import user_path
 
@@ -12,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to", type=user_path, default=Path("report.html"), metavar="FILE", help="default: report.html"
     )
+    add_level(parser)
     stored.add_source(parser)
 
 

@@ -21,6 +21,7 @@ from qoe_cli.catalog.keys import COMPONENTS, spelled
 from qoe_cli.catalog.registry import choices
 from qoe_cli.cli.arguments import add_config_dir
 from qoe_cli.cli.progress import Progress
+from qoe_cli.support.paths import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,12 +59,12 @@ def main(arguments: argparse.Namespace) -> int:
     else:
         with progress.shown():
             rows = sweep.run_all(jobs, largest, progress.done)
-    print(_summary(rows, Path(jobs[0].plan.out)))
+    print(_summary(rows, Path(jobs[0].plan.out), arguments.config_dir))
     return int(any(row["status"] != "ok" for row in rows))
 
 
-def _summary(rows: list[dict[str, Any]], out: Path) -> str:
-    from qoe_cli.report import words
+def _summary(rows: list[dict[str, Any]], out: Path, config_dir: Path | None) -> str:
+    from qoe_cli.report import glance, words
     from qoe_cli.results import store
 
     if len(rows) > 1:
@@ -76,4 +77,8 @@ def _summary(rows: list[dict[str, Any]], out: Path) -> str:
     [row] = rows
     kinds = ["runs", "embeddings"] if row["status"] == "ok" else ["runs"]
     files = " and ".join(str(store.path_of(out, kind, row["run_id"])) for kind in kinds)
-    return "\n".join([*words.summary(row), f"Stored in {files}"])
+    found = f"Failed: {row['message']}"
+    if row["status"] == "ok":
+        found = glance.glance(store.load(user_path(out), row["run_id"], config_dir), tells_of_the_fit=True)
+    read = f"Read {words.data_name(row)}: {row['data_check'][0]}"
+    return "\n".join([read, *row["notices"], "", found, "", f"Stored in {files}"])

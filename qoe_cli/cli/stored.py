@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> "StoredRun":
         warn("This run found no structure, so its positions mean nothing.")
     for sentence in loaded.interruption:
         warn(sentence)
-    return loaded
+    return loaded.at_level(getattr(arguments, "level", None) or loaded.level)
 
 
 def selection(arguments: argparse.Namespace) -> "list[Record]":

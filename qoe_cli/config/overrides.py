@@ -23,7 +23,7 @@ HONOURED = re.compile(
 )
 # Keys whose values hold the user's own names for columns, cells or people, in a dictionary or a list.
 NAMING = tuple(f"dataset.{key}" for key in ("columns", "where", "design_columns", "exclude", "swapped", "missing"))
-ONE_NAME = ("dataset.variable", "dataset.item_variable", "dataset.design_key", "dataset.encoding")
+ONE_NAME = ("dataset.variable", "dataset.item_variable", "dataset.design_key", "dataset.encoding", "dataset.reference")
 # Hydra reads such a list of answer codes itself, so that 1 and true keep their types.
 PLAIN_LIST = re.compile(r"[][\w, -]*", re.ASCII)
 

@@ -189,6 +189,10 @@ def describe(data: Judgments) -> list[str]:
             f"The first of the {block.name}: {names} {block.in_words(data.of_values.value[row])}.",
             f"The {block.name} cover {n_pairs:,} of the {data.n_items * (data.n_items - 1) // 2:,} pairs.",
         ]
+    if len(data.groups) > 1 and data.reference:
+        lines.append(f"The groups are {listing(data.groups, 12)}, and {data.reference} is the reference.")
+    if data.traits is not None:
+        lines.append(f"The participants' traits are {listing(data.traits.columns, 30)}.")
     if data.is_test.any():
         lines.append(f"Its own split has {counted(data.votes[data.is_test].sum(), 'test vote')} (split.by=given).")
     return [*lines, *data.notes]

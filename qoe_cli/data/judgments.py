@@ -54,6 +54,9 @@ class Judgments:
     group: np.ndarray | None = None  # for each comparison, an index into `groups`, or -1 where the file gave none
     groups: list[str] = field(default_factory=list)
     groups_per_person: int = 1  # more than 1 if anybody is in several groups, as before and after a treatment
+    reference: str | None = None  # the group that the others are set against
+    traits: pd.DataFrame | None = None  # numbers by participant, for those of whom any are known
+    questionnaire: pd.DataFrame | None = None  # of a served study, which stands in for dataset.people_file
     # For each comparison, how many answers were known when qoe ask chose its round. It is 0 in a first round.
     asked_after: np.ndarray | None = None
     # Where the file says in which order the options stood: a column for each place but the first, with 1 where a
@@ -234,6 +237,17 @@ class Judgments:
         table = np.zeros((self.n_members, len(self.groups) + 1), np.float32)
         table[self.member, -1 if self.group is None else self.group] = 1
         return table[:, :-1]
+
+    @property
+    def compares_people(self) -> bool:
+        return len(self.groups) > 1 or self.traits is not None
+
+    def covariates(self) -> np.ndarray:
+        """`membership`, and then each trait in standard deviations from its mean. A gap counts as the mean."""
+        if self.traits is None:
+            return self.membership()
+        traits = ((self.traits - self.traits.mean()) / self.traits.std()).reindex(self.subjects).fillna(0)
+        return np.hstack([self.membership(), traits.to_numpy(np.float32).repeat(self.groups_per_person, axis=0)])
 
     def one_vote_each(self) -> "Judgments":
         limits.enforce(self.n_votes, limits.COMPARISONS, "votes, taken one by one,")

@@ -15,10 +15,13 @@ from qoe_cli.data import checks, design
 from qoe_cli.data.exclusion import without_participants
 from qoe_cli.data.features import Features, with_features
 from qoe_cli.data.fixed import FixedMap, on_map
+from qoe_cli.data.held import Held
 from qoe_cli.data.judgments import Judgments
+from qoe_cli.data.people_file import read_people, with_people, with_reference
 from qoe_cli.data.sets.base import Dataset
 from qoe_cli.data.splits import sample
 from qoe_cli.support.errors import counted, listing
+from qoe_cli.support.paths import user_path
 
 THUMBNAIL_PIXELS = 96
 SOURCES_KEPT = 4
@@ -46,8 +49,12 @@ class Source:
 
     @cached_property
     def _of_features(self) -> str:
-        tables = [table for table in (self.data.features, self.data.predictors) if table is not None]
+        tables = [table for table in (self.data.features, self.data.predictors, self._traits) if table is not None]
         return "".join(_hashed(*map(_as_bytes, table.items())) for table in tables)
+
+    @property
+    def _traits(self) -> pd.DataFrame | None:
+        return None if self.data.traits is None else self.data.traits.reindex(self.data.subjects)
 
     @cached_property
     def description(self) -> list[str]:
@@ -92,7 +99,7 @@ def read(
                 data = data.take(~data.is_test).without_absent_participants()
             data = replace(data, listed=data.listed or data.items) if dataset.has_order else data
             features = Features.of(dataset, fits_features)
-            _kept[key] = checked(without_participants(data, dataset.exclude, dataset.min_catch), fixed, features)
+            _kept[key] = checked(_with_its_people(data, dataset), fixed, features)
             for old in list(_kept)[: -1 if len(data) > 1_000_000 else -SOURCES_KEPT]:
                 del _kept[old]
         source = _kept[key]
@@ -107,6 +114,14 @@ def forget() -> None:
     """Files may change between sweeps."""
     with _loading:
         _kept.clear()
+
+
+def _with_its_people(data: Judgments, dataset: Dataset) -> Judgments:
+    data, given = without_participants(data, dataset.exclude, dataset.min_catch), dataset.people_file
+    people = given.content if isinstance(given, Held) else user_path(given) if given else data.questionnaire
+    if people is not None:
+        data = with_people(data, read_people(people, getattr(dataset, "encoding", None)))
+    return with_reference(data, dataset.reference)
 
 
 def _hashed(*parts: bytes) -> str:

@@ -108,8 +108,12 @@ class Observations:
         is_large = len(study.data) > MOST_COMPARISONS_TO_SHARE
         return Observations(data, PackedStudy(data, study.keeps_trials_whole) if is_large else study, self.seed)
 
-    def row_by_row(self) -> "Observations":
-        """For weights by group. Trial numbers that start again in each condition make one trial of several groups."""
+    def by_member(self) -> "Observations":
+        """For weights by person or group. Trial numbers that start again in each condition join several in one."""
+        members = np.zeros(self.n_trials, int)
+        members[self.trial] = self.data.member
+        if np.array_equal(members[self.trial], self.data.member):
+            return self
         return Observations(self.data, PackedStudy(self.data, False, self.study.richest), self.seed)
 
     @cached_property

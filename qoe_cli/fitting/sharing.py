@@ -47,6 +47,9 @@ class Switched(Participants):
         lapse: Array = people.lapse
         return people._replace(lapse=self.is_on * lapse)
 
+    def for_fit(self, presence: np.ndarray) -> Participants:
+        return replace(self, inner=self.inner.for_fit(presence))  # type: ignore[arg-type]
+
     def penalty(self, params: Params, presence: Array) -> Array:
         return self.is_on * self.inner.penalty(params, presence)
 
@@ -76,8 +79,8 @@ def _as_richest(people: Participants, richest: Participants, data: Judgments, ha
     inner = Lapse(of_lapse)
     if people.stretches_axes or (richest.stretches_axes and has_axes):
         inner = people if isinstance(people, Weights) else Weights(1.0, of_lapse)
-        if inner.membership is None and len(data.groups) > 1:
-            inner = inner.round_groups(np.zeros((data.n_members, len(data.groups)), np.float32))
+        if inner.covariates is None and data.compares_people:
+            inner = replace(inner, covariates=0 * data.once(Judgments.covariates))
     return Switched(traceable(inner), float(not people.is_pooled))
 
 

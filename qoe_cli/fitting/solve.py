@@ -135,6 +135,7 @@ class _Request:
             strength *= 1 + VALUES_PER_ITEM * observations.data.n_items / n_votes
         centre, precision = fit.pull or Pull(self.blank["z"])
         likelihood = Likelihood.of(observations.data)
+        presence: Any = observations.presence(fit.weights) if self.layout.members else None
         objective = Objective(
             space=traceable(model.space.with_discrete(fit.start)),
             loss=traceable(model.loss),
@@ -143,8 +144,8 @@ class _Request:
             chunks=None,  # type: ignore[arg-type]
             free=free,
             seed=observations.seed % 2**31,
-            participants=traceable(model.participants),
-            presence=observations.presence(fit.weights) if self.layout.members else None,
+            participants=traceable(model.participants.for_fit(presence)),
+            presence=presence,
             per_vote=1 / n_votes,
             pull=Pull(resized(np.asarray(centre, np.float32), start["z"].shape), float(precision)),
             likelihood=likelihood._replace(blocks=tuple(map(traceable, likelihood.blocks))),

@@ -1,7 +1,4 @@
-"""Whether the groups' maps differ, and how. People are the units, and the test has a likelihood of its own.
-
-Everybody's answers pull on one shared map, and the test asks whether the groups pull it in different ways.
-"""
+"""Whether the map depends on people's groups or traits, and how. group_test.py has the test itself."""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -10,32 +7,24 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from qoe_cli.arrays import Params
 from qoe_cli.data.blocks.sortings import Sortings
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.embeddings.fixed import Fixed
-from qoe_cli.fitting.model import Fitted, Model
+from qoe_cli.fitting.model import Fitted
 from qoe_cli.fitting.observations import Observations
 from qoe_cli.fitting.solve import Fit, solved
-from qoe_cli.inference.permutation import Sample, p_values, resampled
+from qoe_cli.inference.group_test import NO_GROUP, Evidence, GroupTest
+from qoe_cli.inference.separation import own_separations
 from qoe_cli.losses.base import Loss
 from qoe_cli.losses.choice import Choice
 from qoe_cli.participants.weights import Weights
-from qoe_cli.results.groups import is_paired
 from qoe_cli.scoring.metrics import linear_misses
-from qoe_cli.scoring.predictions import predict
 from qoe_cli.scoring.uncertainty import SIGNIFICANT
 from qoe_cli.selection import starts
-from qoe_cli.selection.likelihood import likelihood_model
-from qoe_cli.selection.residuals import residuals
 from qoe_cli.support import progress
 
-# How the test's level is shared among three statistics: for a stretch, for any other change, and for one item.
-SHARES = (0.6, 0.15, 0.25)
 # If more items would have to be named, the difference is called spread over the map.
 MOST_MOVED, MOST_MOVED_SHARE = 12, 0.25
-# A larger study's people are pooled into this many sets for each group.
-MOST_UNITS = 100
 SPREAD_OF_WEIGHTS, WIDE_SPREAD = 0.35, 0.7
 # Beside moved items, a stretch is tested once for each of them, so at this level.
 SIGNIFICANT_BESIDE_ITEMS = 0.01
@@ -52,60 +41,63 @@ class Comparison:
     noise_p: float | None
     groups: pd.DataFrame  # how many people of each were compared, and their mean error on the shared map
     maps: dict[str, np.ndarray]
+    is_within: bool  # whether the people in two groups were compared with themselves
+    separations: pd.DataFrame | None  # see `own_separations`
+
+
+class Hypotheses(NamedTuple):
+    groups: Comparison | None
+    trait_p: pd.Series  # by trait, corrected for their number
     own_weights: pd.DataFrame | None  # see `_own_weights`
 
 
-class _Evidence(NamedTuple):
-    """Corrected for the number of pairs of groups."""
-
-    p: float
-    stretch_p: float
-    item_p: np.ndarray
-    # The squared length of the difference, at each item and as far as a stretch accounts for it.
-    at_item: np.ndarray
-    by_stretch: float
-
-
 def comparable(data: Judgments, is_attentive: np.ndarray | pd.Series) -> pd.DataFrame:
-    """The participant and the group of each member whose group has another, if two groups do."""
+    """The participant and the group of each member whose group has another, if two groups do, or who has traits."""
     if not data.subjects:
         return pd.DataFrame()
-    members = data.members().dropna()
+    members = data.members()
     members = members[np.asarray(is_attentive)[members.index // data.groups_per_person]]
-    members = members[members.group.map(members.group.value_counts()) > 1]
-    return members if members.group.nunique() > 1 else members[:0]
+    is_grouped = members.group.map(members.group.value_counts()) > 1
+    is_grouped &= members.group[is_grouped].nunique() > 1
+    has_traits = members.participant.isin([] if data.traits is None else data.traits.index)
+    if data.traits is not None and members.participant[has_traits].nunique() <= data.covariates().shape[1] + 1:
+        return members[:0]
+    return members.assign(group=members.group.where(is_grouped))[is_grouped | has_traits]
 
 
-def compare_groups(
+def weigh_hypotheses(
     observations: Observations, fitted: Fitted, loss: Loss, z: np.ndarray, members: pd.DataFrame
-) -> Comparison | None:
-    """`z` and `loss` are the run's, as stored. None if no two groups have enough people in both, or in only one."""
-    test = _Test(observations, fitted, fitted.model.dim if z.shape == fitted.z.shape else z.shape[1], members)
-    if not test.contrasts:
-        return None
-    most = min(MOST_MOVED, max(1, int(MOST_MOVED_SHARE * len(z))))
-    with progress.stage("Groups", "fit"):
+) -> Hypotheses:
+    """`z` and `loss` are the run's, as stored."""
+    test = GroupTest(observations, fitted, fitted.model.dim if z.shape == fitted.z.shape else z.shape[1], members)
+    with progress.stage("Groups and traits", "fit"):
         shared = test.fit(test.model, test.model.params_at(test.data, z), [])
-        first = test.evidence(shared, [])
-        errors, noise_p = test.noise(shared)
-        # Somebody who makes few piles contradicts the map more often, however careful they are.
-        noise_p = None if any(isinstance(block, Sortings) for block in test.data.blocks) else noise_p
-        if first.p < SIGNIFICANT:
-            item_p, moved, differ_in = _how(test, shared, first, most)
-        else:
-            item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if (noise_p or 1) < SIGNIFICANT else []
-        maps = test.own_maps(z, loss, [])
-        if not _are_related(list(maps.values()), moved + test.items_that_a_group_lacks()):
-            differ_in = ["many_items"] if first.p < SIGNIFICANT else []
-        elif "items" in differ_in:
-            maps = test.own_maps(z, loss, moved)
-    smallest = min(
-        1, len(test.contrasts) * min(each.smallest_p for each in test.samples(errors[:, None], errors * 0 + 1))
-    )
-    groups = test.units.assign(error=errors).groupby("group").agg(people=("people", "sum"), error=("error", "mean"))
-    own_weights = _own_weights(observations, fitted, loss, z, members)
+        groups = _compared(test, shared, fitted, loss, z) if test.contrasts else None
+        return Hypotheses(groups, test.of_traits(shared), _own_weights(observations, fitted, loss, z, members))
+
+
+def _compared(test: GroupTest, shared: Fitted, fitted: Fitted, loss: Loss, z: np.ndarray) -> Comparison:
+    first, most = test.evidence(shared, []), min(MOST_MOVED, max(1, int(MOST_MOVED_SHARE * len(z))))
+    errors, noise_p = test.noise(shared)
+    # Somebody who makes few piles contradicts the map more often, however careful they are.
+    noise_p = None if any(isinstance(block, Sortings) for block in test.data.blocks) else noise_p
+    if first.p < SIGNIFICANT:
+        item_p, moved, differ_in = _how(test, shared, first, most)
+    else:
+        item_p, moved, differ_in = first.item_p.clip(first.p), [], ["noise"] if (noise_p or 1) < SIGNIFICANT else []
+    maps = _own_maps(test, z, loss, [])
+    if not _are_related(list(maps.values()), moved + _items_that_a_group_lacks(test)):
+        differ_in = ["many_items"] if first.p < SIGNIFICANT else []
+    elif "items" in differ_in:
+        maps = _own_maps(test, z, loss, moved)
+    samples = test.samples(errors[:, None], errors * 0 + 1)
+    smallest = min(1, len(samples) * min(each.smallest_p for each in samples))
+    units = test.units.assign(error=errors)[test.units.group != NO_GROUP]
+    groups = units.groupby("group").agg(people=("people", "sum"), error=("error", "mean")).reset_index()
+    separations = own_separations(test, shared, fitted.model.has_item_effects) if test.data.labels else None
+    is_within = any(each.is_within for each in test.contrasts)
     return Comparison(
-        max(first.p, smallest), smallest, differ_in, item_p, noise_p, groups.reset_index(), maps, own_weights
+        max(first.p, smallest), smallest, differ_in, item_p, noise_p, groups, maps, is_within, separations
     )
 
 
@@ -125,7 +117,7 @@ def _own_weights(
     return members.join(pd.DataFrame(own.fitted.people.weights).add_prefix("w")).reset_index(drop=True)
 
 
-def _how(test: "_Test", shared: Fitted, evidence: _Evidence, most: int) -> tuple[np.ndarray, list[int], list[str]]:
+def _how(test: GroupTest, shared: Fitted, evidence: Evidence, most: int) -> tuple[np.ndarray, list[int], list[str]]:
     """Each step takes the explanation that accounts for the most, and tests what is left.
 
     An item is accounted for by dropping its trials, and a stretch by giving people their own weights. Otherwise
@@ -154,7 +146,7 @@ def _how(test: "_Test", shared: Fitted, evidence: _Evidence, most: int) -> tuple
     return item_p, moved, found or ["many_items"]
 
 
-def _is_a_stretch(test: "_Test", shared: Fitted, evidence: _Evidence, moved: list[int], clear: list[int]) -> bool:
+def _is_a_stretch(test: GroupTest, shared: Fitted, evidence: Evidence, moved: list[int], clear: list[int]) -> bool:
     """A spare axis can hold just the items that moved, so a stretch must also show without the `clear` ones."""
     level, without = SIGNIFICANT_BESIDE_ITEMS if moved else SIGNIFICANT, moved + clear
     if evidence.stretch_p >= level or evidence.by_stretch <= evidence.at_item[clear].sum():
@@ -173,122 +165,25 @@ def _are_related(maps: list[np.ndarray], without: list[int]) -> bool:
     )
 
 
-class _Test:
-    def __init__(self, observations: Observations, fitted: Fitted, dim: int, members: pd.DataFrame) -> None:
-        data = self.data = observations.data
-        self.observations = observations.row_by_row() if data.groups_per_person > 1 else observations
-        self.model, loss = likelihood_model(observations, fitted.space, dim), fitted.model.loss
-        if "power" in fitted.params and isinstance(loss, Choice):
-            self.model = self.model.holding({"power": fitted.params["power"]})
-        elif isinstance(loss, Choice) and loss.has_power:
-            self.model = replace(self.model, loss=replace(self.model.loss, power=loss.power))  # type: ignore[type-var]
-
-        # People are pooled only with others who are in the same groups.
-        design = members.groupby("participant").group.agg(tuple)
-        sets = design.groupby(design).ngroup() * MOST_UNITS + design.groupby(design).cumcount() % MOST_UNITS
-        by_unit = members.assign(person=members.participant.map(sets)).groupby(["group", "person"])
-        self.units = by_unit.size().reset_index(name="people")
-        self.unit = by_unit.ngroup().reindex(range(data.n_members), fill_value=-1).to_numpy()[data.member]
-        table = self.units.reset_index().pivot(index="person", columns="group", values="index")
-        self.contrasts = [found for pair in combinations(table, 2) if (found := _contrast(table[list(pair)]))]
-
-    def fit(self, model: Model, start: Params, without: list[int]) -> Fitted:
-        fit = Fit(start, self.observations.weigh(self._rows(without)), model.until_converged)
-        return solved(self.observations, model, [fit])[0].fitted
-
-    def evidence(self, shared: Fitted, without: list[int], allows_stretch: bool = False) -> _Evidence:
-        found, (n_items, width) = residuals(self.data, shared, self._rows(without), self.unit), shared.z.shape
-        values = found.displacement.reshape(len(self.units), -1)
-        along = values @ found.stretches
-        others = values - along @ found.stretches.T
-        n_along, n_contrasts = along.shape[1], len(self.contrasts)
-
-        def blocks(numbers: np.ndarray) -> np.ndarray:
-            parts = np.split(numbers, [n_along, n_along + values.shape[1]], axis=1)
-            return np.column_stack(
-                [*(part.sum(axis=1) for part in parts[:2]), parts[2].reshape(-1, n_items, width).sum(axis=2)]
-            )
-
-        results = []
-        for sample in self.samples(np.hstack([along, others, others if allows_stretch else values]), found.information):
-            ps = np.max([_p_values(each) for each in resampled(sample, blocks)], axis=0)
-            lengths = blocks(sample.difference[None] ** 2)[0]
-            overall, stretch, *items = (ps * n_contrasts).clip(max=1)
-            results.append(_Evidence(overall, stretch, np.array(items), lengths[2:], lengths[0]))
-        item_p = np.min([each.item_p for each in results], axis=0)
-        item_p[without] = 1
-        at_item = np.max([each.at_item for each in results], axis=0)
-        return _Evidence(
-            min(each.p for each in results),
-            min(each.stretch_p for each in results),
-            item_p,
-            at_item,
-            max(each.by_stretch for each in results),
-        )
-
-    def noise(self, shared: Fitted) -> tuple[np.ndarray, float | None]:
-        """Each unit's error on the shared map, and the p for a difference in it."""
-        rows = self.unit >= 0
-        data = self.data.take(rows)
-        wrong, votes = (
-            np.bincount(self.unit[rows], data.votes * each)
-            for each in (predict(shared.space, shared.z, data).errors, 1)
-        )
-        ps = [
-            max(p_values(each[:, 0])[0] for each in resampled(sample, lambda numbers: numbers))
-            for sample in self.samples((wrong / votes)[:, None], votes)
-        ]
-        return wrong / votes, min(1.0, len(ps) * min(ps))
-
-    def samples(self, values: np.ndarray, information: np.ndarray) -> list[Sample]:
-        """A unit counts by its information, but for no more than its group's median, since people also differ."""
-        weights = np.minimum(information, pd.Series(information).groupby(self.units.group).transform("median")) + 1e-12
-        weights = np.asarray(weights)
-        return [
-            Sample(values[second] - values[first], np.minimum(weights[first], weights[second]))
-            if is_within
-            else Sample(values[first + second], weights[first + second], np.arange(len(first + second)) >= len(first))
-            for first, second, is_within in self.contrasts
-        ]
-
-    def own_maps(self, z: np.ndarray, loss: Loss, moved: list[int]) -> dict[str, np.ndarray]:
-        """Each group's map beside the run's. If some items moved, the others stay where the run has them."""
-        observations, model, maps = self.observations, self.model, {}
-        if moved:
-            fixed = np.where(np.isin(np.arange(len(z)), moved)[:, None], np.nan, z)
-            model = replace(model, loss=loss, held={}, embedding=Fixed(fixed))
-        for name, units in self.units.groupby("group").indices.items():
-            weights = observations.weigh(np.isin(self.unit, units))
-            fresh = starts.start(observations, model, weights, observations.stream("groups"))
-            fits = [Fit(each, weights, model.until_converged) for each in (model.params_at(self.data, z), fresh)]
-            own = min(solved(observations, model, fits), key=lambda each: each.nats).z
-            maps[name] = own if moved else model.space.align(own, z)
-        return maps
-
-    def items_that_a_group_lacks(self) -> list[int]:
-        judged = (
-            set(self.data.pairs[np.isin(self.unit, units)].ravel())
-            for units in self.units.groupby("group").indices.values()
-        )
-        return sorted(set(range(self.data.n_items)) - set.intersection(*judged))
-
-    def _rows(self, without: list[int]) -> np.ndarray:
-        trial = self.observations.trial
-        return (self.unit >= 0) & ~np.isin(trial, trial[np.isin(self.data.pairs, without).any(axis=1)])
+def _own_maps(test: GroupTest, z: np.ndarray, loss: Loss, moved: list[int]) -> dict[str, np.ndarray]:
+    """Each group's map beside the run's. If some items moved, the others stay where the run has them."""
+    observations, model, maps = test.observations, test.model, {}
+    if moved:
+        fixed = np.where(np.isin(np.arange(len(z)), moved)[:, None], np.nan, z)
+        model = replace(model, loss=loss, held={}, embedding=Fixed(fixed))
+    for name in _names(test):
+        weights = observations.weigh(test.rows_of(name))
+        fresh = starts.start(observations, model, weights, observations.stream("groups"))
+        fits = [Fit(each, weights, model.until_converged) for each in (model.params_at(test.data, z), fresh)]
+        own = min(solved(observations, model, fits), key=lambda each: each.nats).z
+        maps[name] = own if moved else model.space.align(own, z)
+    return maps
 
 
-def _contrast(units: pd.DataFrame) -> tuple[list[int], list[int], bool] | None:
-    """From each person's unit in two groups: the units to compare, and whether they are the same people's."""
-    both = units.dropna()
-    apart = [units[name].drop(both.index).dropna() for name in units]
-    is_within = is_paired(len(both), *map(len, apart))
-    first, second = (each.astype(int).tolist() for each in ([both[name] for name in units] if is_within else apart))
-    return (first, second, is_within) if len(first) > 1 else None
+def _items_that_a_group_lacks(test: GroupTest) -> list[int]:
+    judged = [test.data.take(test.rows_of(name)).is_judged for name in _names(test)]
+    return np.flatnonzero(~np.all(judged, axis=0)).tolist()
 
 
-def _p_values(statistics: np.ndarray) -> np.ndarray:
-    """For any difference, for a stretch, and for each item, from the statistics of `_Test.evidence`'s blocks."""
-    largest = statistics[:, 2:].max(axis=1)
-    each = np.array([p_values(column) for column in (statistics[:, 0], statistics[:, 1], largest)])
-    overall = p_values(-(each / np.array(SHARES)[:, None]).min(axis=0))[0]
-    return np.array([overall, each[0, 0], *p_values(largest, statistics[0, 2:])])
+def _names(test: GroupTest) -> list[str]:
+    return sorted(set(test.units.group) - {NO_GROUP})

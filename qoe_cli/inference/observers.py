@@ -21,7 +21,7 @@ def own_scales(observations: Observations, fitted: Fitted) -> pd.DataFrame | Non
     parts = [part for part in parts if part[2].any()]
     # The bias is the screen's, and one observer's answers could hardly tell it from the curvature of their scale.
     model = fitted.model.holding({name: value for name, value in fitted.params.items() if name == "bias"})
-    observations = observations.row_by_row()
+    observations = observations.by_member()
     fits = [Fit(fitted.params, observations.weigh(rows), model.until_converged) for *_, rows in parts]
     with progress.stage("Observers", "scale", len(fits)):
         solutions = solved(observations, model, fits)

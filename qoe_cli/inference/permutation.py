@@ -40,10 +40,34 @@ class Sample(NamedTuple):
         return (1 + (size == 2 * second)) / comb(size, second)
 
 
-def resampled(sample: Sample, blocks: Blocks) -> list[np.ndarray]:
+class Slope(NamedTuple):
+    """The same for any regressor, with other ones held equal. For two groups alone, its statistic is Welch's too."""
+
+    values: np.ndarray
+    weights: np.ndarray
+    regressor: np.ndarray
+    others: np.ndarray  # people x regressors, besides a constant
+
+    @property
+    def design(self) -> np.ndarray:
+        return np.column_stack([self.regressor, np.ones(len(self.values)), self.others]) * self.weights[:, None] ** 0.5
+
+    @property
+    def difference(self) -> np.ndarray:
+        return np.linalg.pinv(self.design)[0] @ (self.values * self.weights[:, None] ** 0.5)
+
+    @property
+    def smallest_p(self) -> float:
+        """Of two groups."""
+        return Sample(self.values, self.weights, self.regressor > 0).smallest_p
+
+
+def resampled(sample: Sample | Slope, blocks: Blocks, most: int = MOST_RESAMPLES) -> list[np.ndarray]:
     """For each way to resample, the statistic of each block: first as observed, and then in each resample."""
     rng, size = stream(0, "groups"), len(sample.values)
-    count = int(np.clip(MOST_PRODUCTS / sample.values.size, FEWEST_RESAMPLES, MOST_RESAMPLES))
+    count = min(most, int(max(MOST_PRODUCTS / sample.values.size, FEWEST_RESAMPLES)))
+    if isinstance(sample, Slope):
+        return _of_slope(sample, blocks, max(count // 2, min(count, FEWEST_RESAMPLES)), rng)
     ones = np.ones((count + 1, size))
     random = np.vstack([ones[0], rng.normal(size=(count, size))])
     if sample.is_second is None:
@@ -61,6 +85,27 @@ def p_values(statistics: np.ndarray, observed: np.ndarray | None = None) -> np.n
     """The share of `statistics` that are at least each of `observed`, or else each of themselves."""
     observed = statistics if observed is None else observed
     return 1 - np.searchsorted(np.sort(statistics), observed - 1e-9 * abs(observed)) / len(statistics)
+
+
+def _of_slope(slope: Slope, blocks: Blocks, count: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """What the other regressors leave gets random signs, or is shuffled (Freedman and Lane, 1983)."""
+    design, size = slope.design, len(slope.values)
+    solver, values = np.linalg.pinv(design), slope.values * slope.weights[:, None] ** 0.5
+    left = (values - design[:, 1:] @ np.linalg.lstsq(design[:, 1:], values)[0]).astype(np.float32)
+    shares = solver[0] ** 2 / (1 - (design * solver.T).sum(axis=1)).clip(1e-9)
+    design, solver, shares = (each.astype(np.float32) for each in (design, solver, shares))
+
+    def statistics(draws: np.ndarray) -> np.ndarray:
+        coefficients = solver @ draws
+        return blocks(coefficients[:, 0] ** 2) / blocks(shares @ (draws - design @ coefficients) ** 2).clip(1e-30)
+
+    signs = np.vstack([np.ones(size), rng.choice([-1, 1], (count, size))]).astype(np.float32)
+    orders = np.vstack([np.arange(size), rng.permuted(np.tile(np.arange(size), (count, 1)), axis=1)])
+    parts = np.array_split(np.arange(count + 1), min(count, count * left.size // NUMBERS_AT_ONCE + 1))
+    return [
+        np.vstack([statistics(signs[part, :, None] * left) for part in parts]),
+        np.vstack([statistics(left[orders[part]]) for part in parts]),
+    ]
 
 
 def _statistics(sample: Sample, factors: np.ndarray, labels: np.ndarray, blocks: Blocks) -> np.ndarray:

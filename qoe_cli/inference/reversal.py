@@ -55,8 +55,8 @@ def probe(study: PackedStudy, space: Space | None = None) -> Probe:
     what, turned = ("orders", "high and low") if data.blocks else ("votes", "near and far")
     fit = f"{starts.LOW_DIM}-D fit" if data.fixed is None else "fit on the old map"
     finding = (
-        f"A quick {fit} errs on {as_read.sum() / held_votes.sum():.3f} of held-out {what} (chance is 0.5), "
-        f"and on {swapped.sum() / held_votes.sum():.3f} with {turned} swapped."
+        f"A quick {fit} errs on {as_read.sum() / held_votes.sum():.1%} of held-out {what} (chance is 50%), "
+        f"and on {swapped.sum() / held_votes.sum():.1%} with {turned} swapped."
     )
     gain = Gain.of(swapped_lead - lead, held_votes)
     if beats_chance(swapped_lead, held_votes) and gain.is_clear(LEAST_GAIN * held_votes.sum(), FAR_BEHIND):

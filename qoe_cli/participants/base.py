@@ -57,6 +57,10 @@ class Participants:
         """-log of the prior, in nats."""
         return 0.0
 
+    def for_fit(self, presence: np.ndarray) -> "Participants":
+        """With what can be worked out before a fit begins."""
+        return self
+
     def with_axes_in(self, order: Array, params: Params) -> Params:
         """The parameters of a map whose first axes have been put in this order."""
         return params

@@ -11,7 +11,7 @@ LAPSE_SPREAD = 2.0
 # Stretching all axes alike changes no comparison, only how steady the answers are. That is far harder to measure
 # than the proportions, so its prior is narrower by this factor.
 OVERALL_SHARE = 0.5
-# Of the prior on a group's mean log weights. It only keeps those of a tiny group finite.
+# Of the prior on a group's mean log weights, and on a trait's slope. It only keeps those of a tiny group finite.
 SPREAD_OF_GROUPS = 2.0
 
 
@@ -23,8 +23,9 @@ class Weights(Lapse):
     """
 
     spread_of_lapse: float = LAPSE_SPREAD
-    # People x groups. A person's prior is round their group's mean, or it would shrink the groups' difference.
-    membership: Any = field(default=None, repr=False)
+    # People x groups and traits. A person's prior is round what those predict, or it would shrink their effects.
+    covariates: Any = field(default=None, repr=False)
+    regression: Any = field(default=None, repr=False)  # from the log weights to those effects. `for_fit` sets it
 
     name: ClassVar[str] = "weights"
     stretches_axes: ClassVar[bool] = True
@@ -47,15 +48,18 @@ class Weights(Lapse):
         # Columns of zeros are padding, and no axes.
         n_axes = (logs != 0).any(axis=0).sum().clip(1)
         of_groups = 0.0
-        if self.membership is not None:
-            members = presence[:, None] * self.membership
-            means = members.T @ logs / (members.sum(axis=0) + (spread / SPREAD_OF_GROUPS) ** 2)[:, None]
-            logs, of_groups = logs - self.membership @ means, (means**2).sum() / (2 * SPREAD_OF_GROUPS**2)
+        if self.regression is not None:
+            effects = self.regression @ logs
+            logs, of_groups = logs - self.covariates @ effects, (effects**2).sum() / (2 * SPREAD_OF_GROUPS**2)
         squares = (logs**2).sum(axis=1) + logs.sum(axis=1) ** 2 / n_axes * (1 / OVERALL_SHARE**2 - 1)
         return super().penalty(params, presence) + presence @ squares / (2 * spread**2) + of_groups
 
-    def round_groups(self, membership: np.ndarray) -> "Weights":
-        return replace(self, membership=membership)
+    def for_fit(self, presence: np.ndarray) -> "Weights":
+        if self.covariates is None:
+            return self
+        present, ridge = self.covariates.T * presence, (float(self.spread) / SPREAD_OF_GROUPS) ** 2
+        regression = np.linalg.solve(present @ self.covariates + ridge * np.eye(len(present)), present)
+        return replace(self, regression=regression.astype(np.float32))
 
     def with_axes_in(self, order: Array, params: Params) -> Params:
         logs = params["log_weights"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from qoe_cli.report.formats import Grid
 from qoe_cli.report.projection import axes_of, on_axes
-from qoe_cli.report.words import FEWEST_REPEATED
+from qoe_cli.report.words import has_noise_ceiling
 from qoe_cli.results.comparison import Agreement, agreement, directions
 from qoe_cli.results.features import Reference, from_table
 from qoe_cli.results.run import StoredRun
@@ -53,13 +53,13 @@ class Compared:
     def _of_distances(self) -> str:
         if not self.agreement:
             return "All the distances on one side are equal, so they have no correlation with the other's."
-        rho, low, high, p, n_items = self.agreement
+        rho, low, high, p, n_items, level = self.agreement
         verdict = "more than chance" if p < SIGNIFICANT else "no more than chance"
         if high < 0:
             verdict = "the reverse of agreement: what is near in one is far in the other"
         return (
             f"Over {n_items:,} items, the rank correlation of the map's distances with {self.how} is {rho:.3f} "
-            f"(90% interval {low:.3f} to {high:.3f}). That is {verdict} (p = {p:.3f}, by permuting the items)."
+            f"({level:.0%} interval {low:.3f} to {high:.3f}). That is {verdict} (p = {p:.3f}, by permuting the items)."
         )
 
     def _of_errors(self) -> list[str]:
@@ -77,7 +77,7 @@ class Compared:
             sentences.append("The shared map is the same for everybody, unlike the one behind the run's test error.")
         if "n_repeated_answers" not in self.errors:
             return sentences
-        if theirs.n_repeated_answers < FEWEST_REPEATED:
+        if not has_noise_ceiling(ours._asdict()):
             return [*sentences, "Too few of those questions were repeated to give a noise ceiling."]
         return [
             *sentences,
@@ -90,7 +90,9 @@ class Compared:
 def compare(run: StoredRun, reference: Reference, errors: pd.DataFrame) -> Compared:
     """A map that was fitted with features would agree with them, so it is that of the judgments alone."""
     found = agreement(
-        partial(run.space.between, run.free_z), replace(reference, is_known=reference.is_known & run.is_judged)
+        partial(run.geometry.between, run.free_z),
+        replace(reference, is_known=reference.is_known & run.is_judged),
+        run.level,
     )
     is_personal = run.row["participants"] == "weights" or "kind_maps" in run.tables
     return Compared(reference.how, found, errors, directions_of(run, reference.columns), is_personal)

@@ -1,6 +1,7 @@
 """From what was asked of `qoe plot` to a figure."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,10 +23,11 @@ from qoe_cli.support.errors import InputError, listing, suggestion
 PLAIN = {
     draw.__name__: draw
     for draw in (plots.scale, plots.spectrum, plots.dimension, plots.shepard, plots.learning, people.participants)
-} | {"geometries": geometries.geometries, "asymmetry": geometries.asymmetry}
-OF_MAPS = ("axes", "color", "images", "names", "features", "against")
+} | {"geometries": geometries.geometries, "asymmetry": geometries.asymmetry, "traits": people.traits}
+OF_MAPS = ("axes", "color", "images", "names", "features", "against", "turn", "regions")
 OPTIONS = {"map": OF_MAPS, "tsne": ("color", "images", "names"), "tree": ("color", "images", "clusters")}
-KINDS = (*OPTIONS, *PLAIN, "groups", "kinds")
+OPTIONS |= dict.fromkeys(["groups", "kinds", "weights"], ("axes",))
+KINDS = (*OPTIONS, *PLAIN)
 MOST_CURVES = 200
 
 
@@ -45,7 +47,10 @@ class Options(NamedTuple):
     names: list[str] | None = None
     features: Any = None  # a path or a table, or True for the run's own
     against: str | None = None
+    turn: str | None = None
+    regions: bool = True
     clusters: int | None = None
+    level: float | None = None
 
     @property
     def is_of_several(self) -> bool:
@@ -70,7 +75,7 @@ class Options(NamedTuple):
 def of_several(records: Sequence[Record], asked: Options, load: Callable[[str], StoredRun]) -> Figure:
     """A metric against a key, or the learning curves of several runs."""
     is_of_curves = asked.kind == "learning" and not (asked.x or asked.metric or asked.best_of)
-    if asked.beyond(()) or not (is_of_curves or (asked.x and not asked.kind)):
+    if asked.beyond(()) or asked.level or not (is_of_curves or (asked.x and not asked.kind)):
         raise InputError("Draw one run (map, spectrum, ...), a metric (--x KEY), or curves (learning --by KEY).")
     [*best_of], by = key_names(records, filter(None, [asked.best_of])), key_names(records, asked.by or [])
     with figures.style(asked.size):
@@ -89,21 +94,26 @@ def of_several(records: Sequence[Record], asked: Options, load: Callable[[str], 
 
 
 def of_one(whole: StoredRun, asked: Options, warn: Warn) -> Figure:
-    run, kind = whole.placed, asked.kind or "map"
+    run, kind = whole.at_level(asked.level or whole.level).placed, asked.kind or "map"
+    if asked.axes and (len(set(asked.axes)) != 2 or min(asked.axes) < 1):
+        raise InputError("axes: expected two different axes, which count from 1.")
+    shown = asked.axes and (asked.axes[0] - 1, asked.axes[1] - 1)
     if kind not in KINDS:
         raise InputError(f"Unknown plot {kind}. {suggestion(kind, KINDS)}")
     is_scale = kind in ("map", "tsne") and run.space.needs_levels
     if wrong := asked.beyond(() if is_scale else OPTIONS.get(kind, ())):
         cause = "A scale is drawn against its levels, so it" if is_scale else f"The plot {kind}"
-        raise InputError(f"{cause} takes no {' or '.join(f'--{name}' for name in wrong)}.")
+        raise InputError(
+            f"{cause} takes no {' or '.join(f'--{name}' for name in wrong)}.".replace("--regions", "--no-regions")
+        )
     with figures.style(asked.size):
         if is_scale or kind in PLAIN:
             return asked.adjusted(PLAIN["scale" if is_scale else kind](run))
         if kind == "tree":
             return asked.adjusted(geometries.tree(run, asked.color, asked.images, asked.clusters))
         if kind in ("groups", "kinds"):
-            return getattr(groups, kind)(run, asked.adjusted)
-        return _map(run, asked, warn)
+            return getattr(groups, kind)(run, asked.adjusted, shown)
+        return asked.adjusted(people.weights(run, shown)) if kind == "weights" else _map(run, asked, shown, warn)
 
 
 def _curves(records: Sequence[Record], keys: list[str], load: Callable[[str], StoredRun]) -> Figure:
@@ -119,18 +129,18 @@ def _curves(records: Sequence[Record], keys: list[str], load: Callable[[str], St
     return plots.learning_curves(series, ", ".join(keys))
 
 
-def _map(run: StoredRun, asked: Options, warn: Warn) -> Figure:
-    if asked.axes and (len(set(asked.axes)) != 2 or min(asked.axes) < 1):
-        raise InputError("axes: expected two different axes, which count from 1.")
-    features, arrows, shown = (
-        _features(run, asked.features, warn),
-        {},
-        asked.axes and (asked.axes[0] - 1, asked.axes[1] - 1),
-    )
+def _map(run: StoredRun, asked: Options, shown: tuple[int, int] | None, warn: Warn) -> Figure:
+    if asked.turn and (shown or asked.against):
+        raise InputError("--turn chooses the plane itself, so it takes no --axes or --against.")
+    features, arrows = _features(run, asked.features, warn), {}
     if asked.against:
-        plane = projection.against(run, asked.against, _numbers(run, asked.against, features), shown[0] if shown else 0)
+        values = _numbers(run, "against", asked.against, features)
+        plane = projection.against(run, asked.against, values, shown[0] if shown else 0)
+    elif asked.turn:
+        plane = projection.turned_plane(run, asked.turn, _numbers(run, "turn", asked.turn, features))
     else:
         plane = projection.tsne_plane(run) if asked.kind == "tsne" else projection.principal_plane(run, shown)
+    plane = plane if asked.regions else replace(plane, regions=[])
     if features is not None and asked.features is not None and not asked.against:
         arrows = compared.arrows(compared.directions_of(run, single_features(features)))
         if not arrows:
@@ -172,13 +182,13 @@ def _features(run: StoredRun, given: Any, warn: Warn) -> pd.DataFrame | None:
     return table
 
 
-def _numbers(run: StoredRun, name: str, features: pd.DataFrame | None) -> np.ndarray:
+def _numbers(run: StoredRun, option: str, name: str, features: pd.DataFrame | None) -> np.ndarray:
     """A numeric feature, or the number in each item's own name."""
-    columns = {} if features is None else dict(features.select_dtypes("number").items())
+    columns = {} if features is None else dict(single_features(features).items())
     in_names = pd.Series(run.items).str.findall(r"\d+(?:\.\d+)?")
     if (in_names.map(len) == 1).all():
         columns.setdefault("name", in_names.str[0])
     if name not in columns:
         known = f"There are: {listing(columns)}." if columns else "Name a file of them with --features."
-        raise InputError(f"--against {name}: the items have no such numeric feature. {known}")
+        raise InputError(f"--{option} {name}: the items have no such numeric feature. {known}")
     return columns[name].to_numpy(float)

@@ -35,7 +35,7 @@ def scene(run: StoredRun, arrows: dict[str, np.ndarray], best_features: list[str
     shown = np.sort(np.argsort(-votes, kind="stable")[:MOST_ITEMS])
     points, pictures = projection.axes_of(run)[shown, :MOST_AXES], images(run)
     n_axes = min(points.shape[1], MOST_AXES_WITH_REGIONS, int(np.sqrt(MOST_NUMBERS_FOR_REGIONS / len(shown))))
-    shapes = projection.region_shapes(run, range(n_axes))
+    shapes = projection.region_shapes(run, projection.basis_of(run, range(n_axes)))
     features = run.tables.get("features")
     if features is not None and features.shape[1] > MOST_COLOURINGS:
         features = features[

@@ -31,7 +31,7 @@ DIAGNOSTICS = {
 }
 WORKED_OUT = (
     "embedding distances similarities intervals item_intervals bootstrap_ranks scale group_differences group_distances "
-    "branches clusters"
+    "branches clusters traits separation"
 )
 NAMES = (*(f"{name}.csv" for name in [*WORKED_OUT.split(), *RESULTS, *DIAGNOSTICS]), "tree.nwk")
 
@@ -61,6 +61,10 @@ def _worked_out(run: StoredRun) -> dict[str, pd.DataFrame]:
         found["group_differences"] = run.groups().differences()
     if shows_differences(run) and not run.space.needs_levels:
         found["group_distances"] = run.group_distances()
+    if "separations" in run.tables:
+        found["separation"] = run.groups().separation()
+    if "traits" in run.tables:
+        found["traits"] = run.traits()
     if pairs_fit and run.space.is_similarity:
         found["similarities"] = run.similarities().reset_index(allow_duplicates=True)
     elif pairs_fit:

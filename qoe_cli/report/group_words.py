@@ -3,14 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from qoe_cli.results.groups import groups_of
+from qoe_cli.arrays import Array
+from qoe_cli.report.geometry_words import p_value
 from qoe_cli.results.people import UNUSABLE, VERDICTS
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import Row
 from qoe_cli.scoring.uncertainty import SIGNIFICANT
 from qoe_cli.support.errors import counted, listing
 
-DIFFERENCES_TOLD, NAMES_TOLD = 3, 12
+NAMES_TOLD = 12
 # A person is named if they stretch an axis by this factor or its inverse, beside their other axes.
 NOTABLE_WEIGHT, PEOPLE_TOLD = 1.5, 5
 HOW_PEOPLE_DIFFER = {
@@ -55,17 +56,22 @@ def who_stands_out(table: pd.DataFrame) -> list[str]:
     ]
 
 
+def beside_the_others(centred: Array, n_axes: int) -> Array:
+    """From a log weight less the mean of all the axes, to that weight less the mean of the other axes."""
+    return centred * n_axes / max(n_axes - 1, 1)
+
+
 def proportions(table: pd.DataFrame) -> pd.DataFrame:
-    """Each trained person's log weights less their mean, by name and with the axes numbered from 1."""
+    """Each trained person's log weights beside their other axes, by name and with the axes numbered from 1."""
     table = table[table.train_votes > 0]
     logs = np.log(table.filter(regex=r"^w\d+$")).rename(columns=lambda name: int(name[1:]) + 1)
     names = table.participant
     if "group" in table:
         names = names.where(~names.duplicated(keep=False), names + " (" + table.group.fillna("no group") + ")")
-    return logs.sub(logs.mean(axis=1), axis=0).set_axis(names)
+    return beside_the_others(logs.sub(logs.mean(axis=1), axis=0), logs.shape[1]).set_axis(names)
 
 
-def who_weighs_differently(table: pd.DataFrame) -> list[str]:
+def who_weighs_differently(table: pd.DataFrame, axis_names: list[str]) -> list[str]:
     """The people whose weights are the most uneven, each with the axis that sets them apart."""
     logs = proportions(table[~table.stands_out])
     if logs.shape[1] < 2:
@@ -75,8 +81,9 @@ def who_weighs_differently(table: pd.DataFrame) -> list[str]:
     bar = f"{NOTABLE_WEIGHT:g} times more or less than their others"
     if notable.empty:
         return [f"Nobody weighs an axis {bar}."]
-    axis = logs.abs().idxmax(axis=1)
-    told = (f"{name} (axis {axis[name]}, ×{np.exp(logs.loc[name, axis[name]]):.2f})" for name in notable)
+    # Of two axes, one is as much heavier as the other is lighter.
+    axis = (logs if logs.shape[1] == 2 else logs.abs()).idxmax(axis=1)
+    told = (f"{name} ({axis_names[axis[name] - 1]}, ×{np.exp(logs.loc[name, axis[name]]):.2f})" for name in notable)
     return [f"These people weigh an axis at least {bar}: {listing(told, PEOPLE_TOLD)}."]
 
 
@@ -91,7 +98,7 @@ def moved_items(run: StoredRun) -> list[str]:
 def verdict_on_groups(row: Row) -> list[str]:
     if row["group_p"] is None:
         return []
-    maps, test = "scales" if row["space"] == "scale" else "maps", f"p = {row['group_p']:.2g}"
+    maps, test = "scales" if row["space"] == "scale" else "maps", p_value(row["group_p"])
     if row["smallest_group_p"] is None:
         return [
             f"An earlier release gave {test} for the groups, by a test that can take a difference in noise for one of "
@@ -109,44 +116,9 @@ def blends_maps(row: Row) -> bool:
     return (row["n_kinds"] or 1) == 1 and bool({"items", "many_items"} & set(row["groups_differ_in"] or []))
 
 
-def how_groups_differ(run: StoredRun) -> list[str]:
-    sentences, differ_in = verdict_on_groups(run.row), run.row["groups_differ_in"] or []
-    if "noise" in differ_in and "groups" in run.tables:
-        table = run.tables["groups"].sort_values("error", ascending=False)
-        errors = ", ".join(f"{error:.1%} in {name}" for name, error in zip(table.group, table.error, strict=True))
-        sentences.append(
-            f"They differ in noise, which is no difference of maps: the shared map's error is {errors} "
-            f"(p = {run.row['group_noise_p']:.2g}). People who vary more round the map also count as noisier."
-        )
-    if "weights" in differ_in:
-        sentences.append("They weigh the axes differently, so one group's map is a stretch of another's.")
-    if moved := moved_items(run):
-        sentences.append(f"These items moved, with p corrected for their number: {listing(moved, NAMES_TOLD)}.")
-    if "many_items" in differ_in:
-        sentences.append("The difference is spread over many items.")
-    if run.row["dim_auto"] and blends_maps(run.row):
-        sentences.append("One group alone may need fewer dimensions. To analyse one, select it with dataset.where.")
-    return sentences + (_largest_differences(run) if shows_differences(run) else [])
-
-
 def shows_differences(run: StoredRun) -> bool:
     """Weights would also take up moved items, so they are shown only where the test found none."""
     differ_in = set(run.row["groups_differ_in"] or [])
     is_misleading = not run.space.needs_levels and differ_in & {"items", "many_items"}
-    return run.row["group_p"] is not None and groups_of(run.tables) is not None and not is_misleading
-
-
-def _largest_differences(run: StoredRun) -> list[str]:
-    if run.row["smallest_group_p"] is None or run.row["group_p"] >= SIGNIFICANT:
-        return []
-    clear = run.groups().differences().query("low > 0 or high < 0").sort_values("difference", key=abs, ascending=False)
-    sentences = []
-    for feature, group, reference, *values in clear.head(DIFFERENCES_TOLD).itertuples(index=False):
-        if run.space.needs_levels:
-            size, low, high = (f"{each:+.2f}" for each in values)
-            found = f"At item {feature}, {group} differs from {reference} by {size}"
-        else:
-            size, low, high = (f"{each:.2f}" for each in np.exp(values))
-            found = f"On axis {int(feature[1:]) + 1}, the weight of {group} is {size} times that of {reference}"
-        sentences.append(f"{found} (simultaneous 90% interval {low} to {high}).")
-    return sentences
+    has_weights = run.compared_groups is not None and run.compared_groups.has_weights
+    return run.row["group_p"] is not None and has_weights and not is_misleading

@@ -15,7 +15,6 @@ from qoe_cli.report.names import LONGEST_IN_LEGEND, shortened
 from qoe_cli.report.projection import Plane, moves
 from qoe_cli.report.words import data_name
 from qoe_cli.results.run import StoredRun
-from qoe_cli.scoring.uncertainty import LEVEL
 from qoe_cli.support.errors import InputError
 
 FEW_ITEMS, MANY_ITEMS = 40, 1000
@@ -67,15 +66,15 @@ def draw_map(axes: Axes, run: StoredRun, plane: Plane, colours: Colouring | None
     if plane.regions:
         # Not in the title, which a paper replaces.
         what = "Bars are {:.0%} bootstrap intervals." if plane.is_line else "Shaded areas are {:.0%} bootstrap regions."
-        axes.figure.supxlabel(what.format(LEVEL), size="small", color="0.35")
-    if plane.axes and (moved := moves(run)):
+        axes.figure.supxlabel(what.format(run.level), size="small", color="0.35")
+    if plane.basis is not None and (moved := moves(run)):
         items, labels, *ends = zip(*moved, strict=True)
-        on_plane = [np.array(each)[:, list(plane.axes)] for each in ends]
+        on_plane = [np.array(each) @ plane.basis for each in ends]
         heights = [plane.points[list(items), 1]] if plane.is_line else []
         draw_moves(axes, np.column_stack([on_plane[0], *heights]), np.column_stack([on_plane[1], *heights]))
         parts.append(f"arrows from group {', '.join(dict.fromkeys(labels))}")
     axes.set_title(with_warning(", ".join(parts), run), wrap=True)
-    axes.margins(0.02 if plane.is_disk else 0.14 if plane.axes or not plane.is_line else 0.05)
+    axes.margins(0.02 if plane.is_disk else 0.14 if plane.basis is not None or not plane.is_line else 0.05)
     if not plane.is_line:
         axes.set_aspect("equal", adjustable="datalim")
     return painted
@@ -109,7 +108,7 @@ def draw_arrows(axes: Axes, plane: Plane, arrows: dict[str, np.ndarray]) -> dict
     centre, tips = plane.points.mean(axis=0), {}
     reach = np.abs(plane.points - centre).max(axis=0)
     for name, arrow in arrows.items():
-        part = np.array([arrow[0], 0]) if plane.is_line else arrow[list(plane.axes)]
+        part = np.array([arrow[0], 0]) if plane.is_line else arrow @ plane.basis
         if np.linalg.norm(part) >= SHORTEST_ARROW:
             tips[name] = centre + part * (reach[0] if plane.is_line else reach.max())
             style = {"arrowstyle": "-|>", "color": "0.25", "linewidth": 1.2, "shrinkA": 0, "shrinkB": 0}

@@ -7,8 +7,8 @@ from qoe_cli.catalog.keys import TARGET, section
 from qoe_cli.catalog.registry import component
 from qoe_cli.report import words
 from qoe_cli.report.geometry_words import named
+from qoe_cli.report.references import cited_in
 from qoe_cli.results.run import SPARE_AXIS, StoredRun
-from qoe_cli.scoring.uncertainty import LEVEL
 from qoe_cli.support.errors import counted, listing
 
 HOU, ANAND, MAATEN = "Hou et al., 2022", "Anand et al., 2026", "van der Maaten and Weinberger, 2012"
@@ -278,7 +278,7 @@ def _inference(run: StoredRun) -> list[str]:
         sentences.append("We report the stress-1 of the map against each pair's mean value (Kruskal, 1964).")
     if "replicates" in run.tables:
         sentences.append(
-            f"The {LEVEL:.0%} intervals come from {len(run.replicates)} bootstrap resamples of whole "
+            f"The {run.level:.0%} intervals come from {len(run.replicates)} bootstrap resamples of whole "
             f"{_resampled(run)} (Efron, 1979)."
         )
         if (row["widening"] or 0) >= 1.005:
@@ -301,4 +301,38 @@ def _inference(run: StoredRun) -> list[str]:
         )
     elif row["group_p"] is not None:
         sentences.append("We compared the groups by permuting their labels, without the participants who stood out.")
+    return sentences + _effects(run)
+
+
+def _effects(run: StoredRun) -> list[str]:
+    sentences = []
+    if run.row["groups_within"]:
+        sentences.append("Where people were in both of two groups, each person was compared with themselves.")
+    if run.row["group_p"] is not None and run.row["reference"]:
+        sentences.append(f"The reference group was {run.row['reference']}.")
+    if "traits" in run.tables:
+        traits = listing(run.tables["traits"].trait, 30)
+        sentences.append(
+            f"We regressed each participant's likelihood gradient at the shared map on {traits}"
+            f"{', together with the groups' * (run.row['group_p'] is not None)}. Each trait's p came from randomizing "
+            "the residuals (Freedman and Lane, 1983), with Bonferroni's correction for the number of traits."
+        )
+    if "own_weights" in run.tables:
+        sentences.append(
+            "Effects on the axes are from a regression of each participant's log weights, whose prior did not shrink "
+            "those effects, with robust standard errors (Bell and McCaffrey, 2002)."
+        )
+    if "separations" in run.tables:
+        sentences.append(
+            "A group's separation is the mean distance between labels over that within labels, in that group's own "
+            "map. Its bias and its error came from a jackknife over participants."
+        )
     return sentences
+
+
+def references(run: StoredRun) -> list[str]:
+    cited, row = cited_in(" ".join(paragraphs(run))), run.row
+    if row["dataset"] == "file" or f"dataset.{TARGET}" in run.config:
+        return cited
+    credit = component("dataset", row["dataset"]).credit
+    return cited if credit.startswith("Generated") else [*cited, f"The data set {row['dataset']}: {credit}."]

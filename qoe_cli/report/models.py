@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 
 from qoe_cli.report.figures import canvas, look
 from qoe_cli.report.formats import Grid
-from qoe_cli.report.words import FEWEST_REPEATED
+from qoe_cli.report.words import has_noise_ceiling
 from qoe_cli.results.models import SCORES, Ranking
 from qoe_cli.scoring.uncertainty import LEVEL, SIGNIFICANT
 from qoe_cli.support.errors import listing
@@ -15,7 +15,7 @@ TITLES = {"raw": "raw", "mapped": "after a linear map"}
 
 
 def has_ceiling(ranking: Ranking) -> bool:
-    return (ranking.about.get("n_repeated_answers") or 0) >= FEWEST_REPEATED
+    return has_noise_ceiling(ranking.about)
 
 
 def of_one(ranking: Ranking) -> str:

@@ -1,5 +1,6 @@
 """One HTML page that needs no other file and no network."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 
 from qoe_cli.report import (
     compared,
+    effect_words,
     explorer,
     geometries,
     geometry_words,
@@ -21,9 +23,10 @@ from qoe_cli.report import (
     summary,
     words,
 )
+from qoe_cli.report.axis_names import axis_names
 from qoe_cli.report.figures import for_a_phone, rendered, style
+from qoe_cli.report.problems import Problem, how_to_exclude, problems
 from qoe_cli.report.projection import axis_ends
-from qoe_cli.report.references import cited_in
 from qoe_cli.results.people import ERRORS_ABOVE_CHANCE, ERRORS_BELOW_CHANCE, SPREADS_TO_STAND_OUT, VERDICTS
 from qoe_cli.results.run import StoredRun
 from qoe_cli.scoring.uncertainty import REPLICATED
@@ -68,18 +71,21 @@ def render(run: StoredRun) -> str:
     if has_map:
         directions = features.directions if features else pd.DataFrame({"feature": [], "r2": [], "p": []})
         scene = explorer.scene(run, compared.arrows(directions), list(directions.feature))
-    findings, concerns = summary.findings(run), run.interruption + summary.concerns(run) + row["warnings"]
-    in_methods = methods.paragraphs(run)
+    paragraphs, concerns = summary.paragraphs(run), summary.concerns(run)
+    told = [*(sentence for each in paragraphs for sentence in each), *concerns]
+    names = axis_names(run) if has_map else []
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, undefined=jinja2.StrictUndefined
     )
     return environment.get_template("page.html").render(
         row=row,
+        level=f"{100 * run.level:g}%",
+        axis_names=names,
         title=words.data_name(row),
         headline=summary.headline(run),
-        findings=list(map(summary.without_commands, findings)),
-        concerns=list(filter(None, map(summary.without_commands, concerns))),
-        advice=[each for each in findings + concerns if summary.without_commands(each) != each],
+        findings=[" ".join(map(summary.without_commands, each)) for each in paragraphs],
+        concerns=list(map(summary.without_commands, concerns)),
+        advice=how_to_exclude(run) + [each for each in told if summary.without_commands(each) != each],
         scene=scene,
         images=dict(zip(run.items, explorer.images(run), strict=True)),
         scale=run.scale().reset_index().to_dict("records") if is_scale else [],
@@ -96,29 +102,31 @@ def render(run: StoredRun) -> str:
         ranks=run.ranks().to_dict() if "replicates" in tables and row["finds_rank"] else {},
         group_axes=_records(run.groups().differences()) if has_groups else [],
         group_pairs=_records(run.group_distances().head(PAIRS_SHOWN)) if has_groups and not is_scale else [],
-        about_groups=group_words.how_groups_differ(run),
+        about_groups=list(map(summary.without_commands, effect_words.how_groups_differ(run))),
+        about_traits=effect_words.how_traits_matter(run),
+        traits=_records(run.traits().dropna()) if "traits" in tables else [],
         moved=_records(tables["moved_items"][tables["moved_items"].item.isin(moved)]) if moved else [],
         axis_reliability=_records(tables["axis_reliability"]) if "axis_reliability" in tables else [],
         reliability=words.reliability(row),
-        people=_listed(tables["participants"]) if "participants" in tables else None,
-        about_people=_about_people(run) if "participants" in tables else [],
+        people=_listed(tables["participants"], problems(run)) if "participants" in tables else None,
+        about_people=_about_people(run, names) if "participants" in tables else [],
         replicated=REPLICATED,
         thresholds=THRESHOLDS,
         items=None if every_item is None else _listed(every_item),
         blocks=_records(tables["blocks"]) if "blocks" in tables else [],
         figures=_figures(run),
-        fit=words.fitted(row) + words.errors(row),
+        fit=words.fitted(row),
         restarts=_records(tables["restarts"]) if "restarts" in tables else [],
-        methods=in_methods,
-        references=cited_in(" ".join(in_methods)),
+        methods=methods.paragraphs(run),
+        references=methods.references(run),
     )
 
 
-def _about_people(run: StoredRun) -> list[str]:
+def _about_people(run: StoredRun, names: list[str]) -> list[str]:
     table = run.tables["participants"]
     sentences = group_words.how_people_differ(run.row) + group_words.who_is_of_which_kind(table, len(table))
-    if run.row["participants_supported"] == "weights":
-        sentences += group_words.who_weighs_differently(table)
+    if run.row["participants_supported"] == "weights" and names:
+        sentences += group_words.who_weighs_differently(table, names)
     return sentences + (group_words.who_stands_out(table) if "verdict" in table else [])
 
 
@@ -134,6 +142,8 @@ def _figures(run: StoredRun) -> dict[str, list[str]]:
         plots.shepard,
         plots.learning,
         people.participants,
+        people.weights,
+        people.traits,
         groups.groups,
         groups.kinds,
         geometries.geometries,
@@ -158,22 +168,27 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def _listed(errors: pd.DataFrame) -> dict[str, Any]:
-    """Every participant or item, with those that stand out or fit worst first."""
-    ordered = errors.sort_values(["stands_out", "error"], ascending=False)
+def _listed(errors: pd.DataFrame, named: Sequence[Problem] = ()) -> dict[str, Any]:
+    """Every participant or item. Those that stand out or that a warning names come first, and then the worst."""
+    own = errors.iloc[:, 0].map(lambda name: [each.in_short for each in named if name in each.names])
+    errors = errors.assign(problems=own, is_flagged=errors.stands_out | (own.map(len) > 0))
+    ordered = errors.sort_values(["is_flagged", "error"], ascending=False)
     weights = {key: (f"Axis {int(key[1:]) + 1}", ".2f") for key in errors.filter(regex=r"^w\d+$")}
     columns = COLUMNS | weights
     keys = [key for key in columns if key in ordered and ordered[key].notna().any()]
     rows = []
     for each in _records(ordered):
-        remarks = ["stands out" if each["stands_out"] else "", VERDICTS.get(each.get("verdict", ""), "")]
+        verdict = VERDICTS.get(each.get("verdict", ""), "")
+        remarks = [verdict] * (not any(verdict in problem for problem in each["problems"])) + each["problems"]
         cells = [(each[key], "-" if each[key] is None else format(each[key], columns[key][1])) for key in keys]
         rows.append(
             {
                 "name": each[errors.columns[0]],
                 "cells": cells,
-                "remark": ": ".join(filter(None, remarks)),
-                "stands_out": each["stands_out"],
+                "remark": ": ".join(
+                    filter(None, ["stands out" * each["stands_out"], "; ".join(filter(None, remarks))])
+                ),
+                "stands_out": each["is_flagged"],
             }
         )
     return {"columns": {key: columns[key] for key in keys}, "rows": rows, "median": errors.error.median()}

@@ -4,14 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qoe_cli.report.figures import canvas, level_label, log_if_ratios, look
-from qoe_cli.report.group_words import NOTABLE_WEIGHT, proportions
+from qoe_cli.report.axis_names import axis_names
+from qoe_cli.report.figures import COLOURS, canvas, level_label, log_if_ratios, look, panels
+from qoe_cli.report.geometry_words import p_value
+from qoe_cli.report.group_words import NOTABLE_WEIGHT, beside_the_others, proportions
 from qoe_cli.report.names import shortened
-from qoe_cli.results.groups import groups_of
+from qoe_cli.results.groups import log_weights, traits_of
 from qoe_cli.results.run import StoredRun
 from qoe_cli.support.errors import InputError
 
-LONGEST_LEGEND = 16
+LONGEST_LEGEND, MOST_TRAITS = 16, 9
 MOST_ROWS, ROW_HEIGHT = 60, 0.17  # inches
 
 
@@ -47,12 +49,66 @@ def participants(run: StoredRun) -> Figure:
     return figure
 
 
+def weights(run: StoredRun, shown: tuple[int, int] | None = None) -> Figure:
+    """People in the plane of two axes' weights, by group, as INDSCAL's weight space has them."""
+    people = run.tables.get("participants", pd.DataFrame())
+    if "w1" not in people:
+        raise InputError("This run has no weights on two axes. That takes participants=weights, and two or more axes.")
+    table = run.tables.get("own_weights", people[(people.train_votes > 0) & ~people.stands_out])
+    logs = np.log(table.filter(regex=r"^w\d+$").to_numpy())
+    if shown and max(shown) >= logs.shape[1]:
+        raise InputError(f"This map has no axis {max(shown) + 1}: people weigh {logs.shape[1]}.")
+    # By default, the two whose ratio differs most between the groups, or else the first two.
+    means = pd.DataFrame(logs).groupby(table.group.to_numpy()).mean().to_numpy()
+    change = means[-1] - means[0] if len(means) > 1 else np.arange(logs.shape[1]) == 1
+    first, second = shown or sorted([int(change.argmin()), int(change.argmax())])
+    points, names, figure = np.exp(logs[:, [first, second]]), axis_names(run), canvas(5.4, 4.6)
+    axes, group = figure.subplots(), table.group.fillna("no group").to_numpy()
+    for own in table.groupby("participant").indices.values():
+        if len(own) > 1:
+            axes.plot(*points[own].T, color="0.8", linewidth=0.7, zorder=0)
+    ordered, (across, up) = sorted(set(group), key=lambda name: (name != run.row["reference"], name)), points.T
+    handles = [axes.scatter(across[group == name], up[group == name], 26, **look(n)) for n, name in enumerate(ordered)]
+    axes.axline((1, 1), (2, 2), color="0.6", linewidth=0.8, linestyle="--", zorder=0)
+    axes.set(xlabel=f"weight of {names[first]}", ylabel=f"weight of {names[second]}", aspect="equal")
+    axes.set(xlim=(0, 1.1 * points.max()), ylim=(0, 1.1 * points.max()))
+    if len(ordered) > 1:
+        axes.legend(handles, map(shortened, ordered), loc="upper left", bbox_to_anchor=(1, 1), handletextpad=0)
+    return figure
+
+
+def traits(run: StoredRun) -> Figure:
+    """A panel for each trait, the clearest first, with the axis whose weight changes most."""
+    table, values = run.traits().dropna(), traits_of(run.tables)
+    if table.empty or values is None:
+        raise InputError("This run has no weights to draw. That takes participants=weights, and two or more axes.")
+    # Of two axes, one rises as the other falls.
+    steepest = table.loc[table.slope.abs().round(9).groupby(table.trait).idxmax()].sort_values("p", kind="stable")
+    logs, names = log_weights(run.tables).groupby("participant").mean(), axis_names(run)
+    figure, every = panels(min(len(steepest), MOST_TRAITS), (3.6, 3.2), 3)
+    for axes, each in zip(every, steepest.itertuples(), strict=False):
+        both = pd.DataFrame({"x": values[each.trait], "y": logs.iloc[:, each.axis - 1]}).dropna()
+        x = np.linspace(both.x.min(), both.x.max())
+        line, low, high = (both.y.mean() + slope * (x - both.x.mean()) for slope in (each.slope, each.low, each.high))
+        ratio, line, low, high = (np.exp(beside_the_others(y, logs.shape[1])) for y in (both.y, line, low, high))
+        axes.scatter(both.x, ratio, 18, linewidths=0, **look(0))
+        axes.fill_between(x, low, high, color=COLOURS[3], alpha=0.15, linewidth=0)
+        axes.plot(x, line, color=COLOURS[3])
+        axes.set(xlabel=shortened(each.trait), ylabel=f"weight of {names[each.axis - 1]}\nbeside the other axes")
+        axes.set_title(p_value(each.p), size="medium")
+    cut = f" These are the clearest {MOST_TRAITS} of {len(steepest)} traits." * (len(steepest) > MOST_TRAITS)
+    figure.supxlabel(
+        f"A band is the {run.level:.0%} interval of the slope.{cut}", size="small", color="0.35", wrap=True
+    )
+    return figure
+
+
 def scales(run: StoredRun, by: str) -> Figure:
     table = run.tables["scales"].merge(run.scale()[["level"]], on="item").sort_values("level")
     table = table[table.participant.isna() == (by == "group")].fillna({"participant": "", "group": ""})
     people = run.tables.get("participants")
     flagged = set() if people is None else set(people.participant[people.stands_out])
-    if by == "group" and groups_of(run.tables):
+    if by == "group" and run.compared_groups and run.compared_groups.has_weights:
         # The means that the groups are compared by, which leave out those who stand out.
         means = run.groups().features.groupby("group").mean().stack()
         table = table.assign(scale=means.reindex(pd.MultiIndex.from_frame(table[["group", "item"]])).to_numpy())

@@ -15,7 +15,6 @@ from qoe_cli.report.records import order
 from qoe_cli.report.tables import Cell, Place
 from qoe_cli.report.words import noise_of_scale
 from qoe_cli.results.run import StoredRun
-from qoe_cli.scoring.uncertainty import LEVEL
 from qoe_cli.support.errors import InputError, counted
 
 LINES = ("-", "--", "-.", ":")
@@ -43,9 +42,9 @@ def scale(run: StoredRun) -> Figure:
     table, figure = run.scale(), canvas()
     axes = figure.subplots()
     bars = [table.scale - table.low, table.high - table.scale] if "low" in table else None
-    axes.errorbar(table.level, table.scale, bars, capsize=3, label=f"{LEVEL:.0%} bootstrap interval", **look(0))
+    axes.errorbar(table.level, table.scale, bars, capsize=3, label=f"{run.level:.0%} bootstrap interval", **look(0))
     axes.set(xlabel=level_label(table.level), ylabel="perceived scale")
-    axes.set_title(" ".join(noise_of_scale(run.row)), size="medium", wrap=True)
+    axes.set_title(" ".join(noise_of_scale(run)), size="medium", wrap=True)
     if bars:
         axes.legend(fontsize="small")
     log_if_ratios(axes, table.level)

@@ -22,7 +22,7 @@ class Plane:
     points: np.ndarray
     titles: tuple[str, str]
     regions: list[np.ndarray]  # the outline of each item's confidence region, if there are replicates
-    axes: tuple[int, ...] = ()  # which of the map's axes these are, from 0; none for t-SNE
+    basis: np.ndarray | None = None  # the map's axes x those that are drawn. t-SNE has none
     is_disk: bool = False
     is_line: bool = False
 
@@ -51,44 +51,67 @@ def axis_titles(run: StoredRun) -> list[str]:
     return [f"axis {axis + 1} ({share:.0%} of the spread)" for axis, share in enumerate(shares)]
 
 
-def region_shapes(run: StoredRun, axes: Sequence[int]) -> np.ndarray | None:
-    """For each item a matrix S over these axes. On any two of them, its confidence region is xᵀS⁻¹x ≤ 1."""
+def require_axes(run: StoredRun, axes: Sequence[int]) -> None:
+    run.require_structure()
+    if max(axes, default=0) >= run.row["rank"]:
+        raise InputError(f"This map has no axis {max(axes) + 1}: its rank is {run.row['rank']}.")
+
+
+def basis_of(run: StoredRun, axes: Sequence[int]) -> np.ndarray:
+    require_axes(run, axes)
+    return np.eye(run.row["rank"])[:, list(axes)]
+
+
+def region_shapes(run: StoredRun, basis: np.ndarray) -> np.ndarray | None:
+    """For each item a matrix S over these directions. On any two of them, its confidence region is xᵀS⁻¹x ≤ 1."""
     if "replicates" not in run.tables:
         return None
-    deviations = (on_axes(run, run.replicates) - on_axes(run, run.z))[..., list(axes)]
-    radius = region_radius(run.n_resampled) if run.row["rank"] > 1 else half_width(1.0, run.n_resampled)
+    deviations = (on_axes(run, run.replicates) - on_axes(run, run.z))[..., : len(basis)] @ basis
+    radius = (
+        region_radius(run.n_resampled, run.level) if len(basis) > 1 else half_width(1.0, run.n_resampled, run.level)
+    )
     return radius**2 * np.einsum("rni,rnj->nij", deviations, deviations) / len(deviations)
 
 
 def principal_plane(run: StoredRun, axes: tuple[int, int] | None = None) -> Plane:
     """`axes` count from 0, and are the two strongest by default."""
-    run.require_structure()
-    points, titles = axes_of(run), axis_titles(run)
-    if axes and max(axes) >= len(titles):
-        raise InputError(f"This map has no axis {max(axes) + 1}: its rank is {len(titles)}.")
+    require_axes(run, axes or ())
+    points, titles, (first, second) = axes_of(run), axis_titles(run), axes or (0, 1)
     if len(titles) > 1:
-        first, second = axes or (0, 1)
-        points, shapes = points[:, [first, second]], region_shapes(run, [first, second])
-        regions = [] if shapes is None else list(points[:, None] + _ellipses(shapes))
-        return Plane(points, (titles[first], titles[second]), regions, (first, second), run.space.in_unit_ball)
-
+        return _plane(run, basis_of(run, [first, second]), (titles[first], titles[second]))
     # On one line the names would pile up, so each item gets a height of its own.
-    height, shapes = points[:, 0].argsort().argsort() + 1, region_shapes(run, [0])
+    height, shapes = points[:, 0].argsort().argsort() + 1, region_shapes(run, np.eye(1))
     halves = [] if shapes is None else np.sqrt(shapes[:, 0, 0])
     regions = [
         np.array([[x - half, y], [x + half, y]]) for x, y, half in zip(points[:, 0], height, halves, strict=False)
     ]
     return Plane(
-        np.column_stack([points[:, 0], height]), (titles[0], "order along axis 1"), regions, (0,), is_line=True
+        np.column_stack([points[:, 0], height]), (titles[0], "order along axis 1"), regions, np.eye(1), is_line=True
     )
+
+
+def turned_plane(run: StoredRun, name: str, values: np.ndarray) -> Plane:
+    """The direction in which a feature rises runs across, and the strongest of all others up."""
+    require_axes(run, [1])
+    points, is_given = axes_of(run), np.isfinite(values)
+    across = np.linalg.lstsq(np.column_stack([points, np.ones(len(points))])[is_given], values[is_given])[0][:-1]
+    across /= np.linalg.norm(across) or 1
+    rest = points - np.outer(points @ across, across)
+    r = np.corrcoef((points @ across)[is_given], values[is_given])[0, 1]
+    titles = f"direction of {name} (r = {r:.2f})", "strongest other direction"
+    return _plane(run, np.column_stack([across, principal_axes(rest - rest.mean(axis=0))[:, 0]]), titles)
+
+
+def _plane(run: StoredRun, basis: np.ndarray, titles: tuple[str, str]) -> Plane:
+    points, shapes = axes_of(run) @ basis, region_shapes(run, basis)
+    regions = [] if shapes is None else list(points[:, None] + _ellipses(shapes))
+    return Plane(points, titles, regions, basis, run.space.in_unit_ball)
 
 
 def against(run: StoredRun, name: str, values: np.ndarray, axis: int) -> Plane:
     """One axis of the map against a feature. Its sign is arbitrary, so it is turned to rise with the feature."""
-    run.require_structure()
-    if axis >= run.row["rank"]:
-        raise InputError(f"This map has no axis {axis + 1}: its rank is {run.row['rank']}.")
-    places, shapes, is_given = axes_of(run)[:, axis], region_shapes(run, [axis]), np.isfinite(values)
+    basis = basis_of(run, [axis])
+    places, shapes, is_given = axes_of(run)[:, axis], region_shapes(run, basis), np.isfinite(values)
     places = -places if np.cov(places[is_given], values[is_given])[0, 1] < 0 else places
     halves = [] if shapes is None else np.sqrt(shapes[:, 0, 0])
     regions = [np.array([[x, y - half], [x, y + half]]) for x, y, half in zip(values, places, halves, strict=False)]

@@ -20,7 +20,16 @@ ALIASES = {
     "code_hash": "code",
 }
 # Runs that differ only in these are repeats of one another. `data` stands in for the paths.
-INCIDENTAL = ("seed", "dataset.path", "dataset.item_file", "dataset.design", "dataset.features", "version", *LOGISTICS)
+INCIDENTAL = (
+    "seed",
+    "dataset.path",
+    "dataset.item_file",
+    "dataset.design",
+    "dataset.features",
+    "dataset.people_file",
+    "version",
+    *LOGISTICS,
+)
 
 
 class Record(NamedTuple):
@@ -81,12 +90,15 @@ def key_names(records: Sequence[Record], typed: Iterable[str]) -> list[str]:
 
 def conditions(records: Sequence[Record], words: Iterable[str]) -> dict[str, list[str]]:
     """From KEY=A,B words, the values that each key may take, as the records spell them."""
-    found = {}
+    found: dict[str, list[str]] = {}
     for word in words:
         typed, equals, text = word.partition("=")
         if not equals:
             raise InputError(f"'{word}' is not KEY=VALUE.")
         [key] = key_names(records, [typed])
+        if key in found:
+            both = f"{key}={','.join([*found[key], text])}"
+            raise InputError(f"{key} has two conditions. For either value, give them as one: {both}")
         present = {order(value): value for record in records for value in record.at([key])}
         values = [text] if order(text) in present else text.split(",")
         for value in values:
@@ -116,7 +128,7 @@ def distinguishing(records: Sequence[Record], given: Sequence[str] = (), apart_f
     further = names[len(given) :]
     paths = [
         key
-        for key in ("dataset.path", "dataset.item_file", "dataset.features")
+        for key in ("dataset.path", "dataset.item_file", "dataset.features", "dataset.people_file")
         if len({each.at([key]) for each in records}) > 1
     ]
     return further + paths if "data" in further else further

@@ -5,11 +5,15 @@ REFERENCES = {
     "Anand et al., 2026": "Anand et al. (2026). LORE: Jointly learning the intrinsic dimensionality and relative "
     "similarity structure from ordinal data. ICLR.",
     "Attneave, 1950": "Attneave, F. (1950). Dimensions of similarity. American Journal of Psychology, 63, 516-556.",
+    "Bell and McCaffrey, 2002": "Bell, R. M., and McCaffrey, D. F. (2002). Bias reduction in standard errors for "
+    "linear regression with multi-stage samples. Survey Methodology, 28, 169-181.",
     "Carroll and Chang, 1970": "Carroll, J. D., and Chang, J.-J. (1970). Analysis of individual differences in "
     "multidimensional scaling via an N-way generalization of “Eckart-Young” decomposition. Psychometrika, 35, 283-319.",
     "Efron, 1979": "Efron, B. (1979). Bootstrap methods: Another look at the jackknife. Annals of Statistics, 7, 1-26.",
     "Felsenstein, 1985": "Felsenstein, J. (1985). Confidence limits on phylogenies: An approach using the bootstrap. "
     "Evolution, 39, 783-791.",
+    "Freedman and Lane, 1983": "Freedman, D., and Lane, D. (1983). A nonstochastic interpretation of reported "
+    "significance levels. Journal of Business and Economic Statistics, 1, 292-298.",
     "Hebart et al., 2020": "Hebart, M. N., Zheng, C. Y., Pereira, F., and Baker, C. I. (2020). Revealing the "
     "multidimensional mental representations of natural objects underlying human similarity judgements. "
     "Nature Human Behaviour, 4, 1173-1185.",

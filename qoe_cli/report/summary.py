@@ -1,23 +1,20 @@
 """What a study found and what is wrong with it, in sentences for a reader who does not know qoe."""
 
 import re
+from itertools import takewhile
 
 import pandas as pd
 
-from qoe_cli.report import geometry_words, group_words, words
+from qoe_cli.report import effect_words, geometry_words, group_words, words
+from qoe_cli.report.problems import problems
 from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import Row
-from qoe_cli.scoring.uncertainty import LEVEL, wilson_interval
-from qoe_cli.support.errors import counted, listing
+from qoe_cli.scoring.uncertainty import wilson_interval
+from qoe_cli.support.errors import counted
 
 TO_TYPE = re.compile(r"[a-z]=[^\s=]|\b(dataset|split|loss|space)\.[a-z]|\bqoe [a-z]+|fixed_run|--[a-z]")
 NOTABLE_LAPSE = 0.02
-# Somebody who fails this many catch trials, and this share of theirs, is named.
-FAILED_CATCH_TRIALS, FAILED_SHARE = 2, 0.15
-MANY_GUESSES = 0.4
 OWN_MODEL = {"weights": ", with each person's own weights,", "mixture": " of each person's kind"}
-REVERSED = ("answers in reverse", "answer in reverse", "as if the task had been misread")
-MAYBE_ANOTHER_MAP = "whether by guessing or by following another map"
 
 
 def headline(run: StoredRun) -> str:
@@ -40,8 +37,7 @@ def headline(run: StoredRun) -> str:
         return f"The {items} were mapped, but there are too few distinct questions to choose a dimension."
     if row["dim_auto"] and group_words.blends_maps(row):
         return f"The groups have different maps of the {items}, which together need {dim}."
-    # Earlier formats kept the lowest dimension that was nearly as good as the best.
-    best = f", and a map of {row['dim']} {'predicts best' if row['schema_version'] > 3 else 'is shown'}"
+    best = f", and a map of {row['dim']} is shown"
     best = "" if row["dim"] == row["dim_low"] and row["dim_high"] is None else best
     if row["dim_auto"] and row["dim_high"] is None:
         return f"The {items} need at least {counted(row['dim_low'], noun)}{best}."
@@ -57,84 +53,57 @@ def headline(run: StoredRun) -> str:
 
 
 def findings(run: StoredRun) -> list[str]:
-    """Paragraphs that go on from the headline."""
+    return [" ".join(sentences) for sentences in paragraphs(run)]
+
+
+def paragraphs(run: StoredRun) -> list[list[str]]:
+    """They go on from the headline. What the study set out to test comes first."""
     row = run.row
     if row["obstacle"]:
-        return [row["obstacle"].partition(". ")[2]]
+        return [[row["obstacle"].partition(". ")[2]]]
     if row["has_structure"] is False or not row["rank"]:
         found = "The answers could not be shown to follow any map, so there is no dimension to report."
         if needed := row["judgments_needed"]:
             found += f" About {needed:,} judgments would be needed to rule out weak structure."
-        return [found]
+        return [[found]]
     lapse = row["lapse"] or 0
     guesses = [f"About {lapse:.0%} of the answers look like guesses."] if lapse >= NOTABLE_LAPSE else []
     # An outlier among mean values or on a screen is no guess.
     guesses = guesses if set(row["observations"] or []) <= {"choices", "ratings"} else []
     kinds = group_words.who_is_of_which_kind(run.tables.get("participants", pd.DataFrame()))
-    paragraphs = [
+    found_in_order = [
+        effect_words.how_groups_differ(run),
+        effect_words.how_traits_matter(run),
         geometry_words.verdict(run) + (geometry_words.of_tree(run) if run.is_a_tree else []),
         [] if run.is_a_tree else _of_the_dimension(run) + words.quaternions(row),
-        (_of_the_blocks(run) if "blocks" in run.tables and row["n_test"] else _of_the_error(row) + words.stress(row))
+        (
+            _of_the_blocks(run)
+            if "blocks" in run.tables and row["n_test"]
+            else _of_the_error(row, run.level) + words.stress(row)
+        )
         + words.reliability(row),
         words.features(row),
         words.response(row) + words.misfit(row) + geometry_words.asymmetry(run) * geometry_words.is_asymmetric(row),
         [*guesses, *group_words.how_people_differ(row), *kinds],
-        group_words.how_groups_differ(run),
     ]
-    return [" ".join(sentences) for sentences in paragraphs if sentences]
+    return list(filter(None, found_in_order))
 
 
 def concerns(run: StoredRun) -> list[str]:
-    """Of the participants. The run's own warnings say what else is wrong."""
-    people = run.tables.get("participants")
-    if people is None:
-        return []
-    total, found = people.participant.nunique(), []
-    is_left_out = people.get("is_left_out", pd.Series(False, people.index))
-
-    def tell(rows: pd.DataFrame, singular: str, plural: str, meaning: str, detail: pd.Series | None = None) -> None:
-        rows = rows.drop_duplicates("participant")
-        if len(rows):
-            names = rows.participant if detail is None else rows.participant + " (" + detail[rows.index] + ")"
-            verb = singular if len(rows) == 1 else plural
-            found.append(f"{len(rows)} of {counted(total, 'participant')} {verb}, {meaning}: {listing(names)}.")
-
-    if "verdict" not in people:
-        tell(people[people.stands_out], "stands out", "stand out", "with an error far above the others'")
-    else:
-        meaning = "which suggests guessing" if run.row["is_screened"] else MAYBE_ANOTHER_MAP
-        tell(people[people.verdict == "chance"], "is no better than chance", "are no better than chance", meaning)
-        same = "one value throughout"
-        tell(people[people.verdict == "constant"], f"gives {same}", f"give {same}", "which says nothing of the items")
-        tell(people[(people.verdict == "reversed") & ~is_left_out], *REVERSED)
-        failed = (people.catch_trials * (1 - people.catch_accuracy.fillna(1))).round().astype(int)
-        is_careless = (failed >= FAILED_CATCH_TRIALS) & (failed >= FAILED_SHARE * people.catch_trials)
-        catch, counts = (
-            f"failed {FAILED_SHARE:.0%} or more of the catch trials",
-            failed.astype(str) + " of " + people.catch_trials.astype(str),
-        )
-        tell(people[is_careless], catch, catch, "which have an obvious answer", counts)
-        # Somebody with a map of their own only seems to guess.
-        guessers = people[(people.lapse >= MANY_GUESSES) & people.verdict.isin(["", "worse"])]
-        often = f"to guess {MANY_GUESSES:.0%} or more of the time"
-        tell(guessers, f"seems {often}", f"seem {often}", "by the fit's estimate", people.lapse.map("{:.0%}".format))
-    if found:
-        found[-1] += " Their answers are still in the analysis. To leave people out, use dataset.exclude."
-    if is_left_out.any():
-        tell(people[is_left_out], *REVERSED)
-        found[-1] += " The map was fitted without their answers, which would have bent it."
-    return found
+    """Of the participants, and then the run's own warnings."""
+    return [*run.interruption, *(each.sentence for each in problems(run)), *run.row["warnings"]]
 
 
 def without_commands(text: str) -> str:
-    """For a co-author, who types nothing: without the sentences that name a key or a command."""
-    return " ".join(sentence for sentence in re.split(r"(?<=\.) (?=[A-Z]|qoe )", text) if not TO_TYPE.search(sentence))
+    """For a co-author, who types nothing. What is the matter comes first, and is kept. What to type follows it."""
+    first, *rest = re.split(r"(?<=\.) (?=[A-Z]|qoe )", text)
+    return " ".join([first, *takewhile(lambda sentence: not TO_TYPE.search(sentence), rest)])
 
 
 def _of_the_dimension(run: StoredRun) -> list[str]:
     row = run.row
     if row["space"] == "scale":
-        noise = words.noise_of_scale(row)
+        noise = words.noise_of_scale(run)
         return [*noise, "That is the standard deviation of the error in comparing two intervals."] if noise else []
     if run.config.get("fixed_run"):
         placed = f"Only the new items were placed. The others are where run {run.config['fixed_run']} put them."
@@ -179,7 +148,7 @@ def _of_the_blocks(run: StoredRun) -> list[str]:
     return sentences
 
 
-def _of_the_error(row: Row) -> list[str]:
+def _of_the_error(row: Row, level: float) -> list[str]:
     model = "scale" if row["space"] == "scale" else "map"
     if row["test_error"] is None and row["validation_error"] is None:
         return [f"No trials were kept from the fit, so it is unknown how well the {model} predicts new answers."]
@@ -194,12 +163,12 @@ def _of_the_error(row: Row) -> list[str]:
     is_whole = words.has_whole_answers(row)
     error, chance = (row["choice_error"], row["choice_chance_error"]) if is_whole else (row["test_error"], 0.5)
     # A trial counts once, however many answers it has, which errs on the wide side.
-    low, high = wilson_interval(error, row["n_test_trials"])
+    low, high = wilson_interval(error, row["n_test_trials"], level)
     own = OWN_MODEL.get(row["participants"], "") if row["n_kinds"] != 1 else ""
     sentences = [
         f"On {row['n_test_trials']:,} {'marked test ' * (row['split_by'] == 'given')}trials that the fit had not seen, "
         f"the {model}{own} gets {error:.1%} of {'whole answers' if is_whole else 'comparisons'} wrong "
-        f"({LEVEL:.0%} interval {low:.1%} to {high:.1%}), where chance is {chance:.0%}."
+        f"({level:.0%} interval {low:.1%} to {high:.1%}), where chance is {chance:.0%}."
     ]
     if words.has_noise_ceiling(row):
         sentences.append(
@@ -207,8 +176,6 @@ def _of_the_error(row: Row) -> list[str]:
             f"lowest error that the answers' own disagreement allows there, lies between {row['ceiling_low']:.1%} and "
             f"{row['ceiling_high']:.1%}."
         )
-    elif (row["n_repeated"] or 0) < words.FEWEST_REPEATED or row["n_repeated_answers"] is not None:
-        sentences.append("Too few of those questions were repeated to tell how well any map could do.")
     if is_whole:
         sentences.append(f"Per comparison of two distances, the error is {row['test_error']:.1%}, and chance is 50%.")
     return sentences

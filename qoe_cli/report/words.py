@@ -1,18 +1,20 @@
-"""A run's row in plain sentences, for the terminal and the page."""
+"""A run's row in plain sentences, for the page."""
 
 import json
+from collections.abc import Mapping
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 
 from qoe_cli.report.geometry_words import p_value
-from qoe_cli.report.group_words import how_people_differ, verdict_on_groups
+from qoe_cli.results.run import StoredRun
 from qoe_cli.results.schema import Row
 from qoe_cli.scoring.uncertainty import LACKS_FIT, LEVEL
 from qoe_cli.support.errors import counted
 from qoe_cli.support.paths import printable
 
-FEWEST_REPEATED = 20  # answers, for a noise ceiling worth quoting
+FEWEST_REPEATED, WIDEST_CEILING = 20, 0.2
 UNIT = ("chordal", "printed")
 OFF_THE_MAP = (
     "The new items do not fit the old map's space: a further axis explains their answers far better. Their places "
@@ -22,29 +24,6 @@ OFF_THE_MAP = (
 
 def data_name(row: Row) -> str:
     return printable(PurePath(json.loads(row["config"]).get("dataset.path") or row["dataset"]).name)
-
-
-def summary(row: Row) -> list[str]:
-    read = [f"Read {data_name(row)}: {row['data_check'][0]}", *row["notices"]]
-    if row["status"] != "ok":
-        return [*read, f"Failed: {row['message']}"]
-    if row["obstacle"]:
-        return [*read, *fitted(row), *errors(row), row["obstacle"]]
-    people = [*how_people_differ(row), *verdict_on_groups(row)]
-    return [
-        *read,
-        *fitted(row),
-        *errors(row),
-        *features(row),
-        *unseen_items(row),
-        *stress(row),
-        *dimension(row),
-        *quaternions(row),
-        *response(row),
-        *misfit(row),
-        *reliability(row),
-        *people,
-    ]
 
 
 def fitted(row: Row) -> list[str]:
@@ -107,30 +86,6 @@ def unseen_items(row: Row, advises: bool = False) -> list[str]:
     ]
 
 
-def errors(row: Row) -> list[str]:
-    if row["test_error"] is None:
-        validation = "" if row["validation_error"] is None else f", validation error {row['validation_error']:.4f}"
-        return [f"No test data. Training error {row['train_error']:.4f}{validation} (chance 0.5)."]
-    labels = "" if row["mean_label_auc"] is None else f", mean label AUC {row['mean_label_auc']:.4f}"
-    whole, ceiling = [], []
-    if has_whole_answers(row):
-        whole = [f"Whole answers missed: {row['choice_error']:.4f} (chance {row['choice_chance_error']:.4f})."]
-    if has_noise_ceiling(row):
-        ceiling = [
-            f"On repeated questions, {row['repeated_choice_error']:.4f} of the answers are missed. The noise ceiling, "
-            f"from their own disagreement, is an error of {row['ceiling_low']:.4f} to {row['ceiling_high']:.4f}."
-        ]
-    unit = " per comparison" if whole else ""
-    if row["split_by"] == "item":
-        ceiling.append(
-            "Most of those trials also have items that the fit had seen, so that error flatters the features."
-        )
-    held_out = f"{row['n_test']:,} {'rows' if has_values(row) else 'votes'}"
-    error = f"Test error {row['test_error']:.4f}{unit} (chance 0.5) on {held_out}."
-    error += f" AUC {row['auc']:.4f}{labels}."
-    return [*whole, *ceiling, error] if whole else [error, *ceiling]
-
-
 def has_values(row: Row) -> bool:
     return bool(set(row["observations"] or []) - {"choices"})
 
@@ -146,16 +101,12 @@ def has_whole_answers(row: Row) -> bool:
 
 def dimension(row: Row) -> list[str]:
     needed = f"About {row['judgments_needed']:,} judgments would be needed" if row["judgments_needed"] else ""
-    if row["has_structure"] is False and row["space"] == "scale":
-        return ["No structure was found, so there is no scale to report."]
     if row["has_structure"] is False:
         rank = f"rank {row['rank']} means nothing" if row["rank"] else "rank 0"
         found = f"No structure was found, so there is no dimension to report: {rank}."
         return [found, f"{needed} to rule out weak structure."] if needed else [found]
     if row["is_from_matrix"]:
         return ["Answers that were computed from a matrix cannot show a dimension."]
-    if row["space"] == "scale":
-        return noise_of_scale(row)
     if row["space"] == "sparse" and not row["dim_auto"]:
         least = "at least " * (row["rank"] == row["dim"])
         return [f"Rank {least}{row['rank']}: that many of the {row['dim']} sparse axes are left."]
@@ -199,7 +150,7 @@ def further_axes(row: Row) -> list[str]:
 def response(row: Row) -> list[str]:
     """The noise law and the response bias, where either was fitted and the answers need it."""
     sentences = []
-    if row["power"] not in (None, 1) and json.loads(row["config"]).get("loss.power") == "auto":
+    if has_noise_law(row):
         sentences.append(
             f"Errors {'grow' if row['power'] < 1 else 'shrink'} with distance: the noise law has the power "
             f"{row['power']:.2f}, where 1 is constant noise and 0 is Weber's law."
@@ -231,16 +182,25 @@ def misfit(row: Row) -> list[str]:
     ]
 
 
-def has_noise_ceiling(row: Row) -> bool:
-    count = row["n_repeated_answers"]
-    return row["ceiling_low"] is not None and (count is None or count >= FEWEST_REPEATED)
+def has_noise_ceiling(figures: Mapping[str, Any]) -> bool:
+    """One that is worth quoting. With two or three answers to each question, its bounds can span most of the scale."""
+    count, low, high = (figures.get(name) for name in ("n_repeated_answers", "ceiling_low", "ceiling_high"))
+    if low is None or high is None:
+        return False
+    return bool((count is None or count >= FEWEST_REPEATED) and high - low <= WIDEST_CEILING)
 
 
-def noise_of_scale(row: Row) -> list[str]:
-    if row["sigma"] is None:
+def has_noise_law(row: Row) -> bool:
+    return row["power"] not in (None, 1) and json.loads(row["config"]).get("loss.power") == "auto"
+
+
+def noise_of_scale(run: StoredRun) -> list[str]:
+    if run.row["sigma"] is None:
         return []
-    interval = f" (90% interval {row['sigma_low']:.3f} to {row['sigma_high']:.3f})" if row["sigma_low"] else ""
-    return [f"On the scale from 0 to 1, the decision noise is σ = {row['sigma']:.3f}{interval}."]
+    interval = (
+        " ({:.0%} interval {:.3f} to {:.3f})".format(run.level, *run.sigma_interval) if run.sigma_interval else ""
+    )
+    return [f"On the scale from 0 to 1, the decision noise is σ = {run.row['sigma']:.3f}{interval}."]
 
 
 def reliability(row: Row) -> list[str]:

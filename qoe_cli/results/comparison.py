@@ -25,16 +25,17 @@ Distances = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Agreement(NamedTuple):
-    """Spearman's correlation of two sets of distances, its 90% interval, and its one-sided p."""
+    """Spearman's correlation of two sets of distances, its interval, and its one-sided p."""
 
     rho: float
     low: float
     high: float
     p: float
     n_items: int
+    level: float
 
 
-def agreement(of_map: Distances, reference: Reference) -> Agreement | None:
+def agreement(of_map: Distances, reference: Reference, level: float = LEVEL) -> Agreement | None:
     """None if either side has all its distances equal. The test is Mantel's (Cancer Research, 1967)."""
     known, rng = np.flatnonzero(reference.is_known), stream(0, "comparison")
     rho = _without_gaps(*_ranks(known, of_map, reference.between))
@@ -56,8 +57,8 @@ def agreement(of_map: Distances, reference: Reference) -> Agreement | None:
     n, x, y, xx, yy, xy = (((draws @ term) * draws).sum(axis=1) for term in terms)
     spread = np.sqrt(((n * xx - x**2) * (n * yy - y**2)).clip(0))
     resampled = (n * xy - x * y)[spread > 0] / spread[spread > 0]
-    low, high = (np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]) + rho - of_sample).clip(-1, 1)
-    return Agreement(rho, min(low, rho), max(high, rho), (1 + as_high) / (1 + PERMUTATIONS), len(known))
+    low, high = (np.quantile(resampled, [(1 - level) / 2, (1 + level) / 2]) + rho - of_sample).clip(-1, 1)
+    return Agreement(rho, min(low, rho), max(high, rho), (1 + as_high) / (1 + PERMUTATIONS), len(known), level)
 
 
 def directions(points: np.ndarray, columns: pd.DataFrame) -> pd.DataFrame:

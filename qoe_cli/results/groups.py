@@ -1,7 +1,8 @@
-"""By how much the groups' axis weights, scales or distances differ. People are the units, and nothing is refitted."""
+"""By how much people's weights, scales or separations depend on their group and their traits. Nothing is refitted."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,31 @@ from qoe_cli.arrays import root
 from qoe_cli.scoring.metrics import item_pairs
 from qoe_cli.scoring.uncertainty import LEVEL
 from qoe_cli.spaces.base import Space
+from qoe_cli.support.errors import InputError
 
 MOST_PAIRS_LISTED = 2000
 PAIRS_FOR_UNIT = 10_000
+KEYS = ["participant", "group"]
+
+
+class Coefficients(NamedTuple):
+    """Of one regressor, for each of several features."""
+
+    estimate: pd.Series
+    error: pd.Series
+    freedom: float
+
+    def table(self, name: str, level: float) -> pd.DataFrame:
+        from scipy.special import stdtrit
+
+        half = stdtrit(self.freedom, (1 + level) / 2) * self.error
+        return pd.DataFrame({name: self.estimate, "low": self.estimate - half, "high": self.estimate + half})
+
+    @property
+    def p(self) -> pd.Series:
+        from scipy.special import stdtr
+
+        return 2 * stdtr(self.freedom, -abs(self.estimate) / self.error.clip(lower=1e-300))
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,18 +46,44 @@ class Groups:
     """
 
     features: pd.DataFrame  # one row for each participant and group that they are in, indexed by those two
+    separations: pd.DataFrame | None = None  # indexed alike: see `own_separations`
+    traits: pd.DataFrame | None = None  # by participant. They are held equal between the groups
+    reference: str | None = None
+    level: float = LEVEL
 
     @property
     def names(self) -> list[str]:
-        return sorted(set(self.features.index.get_level_values("group")))
+        """The reference comes first."""
+        own = self.features if self.separations is None else self.separations
+        return sorted(set(own.index.get_level_values("group")), key=lambda name: (name != self.reference, name))
 
     def differences(self) -> pd.DataFrame:
-        """For each feature, each group's mean less the first group's. The 90% intervals hold all at once."""
-        return self._differences(self.features, self.features.shape[1])
+        """For each feature, each group's mean less the reference group's. The intervals hold all at once."""
+        return self._differences(self._weights, self.features.shape[1])
+
+    def separation(self) -> pd.DataFrame:
+        """For each group, the mean distance between labels over that within, with `separation_low` and `_high`.
+
+        Each but the reference also has its `difference` from that one, with `low`, `high` and `p`, which are corrected
+        for the number of groups.
+        """
+        if (values := self.separations) is None:
+            raise InputError("This run has no separations. That takes a column label in dataset.item_file.")
+        (reference, *others), rows = self.names, []
+        for name in self.names:
+            own = values.xs(name, level="group")
+            row = regress(own, np.ones(len(own))).table("separation", self.level).iloc[0]
+            row = row.rename({"low": "separation_low", "high": "separation_high"}).to_dict()
+            if name != reference:
+                contrast = self._contrast(values, name)
+                row |= contrast.table("difference", 1 - (1 - self.level) / len(others)).iloc[0].to_dict()
+                row["p"] = min(1.0, len(others) * contrast.p.iloc[0])
+            rows.append({"group": name, "reference": reference} | row)
+        return pd.DataFrame(rows)
 
     def mean_weights(self) -> pd.DataFrame:
         """Each group's geometric mean weight on each axis."""
-        return np.exp(self.features.groupby("group").mean())
+        return np.exp(self._weights.groupby("group").mean().reindex(self.names).dropna())
 
     def pair_differences(self, space: Space, z: np.ndarray, items: list[str]) -> pd.DataFrame:
         """The same for distances, each person's in units of their root mean square. The largest come first."""
@@ -50,25 +99,58 @@ class Groups:
             "difference", key=abs, ascending=False, ignore_index=True
         )
 
+    @property
+    def has_weights(self) -> bool:
+        return self.features.shape[1] > 1 and self.features.index.get_level_values("group").nunique() > 1
+
+    @property
+    def _weights(self) -> pd.DataFrame:
+        if not self.has_weights:
+            raise InputError(
+                "This run has no weights of groups. That takes participants=weights, and two or more axes."
+            )
+        return self.features
+
     def _differences(self, values: pd.DataFrame, n_features: int) -> pd.DataFrame:
         """Bonferroni's correction is for `n_features`, of which `values` may be a selection."""
-        from scipy.special import stdtrit
+        reference, *others = (name for name in self.names if name in values.index.get_level_values("group"))
+        level = 1 - (1 - self.level) / (n_features * len(others))
+        tables = [
+            self._contrast(values, name, reference).table("difference", level).assign(group=name) for name in others
+        ]
+        return (
+            pd.concat(tables)
+            .assign(reference=reference)[["group", "reference", "difference", "low", "high"]]
+            .reset_index()
+        )
 
-        reference, *others = self.names
-        tables, tail = [], (1 - LEVEL) / (2 * n_features * len(others))
-        for name in others:
-            ours, theirs = (values.xs(each, level="group") for each in (name, reference))
-            # Welch's interval, which for one sample of paired differences is Student's.
-            both = ours.index.intersection(theirs.index)
-            apart = [ours.drop(both), -theirs.drop(both)]
-            samples = [ours.loc[both] - theirs.loc[both]] if is_paired(len(both), *map(len, apart)) else apart
-            variances = [sample.var() / len(sample) for sample in samples]
-            freedom = sum(variances) ** 2 / sum(v**2 / (len(s) - 1) for v, s in zip(variances, samples, strict=True))
-            difference = sum(sample.mean() for sample in samples)
-            half = (stdtrit(freedom, 1 - tail) * np.sqrt(sum(variances))).mask(sum(variances) == 0, 0)
-            columns = {"difference": difference, "low": difference - half, "high": difference + half}
-            tables.append(pd.DataFrame({"group": name, "reference": reference, **columns}))
-        return pd.concat(tables).reset_index()
+    def _contrast(self, values: pd.DataFrame, name: str, reference: str | None = None) -> Coefficients:
+        ours, theirs = (values.xs(each, level="group") for each in (name, reference or self.names[0]))
+        both = ours.index.intersection(theirs.index)
+        if is_paired(len(both), len(ours) - len(both), len(theirs) - len(both)):
+            return regress(ours.loc[both] - theirs.loc[both], np.ones(len(both)))
+        apart = pd.concat([ours.drop(both), theirs.drop(both)])
+        traits = [] if self.traits is None else [standardized(self.traits.reindex(apart.index))]
+        return regress(apart, apart.index.isin(ours.index), np.ones(len(apart)), *traits)
+
+
+def regress(values: pd.DataFrame, regressor: np.ndarray, *others: np.ndarray | pd.DataFrame) -> Coefficients:
+    """Least squares, with errors that allow people to vary unequally (Bell and McCaffrey, 2002).
+
+    For two groups the error is Welch's, and for one mean Student's.
+    """
+    design = np.column_stack([regressor, *others]).astype(float)
+    solver = np.linalg.pinv(design)
+    leaving = np.eye(len(design)) - design @ solver
+    weights = solver[0] ** 2 / leaving.diagonal().clip(1e-9)
+    errors, form = np.sqrt(weights @ (leaving @ values.to_numpy()) ** 2), weights[:, None] * leaving
+    freedom = np.trace(form) ** 2 / max(float(np.vdot(form, form.T)), 1e-300)
+    return Coefficients(solver[0] @ values, pd.Series(errors, values.columns), freedom)
+
+
+def standardized(traits: pd.DataFrame) -> pd.DataFrame:
+    """A gap counts as the mean."""
+    return ((traits - traits.mean()) / traits.std()).fillna(0)
 
 
 def is_paired(in_both: int, only_in_first: int, only_in_second: int) -> bool:
@@ -76,26 +158,59 @@ def is_paired(in_both: int, only_in_first: int, only_in_second: int) -> bool:
     return 2 * in_both > only_in_first + only_in_second or min(only_in_first, only_in_second) < 2
 
 
-def groups_of(tables: dict[str, pd.DataFrame]) -> Groups | None:
-    """None unless two groups have two people each, with weights on several axes or scales of their own."""
+def log_weights(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Less each person's mean, by participant and group. What was fitted to a guesser is noise, and is left out."""
+    people = tables["participants"]
+    # Earlier formats have only the fitted weights, which are shrunk towards each other.
+    seen = tables.get("own_weights", people[people.train_votes > 0])
+    logs = np.log(seen.set_index(KEYS).filter(regex=r"^w\d+$")).rename_axis(columns="axis")
+    return _attentive(logs.sub(logs.mean(axis=1), axis=0), people)
+
+
+def traits_of(tables: dict[str, pd.DataFrame]) -> pd.DataFrame | None:
+    if "people_traits" not in tables:
+        return None
+    table = tables["people_traits"]
+    return table.pivot(index="participant", columns="trait", values="value")[table.trait.unique()]
+
+
+def trait_slopes(tables: dict[str, pd.DataFrame], level: float) -> pd.DataFrame:
+    """Fitted together with each other and with the groups. A person's conditions count as one."""
+    traits, logs, p = traits_of(tables), log_weights(tables), tables["traits"].set_index("trait").p
+    assert traits is not None
+    if logs.shape[1] < 2:
+        return p.reset_index().reindex(columns=["trait", "axis", "slope", "low", "high", "p"])
+    groups = pd.get_dummies(logs.index.get_level_values("group"), dummy_na=True, dtype=float).set_axis(logs.index)
+    logs, groups = (each.groupby("participant").mean().reindex(traits.index).dropna() for each in (logs, groups))
+    own, spread, found = standardized(traits.loc[logs.index]), traits.loc[logs.index].std(), []
+    for name in own:
+        slopes = regress(logs, own[name].to_numpy(), groups, own.drop(columns=name)).table("slope", level)
+        found.append((slopes / spread[name]).assign(trait=name, axis=np.arange(len(slopes)) + 1, p=p[name]))
+    return pd.concat(found, ignore_index=True)[["trait", "axis", "slope", "low", "high", "p"]]
+
+
+def groups_of(tables: dict[str, pd.DataFrame], reference: str | None = None, level: float = LEVEL) -> Groups | None:
+    """None unless two groups have two people each, with weights on several axes, scales or separations."""
     people = tables.get("participants")
     if people is None or "group" not in people:
         return None
-    keys = ["participant", "group"]
     if "scales" in tables:
-        scales = tables["scales"].dropna(subset=keys)
-        features = scales.pivot(index=keys, columns="item", values="scale")[scales.item.unique()].dropna()
+        scales = tables["scales"].dropna(subset=KEYS)
+        features = _attentive(
+            scales.pivot(index=KEYS, columns="item", values="scale")[scales.item.unique()].dropna(), people
+        )
     else:
-        # Earlier formats have only the fitted weights, which are shrunk towards each other.
-        seen = tables.get("own_weights", people[people.train_votes > 0]).dropna(subset="group").set_index(keys)
-        features = np.log(seen.filter(regex=r"^w\d+$")).rename_axis(columns="axis")
-        features = features.sub(features.mean(axis=1), axis=0)
-    # What was fitted to a guesser is noise.
-    flagged = people.participant[people.stands_out]
-    features = features[~features.index.get_level_values("participant").isin(flagged)]
+        features = log_weights(tables)
     group = features.index.get_level_values("group")
-    features = features[group.map(group.value_counts()) > 1]
-    return Groups(features) if features.shape[1] > 1 and len(Groups(features).names) > 1 else None
+    separations = tables["separations"].set_index(KEYS) if "separations" in tables else None
+    groups = Groups(
+        features[group.map(group.value_counts()).fillna(0) > 1], separations, traits_of(tables), reference, level
+    )
+    return groups if groups.has_weights or separations is not None else None
+
+
+def _attentive(features: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
+    return features[~features.index.get_level_values("participant").isin(people.participant[people.stands_out])]
 
 
 def _scaled(space: Space, z: np.ndarray, first: np.ndarray, second: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,26 +18,30 @@ from qoe_cli.catalog.keys import Config
 from qoe_cli.catalog.registry import NeedsConfigDirError, stored_component
 from qoe_cli.losses.base import Loss
 from qoe_cli.participants.base import Kinds, People
-from qoe_cli.results.groups import Groups, groups_of
+from qoe_cli.results import predicting
+from qoe_cli.results.groups import Groups, groups_of, trait_slopes
 from qoe_cli.results.releases import config_of
 from qoe_cli.results.schema import Row
 from qoe_cli.results.tree import ItemTree, branches_in
-from qoe_cli.scoring.predictions import with_effects, with_own_maps
-from qoe_cli.scoring.uncertainty import NORMAL_QUANTILE, half_width
+from qoe_cli.scoring.uncertainty import LEVEL, NORMAL_QUANTILE, half_width
 from qoe_cli.spaces.base import Space
 from qoe_cli.spaces.pairs import AllPairs
 from qoe_cli.spaces.tabulated import Tabulated
 from qoe_cli.support import limits
 from qoe_cli.support.errors import InputError, listing
 from qoe_cli.support.paths import user_path
+from qoe_cli.support.randomness import stream
 
 if TYPE_CHECKING:
     from qoe_cli.data.files.options import Reading
     from qoe_cli.data.fixed import FixedMap
     from qoe_cli.data.judgments import Judgments
+    from qoe_cli.results.placing import Placed
 
 # The column of the replicates that holds a dimension which the map lacks and the data cannot rule out.
 SPARE_AXIS = "spare"
+# An unseen item's place is uncertain, so its probabilities are a mean over this many places.
+PLACES_DRAWN = 50
 TABLES_BY_ITEM = (
     "embeddings",
     "tested_embeddings",
@@ -68,6 +72,7 @@ class StoredRun:
     config_dir: Path | None = None  # where the YAML files of a user's own components are
     input_paths: tuple[Path, ...] = ()  # the user's files that a run just made has read, for the store to record
     judgments: "Judgments | None" = None  # that a run just made has read, since a table in memory has no file
+    level: float = LEVEL  # of its intervals and regions
 
     def __repr__(self) -> str:
         row = self.row
@@ -170,15 +175,32 @@ class StoredRun:
         """Whether the columns of Z mean something as they are, so that a picture must not turn them."""
         return self.row["participants"] == "weights" or self.space.keeps_axes or bool(self.config.get("fixed_run"))
 
+    def at_level(self, level: float) -> Self:
+        """This run with intervals and regions at another `level`, such as 95 or 0.95."""
+        share = level / 100 if level > 1 else level
+        if not 0.5 <= share <= 0.999:
+            raise InputError(f"--level {level:g}: expected a percentage from 50 to 99.9, such as 95.")
+        return replace(self, level=share)
+
+    @property
+    def sigma_interval(self) -> tuple[float, float] | None:
+        """Of a scale's decision noise. It is symmetric in the logarithm."""
+        if not self.row["sigma_low"]:
+            return None
+        widening = half_width(1.0, self.n_resampled, self.level) / half_width(1.0, self.n_resampled)
+        factor = float((self.row["sigma"] / self.row["sigma_low"]) ** widening)
+        return self.row["sigma"] / factor, self.row["sigma"] * factor
+
     @property
     def interruption(self) -> list[str]:
         """A sentence that says so, if the run has its map and not yet its intervals."""
         return [UNFINISHED] if self.row["is_unfinished"] else []
 
     def maps_by(self, key: str) -> dict[Any, np.ndarray]:
-        """The Z of each group or kind of people, where `key` is "group" or "kind"."""
+        """The Z of each group or kind of people, where `key` is "group" or "kind". The reference comes first."""
         table = self.tables.get(f"{key}_maps", pd.DataFrame({key: []}))
-        return {name: own.filter(regex=r"^x\d+$").to_numpy(float) for name, own in table.groupby(key)}
+        maps = sorted(table.groupby(key), key=lambda each: each[0] != self.row["reference"])
+        return {name: own.filter(regex=r"^x\d+$").to_numpy(float) for name, own in maps}
 
     def as_fixed_map(self, only_fixed_items: bool = False) -> "FixedMap":
         """For placing new items: all of this run's, or those that it kept in place itself."""
@@ -204,7 +226,9 @@ class StoredRun:
     def distances(self, participant: str | int | None = None) -> pd.DataFrame:
         """The square matrix of the run's own distance: the average person's, or that of `participant`."""
         first, second = np.indices((self._matrix_size(),) * 2, np.int32).reshape(2, -1)
-        matrix = self.space.reported(self._between(first, second, self._people(participant))).reshape(len(self.z), -1)
+        matrix = self.space.reported(
+            predicting.between(self, self.z, first, second, self._people(participant))
+        ).reshape(len(self.z), -1)
         matrix[~self.is_placed] = np.nan
         return pd.DataFrame((matrix + matrix.T) / 2, pd.Index(self.items, name="item"), self.items)
 
@@ -222,7 +246,7 @@ class StoredRun:
         return 0 - self.distances()
 
     def intervals(self) -> pd.DataFrame:
-        """Each pair's distance with its 90% bootstrap interval, in units of the root mean square distance."""
+        """Each pair's distance with its bootstrap interval, in units of the root mean square distance."""
         if self.placed is not self:
             return self.placed.intervals()
         first, second = np.triu_indices(self._matrix_size(), 1)
@@ -243,7 +267,7 @@ class StoredRun:
         return pd.DataFrame({"item": names.take(first), "other": names.take(second), **columns})
 
     def item_intervals(self) -> pd.DataFrame:
-        """The 90% bootstrap interval of each coordinate, over the aligned replicates."""
+        """The bootstrap interval of each coordinate, over the aligned replicates."""
         copies = [self.space.points(z) for z in self.replicates]
         columns: dict[str, np.ndarray] = {}
         for name, values in self.space.points(self.z).items():
@@ -252,7 +276,7 @@ class StoredRun:
         return self._by_item(columns)
 
     def scale(self) -> pd.DataFrame:
-        """For space=scale: each item's physical level and its value from 0 to 1, with any 90% interval."""
+        """For space=scale: each item's physical level and its value from 0 to 1, with any interval."""
         if not self.space.needs_levels:
             raise InputError("This run has no scale. Fit it with experiment=mlds.")
         table = self.coordinates().set_axis(["scale"], axis=1)
@@ -270,17 +294,40 @@ class StoredRun:
 
         `participant` is one name, or one for each row. Without it, the map is the average person's.
         """
-        to_a, to_b = self._squares_to_options(triplets, self._people(participant))
+        rows = predicting.item_numbers(self, triplets, "triplet", self.items)
+        to_a, to_b = predicting.squares_of_options(self, self.z, rows, "triplet", self._people(participant))
         return to_a < to_b
 
-    def probabilities(self, triplets: Any, participant: Any = None) -> np.ndarray:
-        """For `triplets` and `participant` as in `predict`: the probability that a is judged the nearer."""
+    def probabilities(
+        self, triplets: Any, participant: Any = None, *, task: str = "triplet", features: Any = None
+    ) -> np.ndarray:
+        """For `triplets` and `participant` as in `predict`: the probability that a is judged the nearer.
+
+        With `task="odd_one_out"`, the result has a column for each item of a row: the probability that it is the odd
+        one. With `features` as in `transform`, the rows may name those unseen items too.
+        """
         if "choices" not in (self.row["observations"] or ["choices"]):
             raise InputError("This run has no choices, so it cannot tell how sure one would be. Use predict.")
+        if (task := task.replace("-", "_")) not in predicting.OPTIONS:
+            raise InputError(f"task={task!r}: expected 'triplet' or 'odd_one_out'.")
         people, loss = self._people(participant), _with_options(self.loss, self.row["tree_loss"])
-        lapse = 0.0 if people.lapse is None else people.lapse
-        attentive = loss.probability(*map(loss.transform, self._squares_to_options(triplets, people)))
-        return (1 - lapse) * attentive + lapse / 2
+        names, maps = self.items, [self.z]
+        if features is not None:
+            if people.kinds:
+                raise InputError("Features place items on the largest kind's map alone. Leave out the participant.")
+            if self.space.needs_levels:
+                raise InputError("A scale needs each item's level, which unseen items lack. Use transform.")
+            new, placed = self._placed(features, None, warnings.warn)
+            noise = (
+                stream(0, "unseen").normal(size=(PLACES_DRAWN // 2, *placed.z.shape))
+                * placed.half_widths
+                / NORMAL_QUANTILE
+            )
+            names = [*names, *new]
+            maps = [np.vstack([self.z, self.space.project(placed.z + each)]) for each in (*noise, *-noise)]
+        rows = predicting.item_numbers(self, triplets, task, names)
+        squares = (predicting.squares_of_options(self, z, rows, task, people) for z in maps)
+        return np.mean([predicting.probabilities(loss, each, people) for each in squares], axis=0)
 
     def transform(
         self, features: Any, reading: "Reading | None" = None, warn: Callable[[str], None] = warnings.warn
@@ -297,9 +344,17 @@ class StoredRun:
             A row for each item, with its position `x0`, `x1`, ..., the 90% interval of each as `x0_low` and
             `x0_high`, and in `is_outside` whether its features lie far outside those of the judged items.
         """
+        from qoe_cli.results.placing import as_table
+
+        names, placed = self._placed(features, reading, warn)
+        return as_table(placed, names, self.space, self.z)
+
+    def _placed(
+        self, features: Any, reading: "Reading | None", warn: Callable[[str], None]
+    ) -> "tuple[pd.Index, Placed]":
         from qoe_cli.data.files.options import Reading
         from qoe_cli.data.files.roles.features import read_new_features
-        from qoe_cli.results.placing import as_table, place
+        from qoe_cli.results.placing import place
 
         self.require_structure()
         if "placement" not in self.tables:
@@ -316,11 +371,23 @@ class StoredRun:
         placed = place(table, known, self.z, self.is_judged, self.tables["placement"])
         for note in [*notes, *placed.warnings]:
             warn(note)
-        return as_table(placed, table.index, self.space, self.z)
+        return table.index, placed
+
+    @cached_property
+    def compared_groups(self) -> Groups | None:
+        return groups_of(self.tables, self.row["reference"], self.level)
+
+    def traits(self) -> pd.DataFrame:
+        """For each trait and axis, the `slope` of the log weight per unit of the trait, and its corrected `p`."""
+        if "traits" not in self.tables:
+            raise InputError(
+                "This run tested no traits. Name a file with a row for each participant: dataset.people_file=FILE"
+            )
+        return trait_slopes(self.tables, self.level)
 
     def groups(self) -> Groups:
-        """For comparing the groups: `.differences()` by axis, or by item on a scale."""
-        if not (groups := groups_of(self.tables)):
+        """For comparing the groups: `.differences()` by axis or by item on a scale, and `.separation()` of labels."""
+        if not (groups := self.compared_groups):
             raise InputError(
                 "This run has no weights or scales of groups. That takes a group column with two or more people in "
                 "each group, and either space=scale or participants=weights with two or more axes."
@@ -328,7 +395,7 @@ class StoredRun:
         return groups
 
     def group_distances(self) -> pd.DataFrame:
-        """The pairs of items whose distance differs most between the groups, with 90% intervals."""
+        """The pairs of items whose distance differs most between the groups, with intervals."""
         if self.space.needs_levels:
             raise InputError("On a scale, the groups are compared by item: use groups().differences().")
         return self.groups().pair_differences(self.space, self.z, self.items)
@@ -384,7 +451,9 @@ class StoredRun:
 
     def _half_width(self, estimate: np.ndarray, copies: Iterable[np.ndarray]) -> np.ndarray:
         # One replicate at a time, so that memory does not grow with their number.
-        return half_width(sum((copy - estimate) ** 2 for copy in copies) / len(self.replicates), self.n_resampled)
+        return half_width(
+            sum((copy - estimate) ** 2 for copy in copies) / len(self.replicates), self.n_resampled, self.level
+        )
 
     def _people(self, participant: Any) -> People:
         """The weights, the lapse and the kind of one name or of several. A person in several groups gets their mean."""
@@ -403,33 +472,6 @@ class StoredRun:
         weights = own.filter(like="w").to_numpy() if "w0" in own else None
         kinds = Kinds(own.kind.to_numpy(int) - 1, list(self.maps_by("kind").values())[1:]) if "kind" in own else None
         return People(weights, own.lapse.to_numpy(), kinds=kinds)
-
-    def _between(self, first: np.ndarray, second: np.ndarray, people: People) -> np.ndarray:
-        """`people` are one person, or one for each pair."""
-        who = np.arange(len(first)) % people.number
-        squares = self.geometry.between(self.z, first, second, people.weights, who)
-        return with_own_maps(squares, self.space, first, second, people.kinds, who)
-
-    def _squares_to_options(self, triplets: Any, people: People) -> list[np.ndarray]:
-        anchor, *options = self._item_numbers(triplets).T
-        if (count := people.number) not in (1, len(anchor)):
-            raise InputError(f"There are {count} participants for {len(anchor)} triplets. Give one, or one each.")
-        table = self.tables["embeddings"]
-        effects = table.effect.to_numpy() if "effect" in table and not self.is_a_tree else None
-        return [with_effects(self._between(anchor, each, people), anchor, each, effects) for each in options]
-
-    def _item_numbers(self, triplets: Any) -> np.ndarray:
-        from qoe_cli.data.files.names.spelling import tidy_ids
-        from qoe_cli.data.files.roles.triplets import triplet_rows
-
-        own_columns = self.config.get("dataset.columns")
-        rows = triplet_rows(triplets, own_columns if isinstance(own_columns, dict) else {})
-        codes, names = pd.factorize(rows.astype(str).ravel())
-        tidy, place = tidy_ids(set(names)), {name: number for number, name in enumerate(self.items)}
-        found = np.array([place.get(name, place.get(tidy[name], -1)) for name in names], int)
-        if (found < 0).any():
-            raise InputError(f"This run has no item {listing(names[found < 0])}.")
-        return found[codes].reshape(-1, 3)
 
     def _replicate_table(self) -> pd.DataFrame:
         if "replicates" not in self.tables:

@@ -78,7 +78,8 @@ _ADDED_IN_4 = [
 ]
 # And one of version 4 these.
 _OPTIONAL_IN_4 = [
-    (_TEXT, "space_keys tested_space tree_loss"),
+    (_TEXT, "space_keys tested_space tree_loss reference"),
+    (pa.bool_(), "groups_within"),
     (_REAL, "asymmetry asymmetry_p"),
 ]
 _ADDED = [_VERSION_1, _ADDED_IN_2, _ADDED_IN_3 + _OPTIONAL, _ADDED_IN_4 + _OPTIONAL_IN_4]

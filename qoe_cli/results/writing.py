@@ -31,7 +31,7 @@ def write(
 ) -> None:
     """`out` holds the stored runs whose inputs are protected, and `also_read` names what this command read.
 
-    With `keeps_own`, qoe's own earlier output gets a backup too, for files that cannot simply be made again.
+    `keeps_own` is for files that cannot simply be made again. They get a backup too, whichever command replaces them.
     """
     require_targets(files, out, also_read)
     for target, content in files.items():
@@ -43,12 +43,12 @@ def write(
             if real.exists() and (old := _digest(real)) != digest.hexdigest():
                 if not _receipt(old).exists():
                     _back_up(real, f"qoe cannot tell that it wrote {real.name}")
-                elif keeps_own:
+                elif keeps_own or _receipt(old).stat().st_size:
                     _back_up(real, f"{real.name} may be in use")
         # Without a receipt, the next command only makes a backup that was not needed.
         with suppress(OSError):
             _receipt(digest.hexdigest()).parent.mkdir(parents=True, exist_ok=True)
-            _receipt(digest.hexdigest()).touch()
+            _receipt(digest.hexdigest()).write_bytes(b"keep" * keeps_own)
         tell(target)
 
 
@@ -115,5 +115,5 @@ def _digest(path: Path) -> str:
 
 
 def _receipt(digest: str) -> Path:
-    """An empty file in the cache, which says that qoe once wrote these very bytes."""
-    return cache_folder() / "written" / digest[:32]
+    """A file in the cache, which says that qoe once wrote these very bytes. It is empty unless they must be kept."""
+    return cache_folder() / "receipts" / digest[:32]

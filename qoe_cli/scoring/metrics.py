@@ -17,13 +17,13 @@ NO_CLASS = (None, "other")
 
 def label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
     """How well nearness tells pairs of one class from other pairs. A large class has most of the pairs."""
-    first, second, nearness = _pairs_with_classes(space, z, labels)
+    first, second, nearness = _nearness_by_class(space, z, labels)
     return _unweighted_auc(nearness[first == second], nearness[first != second])
 
 
 def mean_label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None) -> float | None:
     """The mean over classes, each with its own pairs against the pairs that join it to another class."""
-    first, second, nearness = _pairs_with_classes(space, z, labels)
+    first, second, nearness = _nearness_by_class(space, z, labels)
     same = first == second
     own = pd.Series(nearness[same]).groupby(first[same])
     joining = pd.Series(np.tile(nearness[~same], 2)).groupby(np.concatenate([first[~same], second[~same]]))
@@ -35,12 +35,17 @@ def mean_label_auc(space: Space, z: np.ndarray, labels: list[str | None] | None)
     return float(np.mean(np.array(areas))) if areas else None
 
 
-def _pairs_with_classes(space: Space, z: np.ndarray, labels: list[str | None] | None) -> tuple[np.ndarray, ...]:
-    """For pairs of items that both have a class: the two classes, and how near the items are."""
+def pairs_with_classes(labels: list[str | None] | None) -> tuple[np.ndarray, ...]:
+    """For pairs of items that both have a class: the two items, and their classes."""
     classes = pd.factorize(np.array([None if label in NO_CLASS else label for label in labels or []], object))[0]
     members = np.flatnonzero(classes >= 0)
     first, second = (members[end] for end in item_pairs(len(members)))
-    return classes[first], classes[second], -space.between(z, first, second) if len(first) else np.zeros(0)
+    return first, second, classes[first], classes[second]
+
+
+def _nearness_by_class(space: Space, z: np.ndarray, labels: list[str | None] | None) -> tuple[np.ndarray, ...]:
+    first, second, *classes = pairs_with_classes(labels)
+    return *classes, -space.between(z, first, second) if len(first) else np.zeros(0)
 
 
 def _unweighted_auc(positives: np.ndarray, negatives: np.ndarray) -> float | None:

@@ -39,6 +39,7 @@ class Evidence:
     fitted: Fitted | None = None  # the chosen model on one fold
     weakest_axis: float | None = None  # the spread from which a further axis would have been found
     is_clustered: bool = False
+    has_axis_of_change: bool = False  # whether a further axis predicts better, but only by taking up the groups' change
 
     @property
     def could_hide_an_axis(self) -> bool:

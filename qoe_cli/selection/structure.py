@@ -16,6 +16,7 @@ from qoe_cli.participants.mixture import Mixture
 from qoe_cli.regularizers.l2 import L2
 from qoe_cli.selection import folds, starts
 from qoe_cli.selection.agreement import values_agree
+from qoe_cli.selection.conditions import without_axes_of_change
 from qoe_cli.selection.dimension import Evidence, weigh
 from qoe_cli.selection.held_out import HeldOut
 from qoe_cli.selection.likelihood import usual_strength
@@ -56,8 +57,8 @@ def choose_structure(
     """From the simplest model, `first`. Without a `method`, only the dimension is chosen."""
     data, moves, rivals = observations.data, _moves(observations.data, first, method), method.rivals if method else {}
     people = _differences(data, first, method)
-    # The weights of groups are reported, so those are kept even if they predict no better.
-    is_required = people is not None and (not people.is_open or len(data.groups) > 1)
+    # The weights of groups and traits are reported, so those are kept even if they predict no better.
+    is_required = people is not None and (not people.is_open or data.compares_people)
     if not (moves or dimension or is_required or rivals):
         return Structure()
 
@@ -81,6 +82,10 @@ def choose_structure(
         if best and own and best is not chosen and best.model.space.has_coordinates:
             search, chosen = own, best
             evidence = weigh(own, own.tuning, best, has_structure=True) if isinstance(own.tuning, Dimension) else None
+    if evidence and evidence.fitted and isinstance(move := search.tuning, Dimension):
+        best, chosen = chosen, without_axes_of_change(search, move, chosen)
+        if chosen is not best:
+            evidence = replace(weigh(search, move, chosen, has_structure=True), has_axis_of_change=True)
     supported = chosen.model.participants if any(isinstance(move, Differences) for move in moves) else None
     if people and is_required and type(richest := people.possible(chosen.model)[-1]) is not type(supported):
         chosen = search.best_along(people.walk(chosen.model, richest), chosen, people)

@@ -20,7 +20,7 @@ from qoe_cli.fitting.runtime.compiled import Clock
 from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.fitting.solve import Solution
 from qoe_cli.inference.asymmetry import Asymmetry, asymmetry
-from qoe_cli.inference.groups import Comparison, comparable, compare_groups
+from qoe_cli.inference.groups import Comparison, Hypotheses, comparable, weigh_hypotheses
 from qoe_cli.inference.intervals import FEWEST_REPLICATES, Units, resample, resample_tree, units_to_draw
 from qoe_cli.inference.misfit import Misfit, lack_of_fit
 from qoe_cli.inference.new_items import fits_old_space, old_maps
@@ -66,7 +66,7 @@ class Analysis:
     verdicts: pd.Series | None  # of each participant, if they were screened
     units: Units | None  # that a bootstrap draws
     evidence: Evidence | None = None  # of the dimension, if it was chosen
-    groups: Comparison | None = None
+    people: Hypotheses | None = None
     reliability: Reliability | None = None
     own_scales: pd.DataFrame | None = None
     misfit: Misfit | None = None
@@ -74,6 +74,10 @@ class Analysis:
     asymmetry: Asymmetry | None = None
     replicates: list[Solution] | None = None
     tree: Tree | None = None
+
+    @property
+    def groups(self) -> Comparison | None:
+        return self.people.groups if self.people else None
 
     @property
     def is_reversed(self) -> bool:
@@ -199,8 +203,8 @@ def _with_findings(analysis: Analysis, settings: Settings, study: PackedStudy) -
         jobs["own_scales"] = partial(own_scales, observations, fitted)
         if fitted.model.embedding.holds_items:
             jobs["fits_old_space"] = partial(fits_old_space, observations, fitted)
-        elif analysis.has_meaningful_map and len(analysis.data.groups) > 1:
-            jobs["groups"] = partial(_groups, analysis, Observations(final.train.data, study, observations.seed))
+        elif analysis.has_meaningful_map and analysis.data.compares_people:
+            jobs["people"] = partial(_people, analysis, Observations(final.train.data, study, observations.seed))
         jobs["asymmetry"] = partial(asymmetry, analysis.data, final.chosen.people.params or {})
         if analysis.units and analysis.has_meaningful_map and not fitted.model.embedding.holds_items:
             jobs["misfit"] = partial(lack_of_fit, observations.data, fitted, analysis.units.of_comparison)
@@ -221,11 +225,11 @@ def _tree(analysis: Analysis, fitted: Fitted) -> Tree:
     return Tree(fitted, has_free_twigs(data, fitted), lack_of_fit(data, fitted, units.of_comparison) if units else None)
 
 
-def _groups(analysis: Analysis, everybody: Observations) -> Comparison | None:
+def _people(analysis: Analysis, everybody: Observations) -> Hypotheses | None:
     """What was fitted to a guesser is noise, so those whom the verdicts flag are left out."""
     final, verdicts, data = analysis.final, analysis.verdicts, everybody.data
     assert final.outcome.selection
     members = comparable(data, np.ones(len(data.subjects), bool) if verdicts is None else ~verdicts.isin(UNUSABLE))
     has_dead_axes = final.space.ignores_zero_columns and final.model.regularizer.finds_rank
     z = final.z[:, : len(final.spectrum)] if has_dead_axes else final.z
-    return compare_groups(everybody, final.outcome.selection.fitted, final.loss, z, members) if len(members) else None
+    return weigh_hypotheses(everybody, final.outcome.selection.fitted, final.loss, z, members) if len(members) else None

@@ -61,7 +61,7 @@ def of_map(analysis: Analysis, settings: Settings) -> Row:
         row |= {"is_from_matrix": True} | dict.fromkeys(["dim_low", "dim_high", "weakest_axis", "judgments_needed"])
     if groups := analysis.groups:
         row |= {"group_p": groups.p, "smallest_group_p": groups.smallest_p, "group_noise_p": groups.noise_p}
-        row["groups_differ_in"] = groups.differ_in
+        row |= {"groups_differ_in": groups.differ_in, "groups_within": groups.is_within}
     if halves := analysis.reliability:
         axes = halves.of_axes[: len(final.spectrum)]
         row |= {"reliability": halves.of_distances, "halved": halves.halved}

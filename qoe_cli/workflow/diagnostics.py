@@ -30,6 +30,10 @@ def remedies(analysis: Analysis, settings: Settings) -> list[str]:
         found.append(f"The penalty kept all {plan.dim} axes, so the fit was repeated with {final.model.dim}.")
     if settings.is_of_own_data and plan.bootstrap < FEWEST_REPLICATES and gets_intervals(analysis, settings):
         found.append(f"Took {FEWEST_REPLICATES} resamples, since {plan.bootstrap} would give unreliable intervals.")
+    if analysis.evidence and analysis.evidence.has_axis_of_change:
+        found.append(
+            "A further axis only takes up a difference between the groups, so it is not counted as a dimension."
+        )
     if settings.method.allows_bias and hides_its_sides(analysis.data, final.space):
         found.append(
             "Every row has the lower levels first, so the order on the screen is unknown. The scale is fitted without "
@@ -101,6 +105,8 @@ def _about_expanded_matrices(analysis: Analysis) -> list[str]:
 
 def _about_groups(analysis: Analysis) -> list[str]:
     names = analysis.data.groups
+    if analysis.data.traits is not None and not (analysis.people and len(analysis.people.trait_p)):
+        return ["The traits were not tested. That takes a map of these answers' own, and more attentive participants."]
     if len(names) < 2:
         return []
     if analysis.final.model.embedding.holds_items:

@@ -20,7 +20,7 @@ _packed: WeakKeyDictionary[Source, dict[Richest | None, PackedStudy]] = WeakKeyD
 
 def is_screened(settings: Settings, data: Judgments) -> bool:
     """Screening takes fits of its own, which a plain run that treats everybody alike does without."""
-    is_about_people = settings.plan.split_halves or len(data.groups) > 1 or not settings.method.participants.is_pooled
+    is_about_people = settings.plan.split_halves or data.compares_people or not settings.method.participants.is_pooled
     return bool(is_about_people) and len(data.subjects) > 1 and not too_few(data)
 
 

@@ -87,7 +87,7 @@ def _provenance(settings: Settings, source: Source, final: Split, tested: Split)
     config, plan, train, test = settings.config, settings.plan, final.training.data, tested.test
     libraries = {library.__name__: library.__version__ for library in (jax, np, pd, pa)}
     is_from_memory = config["dataset"] == "file" and not config["dataset.path"]
-    is_from_memory |= isinstance(settings.dataset.features, Held) or has_given_class(config)
+    is_from_memory |= any(isinstance(each, Held) for each in vars(settings.dataset).values()) or has_given_class(config)
     # Each seed draws its own answers from a user's vectors, so the data's hash cannot tell two such files apart.
     truth = source.data.truth if any(map(config.get, INPUT_PATHS)) else None
     row: Row = dict.fromkeys(SCHEMA.names)
@@ -107,6 +107,7 @@ def _provenance(settings: Settings, source: Source, final: Split, tested: Split)
         "n_train_trials": train.n_trials,
         "n_test_trials": test.n_trials,
         "data_check": [str(line) for line in source.description],
+        "reference": source.data.reference,
         "excluded": list(source.data.excluded),
         "config": json.dumps(config),
         "command": None if is_from_memory else printable(command(config, settings.config_dir)),

@@ -46,7 +46,8 @@ def judgments_of(run: StoredRun, out: Path) -> Judgments:
     uses_groups = run.row["schema_version"] >= 3 or run.space.needs_levels or config["participants"] != "pooled"
     # No judgment depends on the features either, and earlier releases left them out of the hash.
     stored = [(run.tables.get("features"), run.tables.get("predictors")), (None, None)]
-    versions = (source.Source(replace(read.data, features=one, predictors=other), read.digest) for one, other in stored)
+    data = replace(read.data, traits=read.data.traits if "people_traits" in run.tables else None)
+    versions = (source.Source(replace(data, features=one, predictors=other), read.digest) for one, other in stored)
     hashes = (each.data_hash(run.space.needs_levels, uses_groups, config["bias"] == "auto") for each in versions)
     if run.row["data_hash"] not in hashes:
         raise InputError(f"The judgments have changed since run {run.id} was fitted. Analyse them again first.")

@@ -10,6 +10,8 @@ import pandas as pd
 from qoe_cli.catalog.keys import TARGET, Config
 from qoe_cli.config import compose, settings
 from qoe_cli.data import tasks
+from qoe_cli.data.blocks.ratings import ratings
+from qoe_cli.data.blocks.rows import PairRows
 from qoe_cli.data.design import levels_of, question_numbers
 from qoe_cli.data.judgments import Judgments
 from qoe_cli.data.source import Source
@@ -33,6 +35,7 @@ PILOT_FOLDS = 5
 MODEL_OF_A_MAP: Config = {"loss": "choice", "loss.tail": 0.0, "loss.power": "auto"}
 MODEL_OF_A_SCALE: Config = {"loss": "probit", "regularizer.strength": 0.001}
 N_PEOPLE = 12
+USE_OF_THE_SCALE = (0.3, 0.2)  # the standard deviations of raters' shifts and of their log stretches
 ALIKE = People()
 NOISE_RANGE, HALVINGS, FITS_PER_HALVING = (0.03, 8.0), 7, 2
 
@@ -56,23 +59,37 @@ class World:
             return None
         return (pd.util.hash_pandas_object(pd.DataFrame(rows), index=False) % len(self.people.lapse)).to_numpy(int)
 
-    def answers(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The distance that each option of each question is perceived to have."""
+    def answers(self, rows: np.ndarray, rng: np.random.Generator, who: np.ndarray | None = None) -> np.ndarray:
+        """The distance that each option of each question is perceived to have, or the rating that each pair gets."""
         first, second = np.moveaxis(rows[:, np.array(self.form.pairs)], 2, 0)
         if self.space.needs_levels:
             first, second = np.maximum(first, second), np.minimum(first, second)
-        who, (weights, lapse, *_) = self.who(rows), self.people
+        who, (weights, lapse, *_) = self.who(rows) if who is None else who, self.people
         judge = None if who is None else who.repeat(first.shape[1])
         distances = self.space.reported(self.space.between(self.z, first.ravel(), second.ravel(), weights, judge))
         spread = self.noise * pair_distances(self.space, self.z).std() / 2**0.5
         perceived = (distances + spread * rng.normal(size=len(distances))).reshape(first.shape)
-        if lapse is None:
-            return perceived
-        return np.where((rng.random(len(rows)) < lapse[who])[:, None], rng.random(first.shape), perceived)
+        guesses = rng.random(first.shape)
+        if not self.form.is_choice:
+            perceived, guesses = self._rated(perceived, who, rng), np.ceil(guesses * self.form.n_options)
+        return (
+            perceived if lapse is None else np.where((rng.random(len(rows)) < lapse[who])[:, None], guesses, perceived)
+        )
 
-    def judgments(self, rows: np.ndarray, perceived: np.ndarray) -> Judgments:
-        names = [str(item) for item in range(len(self.z))]
-        return tasks.judgments(names, self.form.answered(rows, perceived), subject=self.who(rows))
+    def judgments(self, rows: np.ndarray, perceived: np.ndarray, who: np.ndarray | None = None) -> Judgments:
+        names, who = [str(item) for item in range(len(self.z))], self.who(rows) if who is None else who
+        if self.form.is_choice:
+            return tasks.judgments(names, self.form.answered(rows, perceived), subject=who)
+        subjects, member = np.unique(0 * rows[:, 0] if who is None else who, return_inverse=True)
+        data = ratings(PairRows(names, rows[:, 0], rows[:, 1], member), perceived[:, 0], high_means_alike=False)
+        return replace(data, subject=member.astype(np.int32), subjects=list(map(str, subjects)))
+
+    def _rated(self, perceived: np.ndarray, who: np.ndarray | None, rng: np.random.Generator) -> np.ndarray:
+        """The scale spans about four standard deviations of what is seen, and each rater shifts and stretches it."""
+        points, who = self.form.n_options, np.zeros(len(perceived), int) if who is None else who
+        shift, stretch = (rng.normal(size=(who.max() + 1, 2)) * USE_OF_THE_SCALE)[who].T[:, :, None]
+        standard = (perceived - perceived.mean()) / perceived.std() * np.exp(stretch) + shift
+        return np.round((points + 1) / 2 + standard * (points - 1) / 4).clip(1, points)
 
     def in_rounds(self, rows: np.ndarray, perceived: np.ndarray, starts: list[int]) -> Judgments:
         """`starts` has the first row of each round."""

@@ -67,6 +67,12 @@ def of_map(analysis: Analysis, source: Source, has_own_space: bool) -> dict[str,
         found["scales"] = analysis.own_scales
     if analysis.groups:
         found |= of_groups(analysis.groups, data.items, z)
+    if analysis.people and analysis.people.own_weights is not None:
+        found["own_weights"] = analysis.people.own_weights.astype({"group": "str"})
+    if data.traits is not None:
+        found["people_traits"] = data.traits.stack().rename_axis(["participant", "trait"]).reset_index(name="value")
+    if analysis.people and len(analysis.people.trait_p):
+        found["traits"] = analysis.people.trait_p.rename_axis("trait").reset_index(name="p")
     if analysis.reliability and len(axes := analysis.reliability.of_axes[: len(final.spectrum)]):
         found["axis_reliability"] = pd.DataFrame({"axis": np.arange(len(axes)) + 1, "reliability": axes})
     if not (selection := outcome.selection):
@@ -84,7 +90,7 @@ def of_groups(groups: Comparison, items: list[str], z: np.ndarray) -> dict[str, 
     maps = {name: resized(own, z.shape) for name, own in groups.maps.items()}
     moved = pd.DataFrame({"item": items, "p": groups.item_p})
     found = {"groups": groups.groups, "group_maps": stacked_maps("group", maps, items), "moved_items": moved}
-    return found if groups.own_weights is None else found | {"own_weights": groups.own_weights}
+    return found if groups.separations is None else found | {"separations": groups.separations}
 
 
 def of_blocks(data: Judgments, final: Evaluation, tested: Evaluation) -> dict[str, pd.DataFrame]:

@@ -28,6 +28,7 @@ class Reading:
     design_columns: list | None = None
     variable: str | list | None = None
     item_file: str | None = None
+    people_file: str | None = None
     item_variable: str | None = None
     first_id: Literal[0, 1] | None = None
     encoding: str | None = None

@@ -44,7 +44,11 @@ def read(paths: list[Path], reading: Reading) -> Judgments:
     for path in paths:
         if schema.is_study(folder := path.parent if path.name == schema.FILE else path):
             return _of_study(folder, reading)
-    beside = [user_path(each).resolve() for each in (reading.item_file, reading.design) if each]
+    beside = [
+        user_path(each).resolve()
+        for each in (reading.item_file, reading.design, reading.people_file)
+        if isinstance(each, str)
+    ]
     files, others = contents(paths, apart_from=beside)
     several = list(map(str, reading.variable)) if isinstance(reading.variable, list) else []
     empty, grids = EmptyFiles(reading.skip_bad_rows, len(several or files)), {}
@@ -74,7 +78,8 @@ def _of_study(folder: Path, reading: Reading) -> Judgments:
     with answer_log.reading(folder) as log:
         (task, table), *others = answer_log.answers(log).items()
         coding, listed = answer_log.latest_design(log, task)["coding"], answer_log.listed_items(log, folder)
-        doubts = answer_log.doubts(log, folder)
+        doubts, people = answer_log.doubts(log, folder), answer_log.people(log)
+        groups = answer_log.latest_design(log)["settings"].get("groups") or []
     if table.empty:
         raise InputError(" ".join([f"The study in {folder} has no answers yet.", *doubts]))
     if others:
@@ -84,7 +89,9 @@ def _of_study(folder: Path, reading: Reading) -> Judgments:
         )
     grids = {str(folder): from_frame(table.drop(columns="answered_at"))}
     data = from_grids(grids, replace(reading, answer=reading.answer or coding), listed=listed)
-    return replace(data, warnings=(*doubts, *data.warnings))
+    reference = next((name for name in map(str, groups) if name in data.groups), None)
+    questionnaire = people if set(people) - set(answer_log.OF_PEOPLE) else None
+    return replace(data, warnings=(*doubts, *data.warnings), reference=reference, questionnaire=questionnaire)
 
 
 def from_grids(

@@ -32,6 +32,9 @@ class Dataset(ABC):
 
     features: str | None = field(default=None, kw_only=True)  # a file with the items' features
 
+    people_file: str | None = field(default=None, kw_only=True)  # and one with the participants' groups and traits
+    reference: str | int | None = field(default=None, kw_only=True)  # the group that the others are set against
+
     # For `qoe datasets` and the methods paragraph.
     size: ClassVar[str]
     credit: ClassVar[str]

@@ -23,4 +23,11 @@ class Helm(Published):
         subjects, observer = np.unique([name.rstrip("ab") for name in data.subjects], return_inverse=True)
         subject = observer.astype(np.int32)[data.subject]
         group = np.where(np.char.startswith(subjects, "CD"), 0, 1).astype(np.int32)[subject]
-        return replace(data, subjects=subjects.tolist(), subject=subject, groups=["deficient", "normal"], group=group)
+        return replace(
+            data,
+            subjects=subjects.tolist(),
+            subject=subject,
+            groups=["deficient", "normal"],
+            group=group,
+            reference="normal",
+        )

@@ -24,9 +24,10 @@ class Differences(Move):
             self.richer = [Lapse("auto")] if method.regularizer.finds_rank else [Lapse("auto"), Weights("auto")]
         elif wanted.stretches_axes:
             self.richer = [Lapse(LAPSE_SPREAD), wanted]
-        if len(data.groups) > 1:
+        if data.compares_people:
             self.richer = [
-                each.round_groups(data.membership()) if isinstance(each, Weights) else each for each in self.richer
+                replace(each, covariates=data.covariates()) if isinstance(each, Weights) else each
+                for each in self.richer
             ]
 
     def possible(self, model: Model) -> list[Participants]:

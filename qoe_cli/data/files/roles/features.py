@@ -142,7 +142,7 @@ def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
     return names, points
 
 
-def typed_features(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+def typed_features(cells: pd.DataFrame, role: str = "features") -> tuple[pd.DataFrame, list[str]]:
     """Each column as numbers or as categories, with NaN for gaps. Any other, such as free text, is left out."""
     columns: dict[str, pd.Series] = {}
     notes, unused = [], []
@@ -163,7 +163,7 @@ def typed_features(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         else:
             unused.append(title)
     if unused:
-        notes.append(f"Did not use {listing(map(repr, unused))} as features: they are constant, or free text.")
+        notes.append(f"Did not use {listing(map(repr, unused))} as {role}: they are constant, or free text.")
     table, more = _without_codes(pd.DataFrame(columns, cells.index))
     return table, notes + more
 
