@@ -82,6 +82,9 @@ def levels_of(seed: int) -> dict[str, Any]:
             levels["geometry"], 1
         )
         idle |= {"cloud", "axes"} | (set() if levels["geometry"] == "cityblock" else {"weights"})
+    if levels["geometry"] == "clusters" and levels["effects"] == "of items":
+        # Those would lengthen the twigs unequally, which makes a tree.
+        idle.add("effects")
     if levels["dim"] == 1:
         idle |= {"axes", "weights"}
     if not levels["structure"]:

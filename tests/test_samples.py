@@ -58,7 +58,7 @@ NOTICES = {
     "item_asked_once.csv": "not determined: cocoa is in 1 judgment",
     "too_few.csv": "30 judgments are too few",
     "near_far_swapped.csv": "reversed reading fits far better",
-    "coin_flips.csv": "at chance",
+    "coin_flips.csv": "does not beat chance",
     "case_variants.csv": "3 names differ from others only by case.*line 7",
     "materials_split_votes.json": "1,800 votes.*600 with conflicting",
 }

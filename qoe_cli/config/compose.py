@@ -63,6 +63,8 @@ def of_file(file: str) -> Sweep:
 
     if file in set(registry.choices("dataset")) - {"file"} and (not Path(file).exists() or holds_results(Path(file))):
         return {"dataset": [file]}
+    if "=" in file and not Path(file).exists():
+        raise InputError(f"{file} is a key. Give the file, or the name of a built-in data set, before any keys.")
     return {"dataset": ["file"], "dataset.path": [file]}
 
 

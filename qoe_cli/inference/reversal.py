@@ -12,6 +12,7 @@ from qoe_cli.fitting.runtime.parallel import side_by_side
 from qoe_cli.scoring.predictions import Predictions
 from qoe_cli.scoring.uncertainty import beats_chance
 from qoe_cli.selection import folds, starts
+from qoe_cli.selection.agreement import values_agree
 from qoe_cli.selection.folds import Folds
 from qoe_cli.selection.held_out import Gain, held_out
 from qoe_cli.selection.likelihood import likelihood_model
@@ -63,8 +64,9 @@ def probe(study: PackedStudy, space: Space | None = None) -> Probe:
         where = "dataset.values" if data.blocks else "the columns"
         warning = f"The reversed reading fits far better: {turned} may be swapped. Check {where}."
         return Probe(finding, [warning], is_reversed=True)
-    if not beats_chance(lead, held_votes):
-        return Probe(finding, ["Held-out accuracy is at chance, so there is no structure and no dimension to report."])
+    # A few items have too few pairs for a third of them to beat chance, however well people agree.
+    if not beats_chance(lead, held_votes) and not values_agree(data):
+        return Probe(finding, ["The quick fit does not beat chance, so the answers may have no structure."])
     return Probe(finding, [])
 
 

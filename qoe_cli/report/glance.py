@@ -110,7 +110,7 @@ def _errors(row: Row, with_auc: bool) -> dict[str, list[str]]:
         error = f"{whole}, and {row['test_error']:.1%} of comparisons" if with_auc else whole
     # For values, the AUC is 1 less the error.
     found = [error + f", AUC {row['auc']:.3f}" * (with_auc and not words.has_values(row))]
-    if words.has_noise_ceiling(row):
+    if words.has_noise_ceiling(row, words.WIDEST_CEILING / 2):
         ceiling = f"{row['ceiling_low']:.1%} to {row['ceiling_high']:.1%}"
         found.append(f"{row['repeated_choice_error']:.1%} on repeated questions, whose noise ceiling is {ceiling}")
     lines = {"Test error": found}

@@ -182,12 +182,12 @@ def misfit(row: Row) -> list[str]:
     ]
 
 
-def has_noise_ceiling(figures: Mapping[str, Any]) -> bool:
+def has_noise_ceiling(figures: Mapping[str, Any], widest: float = WIDEST_CEILING) -> bool:
     """One that is worth quoting. With two or three answers to each question, its bounds can span most of the scale."""
     count, low, high = (figures.get(name) for name in ("n_repeated_answers", "ceiling_low", "ceiling_high"))
     if low is None or high is None:
         return False
-    return bool((count is None or count >= FEWEST_REPEATED) and high - low <= WIDEST_CEILING)
+    return bool((count is None or count >= FEWEST_REPEATED) and high - low <= widest)
 
 
 def has_noise_law(row: Row) -> bool:

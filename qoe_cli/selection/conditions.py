@@ -8,13 +8,14 @@ from functools import cache
 
 import numpy as np
 
+from qoe_cli.selection.dimension import STANDARD_ERRORS_TO_RULE_OUT
 from qoe_cli.selection.held_out import Gain, HeldOut, held_out
 from qoe_cli.selection.moves.dimension import Dimension
 from qoe_cli.selection.search import Search
 
 
 def without_axes_of_change(search: Search, move: Dimension, chosen: HeldOut) -> HeldOut:
-    """An axis stays if the groups' own maps need it.
+    """An axis stays if the groups' own maps rule out doing without it.
 
     Each of those has only a part of the answers, and may miss a weak axis. So it also stays if one map for everybody,
     without weights, needs it and predicts better than the groups' own maps do without it.
@@ -42,7 +43,8 @@ def without_axes_of_change(search: Search, move: Dimension, chosen: HeldOut) -> 
 
     def is_needed(dim: int) -> bool:
         among, fewer = folds.among(is_in_a_group), of_own_maps(dim - move.step)
-        if Gain.of(fewer - of_own_maps(dim), among.totals(1.0)).is_clear(move.per_column * folds.share):
+        gain = Gain.of(fewer - of_own_maps(dim), among.totals(1.0))
+        if gain.is_clear(move.per_column * folds.share, STANDARD_ERRORS_TO_RULE_OUT):
             return True
         return dim <= plain.model.dim and replace(shared(dim), folds=among).loss < fewer.sum()
 
