@@ -15,8 +15,19 @@ import numpy as np
 import pandas as pd
 
 import qoe_cli
-from benchmarks import geometry_truth, kinds, planted, planted_features, planted_values, random_studies, random_truth
+from benchmarks import (
+    effect_truth,
+    geometry_truth,
+    kinds,
+    planted,
+    planted_effects,
+    planted_features,
+    planted_values,
+    random_studies,
+    random_truth,
+)
 from benchmarks.harness import publish
+from qoe_cli.cli.plan import STUDIES_OF_POWER
 from qoe_cli.data.files.formats.grid import from_frame
 from qoe_cli.data.files.options import Reading
 from qoe_cli.data.files.reader import from_grids
@@ -29,7 +40,7 @@ from qoe_cli.scoring.metrics import distance_correlation
 from qoe_cli.scoring.uncertainty import SIGNIFICANT
 from qoe_cli.spaces.base import best_rotation
 
-SEEDS, SEEDS_OF_NULLS = range(2000, 2020), range(2000, 2200)
+SEEDS = range(2000, 2020)
 SEEDS_OF_RANDOM_STUDIES = range(50_000, 50_360)
 # Items, triplets and the dimension of studies that state a weakest axis, which is then planted.
 WEAK_AXES = [(20, 2000, 2), (50, 5880, 3)]
@@ -195,6 +206,36 @@ def of_geometry(name: str, seed: int) -> dict[str, Any]:
     return found | {"power": run.row["power"] != 1} | (geometry_truth.of_tree(study, run) if is_a_tree else {})
 
 
+def of_traits(name: str, seed: int) -> dict[str, Any]:
+    study = planted_effects.with_traits(seed, *effect_truth.SIZES[name])
+    return effect_truth.of_slope(study, analysed(study.answers, seed, people_file=study.people, **ONLY_THE_MAP))
+
+
+def of_idle_traits(name: str, seed: int) -> dict[str, Any]:
+    """Age is the only trait, so that the correction for several hides nothing. The test has a fit of its own."""
+    study = planted_effects.with_traits(seed, trials=100, per_year=0, **effect_truth.WITHOUT_EFFECT[name])
+    keys = {"dim": 2, "participants": "pooled", "regularizer__strength": 0.05} | ONLY_THE_MAP
+    run = analysed(study.answers, seed, people_file=study.people[["participant", "age"]], **keys)
+    return {"found": run.traits().p.min() < SIGNIFICANT}
+
+
+def of_labels(name: str, seed: int) -> dict[str, Any]:
+    """For odd seeds, the two conditions have different people."""
+    study = planted_effects.with_labels(seed, *effect_truth.SIZES[name], is_within=seed % 2 == 0)
+    with tempfile.TemporaryDirectory() as folder:
+        study.items.to_csv(item_file := f"{folder}/items.csv", index=False)
+        return effect_truth.of_separation(
+            study, analysed(study.answers, seed, dataset__item_file=item_file, **ONLY_THE_MAP)
+        )
+
+
+def of_power(case: tuple[str, int, int, float], seed: int) -> dict[str, Any]:
+    """The forecast is made once, as qoe plan makes it."""
+    row = analysed(planted_effects.two_groups(seed, *case), seed, **ONLY_THE_MAP).row
+    forecast = {"forecast": effect_truth.forecast(*case, range(STUDIES_OF_POWER))} if seed == SEEDS[0] else {}
+    return {"found": row["group_p"] < SIGNIFICANT} | forecast
+
+
 # For each table, how its studies are measured, and their kinds.
 TABLES: dict[str, list[tuple[Callable[[Any, int], dict[str, Any]], Iterable[Any]]]] = {
     "maps": [(of_map, kinds.MAPS), (of_new_items, kinds.NEW_ITEMS), (of_scale, kinds.SCALES)],
@@ -208,7 +249,13 @@ TABLES: dict[str, list[tuple[Callable[[Any, int], dict[str, Any]], Iterable[Any]
     "other_map": [(of_other_map, kinds.OTHER_MAP)],
     "kinds": [(of_kinds_of_people, kinds.KINDS_OF_PEOPLE)],
     "reliability": [(of_reliability, kinds.TWICE)],
+    "traits": [(of_traits, effect_truth.SIZES)],
+    "idle_traits": [(of_idle_traits, effect_truth.WITHOUT_EFFECT)],
+    "separations": [(of_labels, effect_truth.SIZES)],
+    "power": [(of_power, effect_truth.PLANS)],
 }
+# Tables of shares, which need more studies than means do.
+MORE_STUDIES = {"same_map": 200, "two_models": 200, "idle_traits": 200, "power": 100, "traits": 60, "separations": 60}
 
 
 def main() -> None:
@@ -219,7 +266,7 @@ def main() -> None:
                 studies = pd.DataFrame(pool.map(of_random_study, SEEDS_OF_RANDOM_STUDIES, 1))
                 publish("truth_random", random_truth.by_factor(studies))
                 continue
-            rows, seeds = [], SEEDS_OF_NULLS if table in ("same_map", "two_models") else SEEDS
+            rows, seeds = [], range(SEEDS[0], SEEDS[0] + MORE_STUDIES.get(table, len(SEEDS)))
             for measure, names in TABLES[table]:
                 for name in names:
                     studies = pd.DataFrame(pool.starmap(measure, [(name, seed) for seed in seeds], 1)).astype(float)

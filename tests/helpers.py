@@ -26,6 +26,8 @@ SPACES = {
     f"{name}-{distance}" if distance else name: component("space", name, **({"distance": distance} if distance else {}))
     for name in choices("space")
     for distance in DISTANCES.get(name, [None])
+    # These have no formula over coordinates, and test_geometries.py tests them.
+    if name not in ("auto", "tree", "clusters")
 }
 LOSSES = {name: component("loss", name).at(8) for name in choices("loss")}
 

@@ -23,7 +23,7 @@ from qoe_cli.config import compose, overrides, settings
         ("loss._target_=os.system", "Unknown key loss._target_"),
         ("space=quatr", "Did you mean quatR?"),
         ("space.curvature=1", "for space=euclidean. It needs space=hyperbolic"),
-        ("space.radius=1", "for space=euclidean. It has no options"),
+        ("space.size=1", "for space=euclidean. It has no options"),
         ("dataset.path=a.csv", "It needs dataset=embedding or dataset=file"),
         ("a_file", "Use dataset=file dataset.path=a_file"),
         ("space=quatR dim=4,6", "dim=6: space=quatR needs a multiple of 4"),
@@ -66,14 +66,14 @@ def test_bad_input_gets_one_message_before_any_training(words, message):
 def test_a_single_run_ends_in_plain_lines():
     out, row = qoe(f"run {SMALL}").out, rows().iloc[0]
     assert "Read synthetic: 20 items, 1,500 triplet trials" in out
-    assert f"Test error {row.test_error:.4f} (chance 0.5) on 450 votes. AUC {row.auc:.4f}" in out
-    assert f"Rank {row['rank']}" in out and f"results/runs/{row.run_id}.parquet" in out
+    assert f"Test error  {row.test_error:.1%} (chance 50%), AUC {row.auc:.3f}" in out
+    assert "Euclidean, 8 dimensions as set" in out and f"results/runs/{row.run_id}.parquet" in out
 
 
 def test_a_sweep_ends_in_a_table_of_means():
     done = qoe(f"run {SMALL} dim=2,8 -m dataset.noise=0,0.5 repeats=2")
     errors = rows().query("dim == 2 and config.str.contains('noise\": 0.5')").test_error
-    assert len(rows()) == 8 and "8/8" in done.err
+    assert len(rows()) == 8 and "\r" not in done.err
     assert f"{errors.mean():.4f} ± {errors.std():.4f}" in done.out
 
 
@@ -82,10 +82,9 @@ def test_overlapping_repeats_count_once():
 
 
 def test_a_long_run_shows_its_stage(monkeypatch):
-    monkeypatch.setattr(progress, "SECONDS_BEFORE_SHOWING", 0)
-    monkeypatch.setattr(progress, "SECONDS_BETWEEN_UPDATES_IN_A_LOG", 0)
-    monkeypatch.setattr(progress, "SECONDS_BETWEEN_UPDATES", 0.001)
-    assert re.search(r"Intervals: resample \d+ of 50, 0:\d\d left", qoe(f"run {SMALL} bootstrap=50").err)
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES_OF_A_LOG", 0.001)
+    log = qoe(f"run {SMALL} bootstrap=50").err
+    assert re.search(r"Intervals: resample \d+ of 50, 0:\d\d left\n", log) and "\r" not in log
 
 
 @pytest.mark.exhaustive

@@ -93,7 +93,7 @@ def test_intervals_carry_the_old_maps_uncertainty_and_a_further_axis_is_noticed(
     new = qoe_cli.fit(study.answers, out="results", fixed_run=old.id, split__ratio=0, bootstrap=30)
     assert np.array_equal(new.z[:20], old.z) and new.row["fits_old_space"] == (not height)
     assert planted.coverage(new, study.truth) > 0.8 and (new.replicates[:, :20].std(axis=0) > 0).all()
-    assert ("do not fit" in summary.headline(new.row)) == bool(height)
+    assert ("do not fit" in summary.headline(new)) == bool(height)
 
 
 def test_the_share_of_guesses_is_that_of_the_new_answers():

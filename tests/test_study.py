@@ -183,7 +183,7 @@ def test_analyze_warns_of_reversed_answers_and_stores_the_warning():
 
 @pytest.mark.parametrize("name", ["coin_flips.csv", "too_few.csv"])
 def test_analyze_reports_no_map_where_there_is_none(name):
-    assert "No structure was found" in qoe("analyze", SAMPLES / "warn" / name).out
+    assert "no structure was found" in qoe("analyze", SAMPLES / "warn" / name).out
     assert "<h2>Map" not in Path("report.html").read_text()
 
 

@@ -28,7 +28,7 @@ def analysed(study, **keys):
 
 
 def told(found):
-    return " ".join([summary.headline(found.row), *summary.findings(found)])
+    return " ".join([summary.headline(found), *summary.findings(found)])
 
 
 @pytest.mark.parametrize("power", [0, 0.5, 1])
@@ -168,9 +168,9 @@ def test_the_ceilings_bounds_meet_where_questions_are_asked_often():
 @pytest.mark.real_data
 def test_the_ceiling_of_things_is_printed_with_the_whole_answers():
     lines = qoe("run dataset=things split.by=given regularizer.strength=1").out.splitlines()
-    row, first = qoe_cli.load().row, next(number for number, line in enumerate(lines) if "Whole answers" in line)
+    row, first = qoe_cli.load().row, next(number for number, line in enumerate(lines) if "of whole answers" in line)
     assert row["ceiling_low"] < 0.328 < row["ceiling_high"] < row["ceiling_low"] + 0.06
-    assert "noise ceiling" in lines[first + 1] and "per comparison" in lines[first + 2]
+    assert "noise ceiling" in lines[first + 1] and "of comparisons" in lines[first]
 
 
 def test_an_item_in_no_training_judgment_has_no_place():
@@ -185,7 +185,7 @@ def test_an_item_in_no_training_judgment_has_no_place():
 
 
 def test_labels_are_scored_by_the_mean_over_classes():
-    assert f"mean label AUC {run('dataset=bird dataset.n_trials=500').row['mean_label_auc']:.4f}" in (
+    assert f"Label AUC   {run('dataset=bird dataset.n_trials=500').row['mean_label_auc']:.3f}" in (
         qoe("run dataset=bird dataset.n_trials=500 resume=true").out
     )
 

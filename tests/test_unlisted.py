@@ -28,7 +28,7 @@ def analysed(study, **keys):
 
 
 def told(found):
-    return " ".join([summary.headline(found.row), *summary.findings(found), *summary.concerns(found)])
+    return " ".join([summary.headline(found), *summary.findings(found), *summary.concerns(found)])
 
 
 def verdicts(found):

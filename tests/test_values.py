@@ -137,9 +137,9 @@ def test_a_matrix_gives_its_plane_whatever_its_monotone_transform():
 
 def test_a_matrix_is_analysed_to_a_report():
     done = qoe("analyze", FOLDER / "matrix_named.csv", "bootstrap=20", "dim_max=4")
-    assert "The 15 items need 2 dimensions." in done.out and "stress-1" in done.out
+    assert "Euclidean, 2 dimensions" in done.out and "Stress-1" in done.out
     assert "The Shepard diagram" in Path("report.html").read_text()
-    qoe("plot shepard --to a.svg"), qoe("export --to tables")
+    qoe("plot shepard --to a.svg"), qoe("export --all --to tables")
     assert len(pd.read_csv("tables/shepard.csv")) == 105 and "dissimilarity" in Path("a.svg").read_text()
     assert "alone get 0.0% wrong" in qoe("compare", FOLDER / "matrix_named.csv").out
     assert "has only values" in refusal("ask -n 9 --to round.csv")

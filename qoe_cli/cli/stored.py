@@ -38,10 +38,8 @@ def run(arguments: argparse.Namespace) -> "StoredRun":
 
     run_id = picked(selection(arguments), warn) if arguments.where else arguments.run
     loaded = store.load(arguments.out, run_id, arguments.config_dir, warn)
-    print(
-        "Run {run_id}: {dataset}, {space}, dim {dim}, {loss}, seed {seed}".format_map(loaded.row),
-        file=sys.stderr,
-    )
+    model = "{space}" if loaded.is_a_tree else "{space}, dim {dim}"
+    print(("Run {run_id}: {dataset}, " + model + ", {loss}, seed {seed}").format_map(loaded.row), file=sys.stderr)
     if loaded.row["has_structure"] is False:
         warn("This run found no structure, so its positions mean nothing.")
     for sentence in loaded.interruption:

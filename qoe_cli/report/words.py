@@ -32,9 +32,8 @@ def fitted(row: Row) -> list[str]:
     space = row["space"] + (f" ({row['space_distance']})" if row["space_distance"] else "")
     penalty = "no regularizer" if row["strength"] is None else f"{row['regularizer']} at {row['strength']:g}"
     chosen = " (chosen on validation data)" if json.loads(row["config"]).get("regularizer.strength") == "auto" else ""
-    lines = [
-        f"Fitted {space} at dim {row['dim']} with {row['loss']} and {penalty}{chosen} in {row['fit_seconds']:.2f} s."
-    ]
+    space += "" if row["tree_loss"] else f" at dim {row['dim']}"
+    lines = [f"Fitted {space} with {row['loss']} and {penalty}{chosen} in {row['fit_seconds']:.2f} s."]
     lines += [f"The fitted {name} is {value:.3g}." for name, value in fitted_space(row).items()]
     if row["restart_agreement"] is not None:
         lines.append(

@@ -38,8 +38,10 @@ class ItemTree:
     @classmethod
     def of(cls, table: pd.DataFrame, items: list[str], is_placed: np.ndarray) -> "ItemTree":
         whole = branches_in(table, len(items))
-        own, support = whole.among(is_placed), Branches(whole.members[is_placed], whole.lengths).splits
-        shares = table.support.groupby(support).max().reindex(own.splits).to_numpy()
+        own, splits = whole.among(is_placed), Branches(whole.members[is_placed], whole.lengths).splits
+        # Without some items, several branches may be one. It gets the highest support, which comes last.
+        support = {splits[each]: table.support.iloc[each] for each in table.support.fillna(-1).argsort()}
+        shares = np.array([support.get(split, np.nan) for split in own.splits])
         return cls(list(np.array(items, object)[is_placed]), own, np.where(own.is_inner, shares, np.nan))
 
     def table(self) -> pd.DataFrame:

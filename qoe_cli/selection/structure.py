@@ -124,7 +124,8 @@ def _among_geometries(search: Search, euclidean: HeldOut, first: Model, method: 
         space, own = model.space, None
         if isinstance(dimension, Dimension) and space.has_coordinates and not space.fixed_dim:
             own = Dimension(data, space, max(dimension.dim_max, space.dim_step))
-        loss = first.loss.sharpened(getattr(model.loss, "scale", 1.0) / getattr(first.loss, "scale", 1.0))
+        factor = getattr(model.loss, "scale", 1.0) / getattr(first.loss, "scale", 1.0)
+        loss = first.loss.sharpened(factor) if first.loss.can_be_calibrated else first.loss
         return Search(search.folds, own, _moves(data, replace(first, space=space, loss=loss), method), first.roughly)
 
     for name, space in method.rivals.items():
