@@ -6,7 +6,7 @@ export CBLEARN_PYTHON ?= .venv-cblearn/bin/python
 PRESETS = lore mlds spose study
 EXPERIMENTS = $(filter-out $(PRESETS),$(sort $(basename $(notdir $(wildcard conf/experiment/*.yaml)))))
 LORE_EXPERIMENTS = $(filter lore_%,$(EXPERIMENTS))
-BENCHMARKS = accuracy analyze ask bootstrap choice dimension features gpu people rival scale serve small sparse truth values
+BENCHMARKS = accuracy analyze ask bootstrap choice dimension features geometries gpu people rival scale serve small sparse truth values
 
 .PHONY: help setup run test lint bench reproduce tables $(EXPERIMENTS) $(BENCHMARKS:%=bench-%)
 

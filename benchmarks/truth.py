@@ -255,7 +255,7 @@ TABLES: dict[str, list[tuple[Callable[[Any, int], dict[str, Any]], Iterable[Any]
     "power": [(of_power, effect_truth.PLANS)],
 }
 # Tables of shares, which need more studies than means do.
-MORE_STUDIES = {"same_map": 200, "two_models": 200, "idle_traits": 200, "power": 100, "traits": 60, "separations": 60}
+MORE_STUDIES = {"same_map": 200, "two_models": 200, "idle_traits": 200, "power": 100, "traits": 80, "separations": 50}
 
 
 def main() -> None:

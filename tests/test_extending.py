@@ -12,6 +12,7 @@ from helpers import ROOT, SMALL, qoe, refusal, rows, run, settings_of, start
 from scipy.spatial.distance import cdist
 
 import qoe_cli
+from benchmarks import geometry_truth, random_studies
 from qoe_cli.arrays import namespace
 from qoe_cli.catalog.registry import choices, component
 from qoe_cli.losses.ste import Ste
@@ -178,3 +179,21 @@ def test_own_classes_reach_a_launchers_workers():
 def test_a_faulty_file_gets_a_message(group, text, message):
     write(f"lab/{group}/faulty.yaml", text)
     assert message in refusal(f"run --config-dir lab {group}=faulty")
+
+
+@pytest.mark.exhaustive
+def test_a_users_geometry_finds_peoples_weights_and_has_intervals():
+    study = random_studies.drawn(3, **geometry_truth.KINDS["city-block plane, weights; ratings"])
+    study.answers.to_csv("ratings.csv", index=False)
+    qoe("analyze ratings.csv --config-dir lab space=minkowski dim=2 bootstrap=20 split_halves=0 split.ratio=0")
+    found = qoe_cli.load(config_dir="lab")
+    assert found.row["participants_supported"] == "weights" and found.space.exponent < 1.25
+    assert found.intervals().eval("high - low").min() > 0.01
+
+
+def test_a_space_whose_axes_ignore_peoples_weights_is_refused():
+    source = Path("lab/minkowski.py").read_text()
+    formula = re.search(r"return pairs\.sum_over_axes.*", source)[0]
+    write("lab/deaf.py", source.replace(formula, "return abs(pairs.difference(z)).sum(axis=-1) ** 2"))
+    write("lab/space/deaf.yaml", "name: deaf\n_target_: deaf.Minkowski\n")
+    assert "sum_over_axes" in refusal(f"run {OWN} space=deaf participants=weights")

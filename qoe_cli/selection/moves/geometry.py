@@ -145,9 +145,12 @@ class _Contest:
         gain = compare(self.euclidean, scored)
         is_ahead = gain.is_clear(CHARGE_OF_A_TERM) and self.search.is_behind(self.euclidean, scored, STANDARD_ERRORS)
         is_ahead &= scored.model.width > 1  # A line is Euclidean.
-        if not (is_ahead and self.data.has_dependent_rows.all()):
+        is_rough = self.data.has_dependent_rows.all() or (
+            self.data.has_choices and not scored.model.loss.can_be_calibrated
+        )
+        if not (is_ahead and is_rough):
             return is_ahead
-        # A sorting's or a screen's likelihood is only rough, so the order of the pairs must say the same.
+        # A geometry can make up for a rough likelihood, as a sorting's or a fixed loss is. So the order must agree.
         theirs, ours = (each.totals(lambda side: side.errors) for each in (self.euclidean, scored))
         return Gain.of(theirs - ours, self.folds.totals(1.0)).is_clear(SHARE_OF_ERRORS * ours.sum(), STANDARD_ERRORS)
 
