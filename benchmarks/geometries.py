@@ -1,4 +1,4 @@
-"""Every geometry, the quaternions included, on each built-in set that is small enough for qoe analyze to compare them."""
+"""Every geometry, the quaternions included, on each built-in set that is small enough for space=auto."""
 
 import sys
 

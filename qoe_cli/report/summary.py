@@ -135,12 +135,15 @@ def _of_the_blocks(run: StoredRun) -> list[str]:
     if run.row["unseen_error"] is not None:
         return words.unseen_items(run.row) + words.stress(run.row)
     sentences, is_usual = [], run.row["split_by"] == "trial" and len(run.tables["blocks"]) == 1
+    model = "model" if run.is_a_tree else "map"
     for block in run.tables["blocks"].itertuples():
         if block.kind == "choices":
-            found = f"On choices that the fit had not seen, the map gets {block.test_error:.1%} of comparisons wrong"
+            found = (
+                f"On choices that the fit had not seen, the {model} gets {block.test_error:.1%} of comparisons wrong"
+            )
         else:
             found = (
-                f"On {block.held_out if is_usual else block.kind} that the fit had not seen, the map is wrong "
+                f"On {block.held_out if is_usual else block.kind} that the fit had not seen, the {model} is wrong "
                 f"{block.test_error:.1%} of the time about which of two pairs is the more alike"
             )
         sentences += [f"{found}, where chance is 50%."] * pd.notna(block.test_error)
