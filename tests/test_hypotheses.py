@@ -62,6 +62,7 @@ def test_somebody_who_is_missing_from_the_people_file_is_named():
         (PEOPLE + "1,old,99,left\n", "several different rows for 1"),
         (PEOPLE.replace("participant", "code"), "no column participant"),
         (re.sub(r"(?m)^(\d),", r"x\1y,", PEOPLE), "names none of the participants"),
+        (re.sub(r"(?m)^\d,", ",", PEOPLE), "its column participant is empty"),
         ("participant,age\n", "a row for each participant"),
     ],
 )

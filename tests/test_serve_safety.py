@@ -13,7 +13,7 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 import pytest
 import requests
-from helpers import ROOT, qoe, read, refusal
+from helpers import ROOT, SAMPLES, qoe, read, refusal, settings_of
 from test_serve import NAMES, edit, link, opened, pictures, right_picks, serve, take_part, wait_for  # noqa: F401
 
 from benchmarks.serve import Participant, stored_tokens, study
@@ -215,6 +215,30 @@ def test_a_questionnaire_is_checked_and_exported_for_each_person():
     qoe("export study --to tables")
     lines = Path("tables/answers_people.csv").read_text().splitlines()
     assert lines == ["participant,answers,finished_at,age,glasses,job", "ann,0,,20,no,'=1+1", "bob,0,,,,"]
+
+
+def test_a_questionnaire_gives_the_traits_unless_a_people_file_is_named():
+    at = opened(study(Path(), NAMES, trials=20, questionnaire=QUESTIONNAIRE))
+    for number in range(8):
+        at.join(link(name := f"s{number}"))
+        answers = {"age": 20 + number**2, "glasses": "yes" if number % 3 else "no", "job": f"job {name}"}
+        screen = at.describe(name, answers)
+        while screen["stage"] == "question":
+            screen = at.answer(name, screen["token"], right_picks(screen), 1.0)
+    traits = settings_of("dataset=file dataset.path=study").read().data.traits
+    assert list(traits) == ["age", "glasses = yes"] and traits.age["s3"] == 29
+    Path("people.csv").write_text("participant\n" + "".join(f"s{number}\n" for number in range(8)))
+    assert settings_of("dataset=file dataset.path=study dataset.people_file=people.csv").read().data.traits is None
+
+
+def test_an_export_keeps_an_earlier_round_as_a_backup():
+    at = opened(study(Path(), NAMES, trials=5))
+    screen = at.join(link("ann"))
+    at.answer("ann", screen["token"], right_picks(screen), 1.0)
+    qoe("ask -n 100 --to round.csv --items", SAMPLES / "truth" / "items.csv")
+    questions = Path("round.csv").read_text()
+    qoe("export study --to round.csv")
+    assert Path("round.csv.bak").read_text() == questions != Path("round.csv").read_text()
 
 
 def test_markdown_has_no_raw_html_script_or_picture():

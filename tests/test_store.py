@@ -91,6 +91,17 @@ def test_misfit_and_weights_of_format_4_open_whole():
     assert f"{stored.row['widening']:.1f} times as wide" in Path("report.html").read_text()
 
 
+def test_a_tree_traits_and_separations_of_format_4_open_whole():
+    shutil.copytree(ROOT / "tests" / "stored" / "v4_tree", "results")
+    stored = qoe_cli.load()
+    assert set(stored.tables) == {folder.name for folder in Path("results").iterdir()} - {"runs"}
+    assert stored.tree().newick().startswith("(((((i:0.760937,c:0.304601)95:0.769719,b:2.34874)100:")
+    assert stored.traits().slope[0] == pytest.approx(-0.00058, abs=1e-5)
+    assert stored.groups().separation().separation[0] == pytest.approx(0.9446, abs=1e-4)
+    qoe("report"), qoe("export --to tables")
+    assert all(Path("tables", name).exists() for name in ("tree.nwk", "traits.csv", "separation.csv"))
+
+
 def test_results_that_cannot_be_read_get_a_message():
     assert "no results in results" in refusal("table")
     stored = run(SMALL)

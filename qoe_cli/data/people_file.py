@@ -43,6 +43,8 @@ def read_people(source: Any, encoding: str | None) -> pd.DataFrame:
         if (place := next((headings.index(each) for each in ID_HEADINGS if each in headings), None)) is None:
             raise InputError(f"it has no column participant. Its columns are {listing(cells.columns)}.")
         ids = cells.iloc[:, place].map(tidy_ids(set(cells.iloc[:, place])))
+        if (ids == "").all():
+            raise InputError(f"its column {cells.columns[place]} is empty.")
         table = cells.iloc[:, np.arange(cells.shape[1]) != place].set_axis(ids)[(ids != "").to_numpy()]
         table = table.loc[:, [title not in NO_TRAITS and not title.startswith("link_") for title in table]]
         table = table[~pd.DataFrame(table.to_numpy()).assign(id=table.index).duplicated().to_numpy()]

@@ -87,7 +87,9 @@ class Model:
             return None
         fitted = Fitted(self, params, People())
         squares = fitted.space.between(fitted.z, *item_pairs(len(fitted.z)))
-        distances = np.sqrt(abs(squares).mean() or 1) * np.array([0.9, 1.1])
+        # A map that has collapsed has no distance at which to take the slope, so it is taken at the unit of the noise.
+        typical = np.sqrt(abs(squares).mean())
+        distances = (typical if typical > 1e-3 else 1) * np.array([0.9, 1.1])
         return params["item_effects"] * np.diff(distances) / np.diff(fitted.loss.transform(distances**2))
 
     def params_from(self, data: Judgments, others: Params) -> Params:

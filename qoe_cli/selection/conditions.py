@@ -15,10 +15,10 @@ from qoe_cli.selection.search import Search
 
 
 def without_axes_of_change(search: Search, move: Dimension, chosen: HeldOut) -> HeldOut:
-    """An axis stays if the groups' own maps rule out doing without it.
+    """An axis goes if the groups' own maps, without it, clearly beat the shared map, and do not clearly gain by it.
 
-    Each of those has only a part of the answers, and may miss a weak axis. So it also stays if one map for everybody,
-    without weights, needs it and predicts better than the groups' own maps do without it.
+    Each of those has only a part of the answers, and may miss a weak axis. So it stays if one map for everybody,
+    without weights, needs it and then predicts better than they do.
     """
     folds, data = search.folds, search.folds.observations.data
     plain = min(
@@ -41,15 +41,20 @@ def without_axes_of_change(search: Search, move: Dimension, chosen: HeldOut) -> 
             [held_out(by_member.among(rows), model, origins, is_warm=True).losses() for rows in parts], axis=0
         )
 
-    def is_needed(dim: int) -> bool:
+    def is_of_change(dim: int) -> bool:
         among, fewer = folds.among(is_in_a_group), of_own_maps(dim - move.step)
-        gain = Gain.of(fewer - of_own_maps(dim), among.totals(1.0))
-        if gain.is_clear(move.per_column * folds.share, STANDARD_ERRORS_TO_RULE_OUT):
-            return True
-        return dim <= plain.model.dim and replace(shared(dim), folds=among).loss < fewer.sum()
+
+        def is_ruled_out(losses: np.ndarray, by: np.ndarray) -> bool:
+            gain = Gain.of(losses - by, among.totals(1.0))
+            return gain.is_clear(move.per_column * folds.share, STANDARD_ERRORS_TO_RULE_OUT)
+
+        groups_differ = is_ruled_out(replace(shared(dim - move.step), folds=among).losses(), by=fewer)
+        if not groups_differ or is_ruled_out(fewer, by=of_own_maps(dim)):
+            return False
+        return dim > plain.model.dim or fewer.sum() < replace(shared(dim), folds=among).loss
 
     dim = chosen.model.dim
-    while dim > move.step and not is_needed(dim):
+    while dim > move.step and is_of_change(dim):
         dim -= move.step
     return search.best_along([replace(chosen.model, dim=dim)], chosen, move)
 
