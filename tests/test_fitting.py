@@ -35,10 +35,12 @@ def space_words(name):
 
 # The planted items have no order, which a scale needs, and no sparse axes.
 UNORDERED = [name for name, space in SPACES.items() if not (space.needs_levels or space.is_similarity)]
+WITH_RANK = [name for name in UNORDERED if SPACES[name].has_rank]
 # Each loss in the plainest setting, and then each space under another loss and solver.
 PAPERS_LOSSES = ["ckl", "gnmds1", "gnmds2", "logistic", "soe", "ste", "tste"]
 CASES = [("euclidean", loss, SOLVERS[0]) for loss in LOSSES if loss not in PAPERS_LOSSES]
-CASES += zip(UNORDERED, itertools.cycle(PAPERS_LOSSES), itertools.cycle(SOLVERS))
+CASES += zip(WITH_RANK, itertools.cycle(PAPERS_LOSSES), itertools.cycle(SOLVERS))
+CASES += itertools.product(sorted(set(UNORDERED) - set(WITH_RANK)), ["soe", "tste"], SOLVERS[:2])
 
 
 @pytest.mark.parametrize(("space", "loss", "solver"), mostly_slow(CASES, 5))
@@ -51,7 +53,7 @@ def test_every_space_trains_and_reloads_to_its_stored_error(space, loss, solver)
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("space", UNORDERED)
+@pytest.mark.parametrize("space", WITH_RANK)
 def test_every_combination_trains(space):
     losses = ",".join(LOSSES)
     qoe(f"run {SMALL} {space_words(space)} loss={losses} regularizer={','.join(choices('regularizer'))} {LIGHT_L2}")

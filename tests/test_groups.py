@@ -132,7 +132,8 @@ def test_a_minority_with_another_map_is_a_kind_and_guessers_are_still_found():
         "c00",
         "c01",
     ]
-    assert "Kind 2 has 2 participants: b00, b01." in done.out and found.row["n_resampled"] == 10
+    assert "Kind 2 has 2 participants: b00, b01." in Path("report.html").read_text()
+    assert "fall into 2 kinds" in done.out and found.row["n_resampled"] == 10
     assert people.test_error["b00"] < 0.25 and "The map of each kind" in Path("report.html").read_text()
 
     own = answers[answers.participant < "c"]

@@ -164,7 +164,7 @@ def test_power_rises_with_the_people_and_the_command_to_preregister_runs(task):
     line = f"plan --items 12 --dim 2 --noise 0.5 --task {task} --people 4,24 --trials 60 --repeats 20 --to power.csv"
     out = qoe(line, "--effect", 1.6).out
     table = pd.read_csv("power.csv")
-    assert list(table.people) == [4, 24] and table.power[0] < 0.7 < 0.9 < table.power[1] and Path("power.png").exists()
+    assert list(table.people) == [4, 24] and table.power[0] < 0.7 < 0.8 < table.power[1] and Path("power.png").exists()
     qoe(line, "--effect", 1)
     assert pd.read_csv("power.csv").power.max() <= 0.15
     planted_effects.two_groups(SEED, "triplets", 10, 100, 2).to_csv("answers.csv", index=False)

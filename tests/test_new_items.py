@@ -57,7 +57,7 @@ def test_a_round_asks_about_unseen_items_first_and_analyze_places_them(points):
     assert shows_new[:300].all() and shows_new.is_monotonic_decreasing and not shows_new.all()
 
     answer_round("round.csv", {str(item): point for item, point in enumerate(points)}, "answers.csv")
-    assert "Only the new items were placed" in qoe(f"analyze answers.csv fixed_run={old.id} bootstrap=5").out
+    assert "in place, and placed 3 more" in qoe(f"analyze answers.csv fixed_run={old.id} bootstrap=5").out
     new = qoe_cli.load()
     assert np.array_equal(new.z[:20], old.z) and planted.correlation(new, points) > 0.99
     qoe("ask -n 10 --to later.csv")

@@ -102,7 +102,9 @@ def large(folder):
     for name, spread in (("embeddings", 0), ("replicates", 0.15)):
         tables[name] = table = found.tables[name].copy()
         table[["x0", "x1", "x2"]] = rng.normal(np.tile(points, (len(table) // 30, 1)), spread)
-    replace(found, tables=found.tables | tables).report(folder / "large.html")
+    replace(found, row=found.row | {"participants_supported": "lapse"}, tables=found.tables | tables).report(
+        folder / "large.html"
+    )
     return folder / "large.html"
 
 
@@ -121,7 +123,7 @@ def overlap(one, other):
 def test_the_first_screen_has_the_finding_and_what_is_wrong(page):
     assert page.inner_text("h1") == "The 30 items need 3 dimensions."
     summary = page.locator("#summary")
-    for part in ("chance is 50%", "noise ceiling", "guessing: sim23", "misread: sim00"):
+    for part in ("chance is 50%", "noise ceiling", "guessing: sim23", "have bent: sim00"):
         assert part in summary.inner_text()
     box = summary.bounding_box()
     assert box["y"] + box["height"] < 800 and page.locator("h2").first.inner_text() == "Map"

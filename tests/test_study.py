@@ -74,7 +74,7 @@ def test_scarce_data_gives_a_lower_bound_and_the_judgments_needed():
     scarce = "dataset.n_items=60 dataset.true_rank=5 dataset.noise=0.7 dataset.n_trials=1000"
     qoe(f"run {scarce} loss=logistic dim=auto split.ratio=0 repeats=3")
     assert (rows().dim <= 5).all() and rows().dim_high.isna().all() and (rows().judgments_needed >= 1500).all()
-    assert "The dimension is at least" in qoe(f"run {scarce} loss=logistic dim=auto split.ratio=0 resume=true").out
+    assert "Euclidean, at least" in qoe(f"run {scarce} loss=logistic dim=auto split.ratio=0 resume=true").out
     qoe("plot dimension")
 
 
@@ -168,7 +168,7 @@ def test_a_runaway_fit_gets_a_word():
 def test_analyze_maps_all_trials_and_quotes_a_held_out_error():
     shutil.copy(ROOT / "docs" / "example" / "answers.csv", ".")
     done, found = qoe("analyze answers.csv bootstrap=20 --to page.html"), qoe_cli.load()
-    assert f"{found.row['test_error']:.1%} of comparisons" in done.out and Path("page.html").exists()
+    assert f"{found.row['test_error']:.1%} (chance 50%)" in done.out and Path("page.html").exists()
     same = "dataset=file dataset.path=answers.csv experiment=study bootstrap=0"
     np.testing.assert_array_equal(found.z, run(f"{same} split.ratio=0").z)
     assert found.row["test_error"] == run(same).row["test_error"]

@@ -194,7 +194,7 @@ def test_labels_are_scored_by_the_mean_over_classes():
 def test_four_items_have_too_few_questions_for_a_dimension():
     kinds.plane(SEED, n_items=4, count=600, noise=0.1).answers.to_csv("a.csv", index=False)
     done = qoe("analyze a.csv bootstrap=0")
-    assert "too few distinct questions to choose a dimension" in done.out and "chance" not in done.err
+    assert "too few distinct questions to choose" in done.out and "chance" not in done.err
     assert qoe_cli.load().row["test_error"] < 0.1
 
 
@@ -217,7 +217,7 @@ def test_answers_that_are_all_on_one_side_name_that_cause_unless_the_rows_were_s
         pd.DataFrame(questions, columns=TRIPLET.headings).eval("answer = left").to_csv(f"{name}.csv", index=False)
     stuck = qoe("analyze stuck.csv bootstrap=0")
     assert "was chosen whatever it showed" in stuck.out and "would be needed" not in stuck.out
-    assert "need 2 dimensions" in qoe("analyze sorted.csv bootstrap=0").out
+    assert "Euclidean, 2 dimensions" in qoe("analyze sorted.csv bootstrap=0").out
 
 
 def test_reversed_answers_get_no_map():

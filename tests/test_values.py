@@ -171,9 +171,9 @@ def test_every_space_fits_ratings(space):
 
 @pytest.mark.exhaustive
 def test_several_kinds_make_one_map(mixed):
-    done = qoe("analyze study dataset.values=confusion dim=2 bootstrap=20")
+    qoe("analyze study dataset.values=confusion dim=2 bootstrap=20")
     found = qoe_cli.load()
-    assert agreement(found) > 0.99 and done.out.count("that the fit had not seen") == 6
+    assert agreement(found) > 0.99 and Path("report.html").read_text().count("that the fit had not seen") == 6
     assert (found.tables["blocks"].test_error < 0.3).all()
 
 
