@@ -33,7 +33,7 @@ def study(tmp_path_factory):
 
 def test_the_summary_is_a_few_aligned_lines_with_the_finding_first(study):
     lines = glance.glance(study[0]).splitlines()
-    assert lines[0].startswith("Groups") and "b weighs size (axis" in lines[1] and len(lines) <= 10
+    assert lines[0].startswith("Groups") and "as much weight to size (axis" in lines[1] and len(lines) <= 10
     assert len({len(line) - len(line[12:].lstrip()) for line in lines}) == 1
     assert not any(word in line for line in lines for word in ("AUC", "0.5)"))
 

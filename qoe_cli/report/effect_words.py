@@ -15,7 +15,7 @@ from qoe_cli.report.group_words import (
 )
 from qoe_cli.results.run import StoredRun
 from qoe_cli.scoring.uncertainty import SIGNIFICANT
-from qoe_cli.support.errors import listing
+from qoe_cli.support.errors import counted, listing
 
 DIFFERENCES_TOLD = 3
 
@@ -40,11 +40,13 @@ def how_groups_differ(run: StoredRun) -> list[str]:
     if run.row["dim_auto"] and blends_maps(run.row):
         sentences.append("One group alone may need fewer dimensions. To analyse one, select it with dataset.where.")
     if sizes := differences(run, f"simultaneous {run.level:.0%} interval "):
-        beside = "" if run.space.needs_levels else "Beside the other axes, "
-        sentences += [f"{beside}{each}." if beside else f"{each[0].upper()}{each[1:]}." for each in sizes]
+        told = "; ".join(sizes)
+        sentences.append(
+            f"{told[0].upper()}{told[1:]}." if run.space.needs_levels else f"Beside the other axes, {told}."
+        )
     if found := separations(run, f"{run.level:.0%} interval "):
-        sentences.append("The labels' separation is the mean distance between labels over that within one.")
-    return sentences + [f"It is {each}." for each in found]
+        sentences.append(f"The separation (the mean distance between labels over that within) is {'; '.join(found)}.")
+    return sentences
 
 
 def design_of_groups(run: StoredRun) -> str:
@@ -67,9 +69,9 @@ def differences(run: StoredRun, interval: str = "") -> list[str]:
             told = f"at item {feature}, {group} differs from {reference} by {size}"
         else:
             size, low, high = (f"{each:.2f}" for each in np.exp(beside_the_others(np.array(values), n_axes)))
-            told = f"{group} weighs {names[int(feature[1:])]} {size} times as much as {reference}"
+            told = f"{group} gives {size} times as much weight to {names[int(feature[1:])]} as {reference}"
         found.append(f"{told} ({interval}{low} to {high})")
-    return found + [f"{len(clear) - len(found)} further differences are smaller"] * (len(clear) > len(found))
+    return found + [f"{counted(len(clear) - len(found), 'smaller difference')} not listed"] * (len(clear) > len(found))
 
 
 def separations(run: StoredRun, interval: str = "") -> list[str]:

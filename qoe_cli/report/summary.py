@@ -74,8 +74,8 @@ def paragraphs(run: StoredRun) -> list[list[str]]:
     found_in_order = [
         effect_words.how_groups_differ(run),
         effect_words.how_traits_matter(run),
-        geometry_words.verdict(run) + (geometry_words.of_tree(run) if run.is_a_tree else []),
-        [] if run.is_a_tree else _of_the_dimension(run) + words.quaternions(row),
+        geometry_words.verdict(run)
+        + (geometry_words.of_tree(run) if run.is_a_tree else _of_the_dimension(run) + words.quaternions(row)),
         (
             _of_the_blocks(run)
             if "blocks" in run.tables and row["n_test"]
