@@ -21,16 +21,14 @@ PLANS = [("triplets", 10, 100, 1.3), ("triplets", 20, 100, 1.3), ("ratings", 12,
 
 
 def of_slope(study: WithTraits, run: StoredRun) -> dict[str, float]:
-    """On the run's axis that follows the first true one."""
+    """On the run's axis that follows the first true one. A map without weights has no slope."""
+    table, truth = run.traits().query("trait == 'age'"), PER_YEAR / 2
+    verdicts = {"found": table.p.min() < SIGNIFICANT, "plane": run.row["dim"] == 2, "has_slope": len(table) > 1}
+    if not verdicts["has_slope"]:
+        return verdicts
     first = study.points[np.array(run.items, int), 0]
-    axis = abs(np.corrcoef(first, run.z.T)[0, 1:]).argmax()
-    found, truth = run.traits().query("trait == 'age'").iloc[axis], PER_YEAR / 2
-    return {
-        "bias": found.slope / truth - 1,
-        "covered": found.low <= truth <= found.high,
-        "found": found.p < SIGNIFICANT,
-        "plane": run.row["dim"] == 2,
-    }
+    found = table.iloc[abs(np.corrcoef(first, run.z.T)[0, 1:]).argmax()]
+    return {"bias": found.slope / truth - 1, "covered": found.low <= truth <= found.high} | verdicts
 
 
 def of_separation(study: WithLabels, run: StoredRun) -> dict[str, float]:
