@@ -36,6 +36,10 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    from qoe_cli.data import source
+
+    # Another test's file may have had the same name.
+    source.forget()
 
 
 @pytest.fixture(scope="module")

@@ -38,6 +38,7 @@ def p_value(sample):
     )
 
 
+@pytest.mark.exhaustive
 def test_the_test_keeps_its_level_where_a_small_group_varies_more(monkeypatch):
     monkeypatch.setattr("qoe_cli.inference.permutation.MOST_RESAMPLES", 999)
     rng, is_small = np.random.default_rng(0), np.arange(24) < 5

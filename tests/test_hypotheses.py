@@ -11,7 +11,7 @@ from helpers import qoe, refusal
 from scipy import stats
 
 import qoe_cli
-from benchmarks import effect_truth, planted_effects
+from benchmarks import effect_truth, planted_effects, truth
 from qoe_cli.data import tasks
 from qoe_cli.data.people_file import read_people, with_people
 from qoe_cli.inference.permutation import Slope, p_values, resampled
@@ -104,6 +104,14 @@ def test_a_trait_is_found_with_its_slope_on_a_named_axis():
     qoe("plot traits --to a.svg"), qoe("export --to tables"), qoe("report --level 95")
     assert "age" in Path("a.svg").read_text() and len(pd.read_csv("tables/traits.csv")) == 4
     assert "95% interval" in Path("report.html").read_text()
+
+
+@pytest.mark.exhaustive
+def test_a_slope_on_a_spare_axis_has_a_wide_interval():
+    """In this study, the map has each true axis twice."""
+    study = planted_effects.with_traits(220, "triplets", 60)
+    found = truth.analysed(study.answers, 220, people_file=study.people, **truth.ONLY_THE_MAP)
+    assert effect_truth.of_slope(study, found)["covered"]
 
 
 @pytest.mark.exhaustive

@@ -50,6 +50,7 @@ def test_intervals_allow_for_an_error_that_everybody_shares(levels):
     assert found.row["dim"] == 2 and planted.coverage(found, study.points) > 0.8
 
 
+@pytest.mark.exhaustive
 def test_effects_of_single_items_are_fitted_and_add_no_axis():
     found = analysed(study := drawn(effects="of items"))
     assert found.row["dim"] == 2 and found.row["item_effects"] == pytest.approx(0.06, abs=0.03)
@@ -87,7 +88,7 @@ def test_reversed_raters_are_named_as_such_and_do_not_bend_the_map():
     is_turned = answers.participant.isin(turned)
     turned_round = answers.assign(similarity=answers.similarity.mask(is_turned, 8 - answers.similarity))
     found = analysed(study._replace(answers=turned_round), bootstrap=0)
-    assert verdicts(found) == dict.fromkeys(turned, "reversed") and "fitted without their answers" in told(found)
+    assert verdicts(found) == dict.fromkeys(turned, "reversed") and "left out of the map" in told(found)
     assert "guess" not in told(found) and planted.correlation(found, study.points) > 0.99
 
 
@@ -118,6 +119,7 @@ def test_a_difference_in_weights_between_groups_is_not_shrunk():
     assert largest.low < truth < largest.high and largest.difference > truth / 2
 
 
+@pytest.mark.exhaustive
 def test_one_matrix_does_not_rule_out_an_axis_that_it_cannot_see():
     for seed in range(4):
         rng = np.random.default_rng(seed)

@@ -145,6 +145,7 @@ def test_a_matrix_is_analysed_to_a_report():
     assert "has only values" in refusal("ask -n 9 --to round.csv")
 
 
+@pytest.mark.exhaustive
 def test_a_random_matrix_has_no_structure():
     assert fitted("matrix_random.csv", "dim=auto dim_max=4").row["dim"] == 0
     assert fitted("matrix_random.csv", QUICK).row["has_structure"] is False

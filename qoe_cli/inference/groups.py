@@ -25,7 +25,7 @@ from qoe_cli.support import progress
 
 # If more items would have to be named, the difference is called spread over the map.
 MOST_MOVED, MOST_MOVED_SHARE = 12, 0.25
-SPREAD_OF_WEIGHTS, WIDE_SPREAD = 0.35, 0.7
+SPREAD_OF_WEIGHTS, WIDE_SPREAD = 0.35, 1.5
 # Beside moved items, a stretch is tested once for each of them, so at this level.
 SIGNIFICANT_BESIDE_ITEMS = 0.01
 # Maps are unrelated if a linear function of each leaves more than this share of the other's variance.
@@ -104,11 +104,16 @@ def _compared(test: GroupTest, shared: Fitted, fitted: Fitted, loss: Loss, z: np
 def _own_weights(
     observations: Observations, fitted: Fitted, loss: Loss, z: np.ndarray, members: pd.DataFrame
 ) -> pd.DataFrame | None:
-    """Each person's weights on the stored map, hardly shrunk, so that their scatter gives a group's interval."""
+    """Each person's weights on the stored map, hardly shrunk, so that their scatter gives a group's interval.
+
+    They are fitted without the groups and traits. On an axis that few answers measure, people would otherwise line up
+    on any slope that luck suggests, and leave no scatter.
+    """
     people, data = fitted.model.participants, observations.data
     if not isinstance(people, Weights) or z.shape != fitted.z.shape:
         return None
-    model = replace(fitted.model, participants=replace(people, spread=WIDE_SPREAD)).holding({"z": z})
+    people = replace(people, spread=WIDE_SPREAD, covariates=None, regression=None)
+    model = replace(fitted.model, participants=people).holding({"z": z})
     if isinstance(model.loss, Choice) and isinstance(loss, Choice):
         model = replace(model, loss=replace(model.loss, scale=loss.scale))
     start = fitted.params | {"log_weights": 0 * fitted.params["log_weights"]}

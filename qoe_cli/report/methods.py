@@ -319,8 +319,8 @@ def _effects(run: StoredRun) -> list[str]:
         )
     if "own_weights" in run.tables:
         sentences.append(
-            "Effects on the axes are from a regression of each participant's log weights, whose prior did not shrink "
-            "those effects, with robust standard errors (Bell and McCaffrey, 2002)."
+            "Effects on the axes are from a regression of each participant's log weights, refitted under a wide "
+            "prior, with robust standard errors (Bell and McCaffrey, 2002)."
         )
     if "separations" in run.tables:
         sentences.append(
