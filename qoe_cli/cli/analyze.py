@@ -9,8 +9,6 @@ The map is stored before the resampling starts, so an interruption from then on 
 """
 
 import argparse
-import threading
-from importlib import import_module
 from pathlib import Path
 
 from qoe_cli.cli.arguments import add_config_dir, add_file, add_level, typed_keys
@@ -18,7 +16,7 @@ from qoe_cli.cli.progress import Progress
 from qoe_cli.results.writing import ending, require_targets, write
 from qoe_cli.support.paths import user_path
 
-FOR_THE_REPORT = ("matplotlib.figure", "matplotlib.backends.backend_svg", "jinja2", "scipy.special")
+FOR_THE_REPORT = ("matplotlib.figure", "matplotlib.backends.backend_svg", "jinja2")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> int:
     from qoe_cli.config.compose import of_file
     from qoe_cli.fitting.runtime.devices import share_the_machine
+    from qoe_cli.fitting.runtime.programs import import_while_compiling
     from qoe_cli.workflow.analyze import analyze, prepare
 
     ending(arguments.to, ["html", "htm"])
@@ -43,8 +42,7 @@ def main(arguments: argparse.Namespace) -> int:
     for warning in read.warnings:
         progress.warn(warning)
     print(f"Read {Path(arguments.file).name}: {read.description[0]}\n{read.description[1]}", flush=True)
-    # What the report needs loads while the fit compiles, which leaves the interpreter idle.
-    threading.Thread(target=lambda: [import_module(name) for name in FOR_THE_REPORT]).start()
+    import_while_compiling(*FOR_THE_REPORT)
     with progress.shown():
         run = analyze(settings, read)
         progress.done(run.row)

@@ -18,6 +18,7 @@ from qoe_cli.fitting.model import Fitted
 from qoe_cli.fitting.observations import Observations, PackedStudy
 from qoe_cli.fitting.runtime.compiled import Clock
 from qoe_cli.fitting.runtime.parallel import side_by_side
+from qoe_cli.fitting.runtime.programs import import_while_compiling
 from qoe_cli.fitting.solve import Solution
 from qoe_cli.inference.asymmetry import Asymmetry, asymmetry
 from qoe_cli.inference.groups import Comparison, Hypotheses, comparable, weigh_hypotheses
@@ -110,6 +111,8 @@ class Analysis:
 def analyse(settings: Settings, source: Source, splits: list[Split], probes: bool, clock: Clock) -> Analysis:
     """All but the resamples. `splits` are that of the stored map, and then that of the tested one if it is another."""
     plan, method, data = settings.plan, settings.method, source.data
+    if method.rivals:
+        import_while_compiling("scipy.special", "scipy.cluster.hierarchy")
     whole = whole_study(source, is_screened(settings, data), plan.dim == "auto", bool(method.rivals or method.tree))
     studies = [study_of_split(settings, whole, parts, len(splits)) for parts in splits]
     jobs: list[Callable[[], Any]] = [partial(_with_verdicts, settings, data, splits[0], studies[0], whole)]

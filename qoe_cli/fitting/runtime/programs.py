@@ -19,6 +19,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ MANY_FITS = 150
 
 _compiling = threading.Lock()
 _is_used_often: ContextVar[bool] = ContextVar("is_used_often", default=False)
+_wanted_later: list[str] = []
 
 
 @contextmanager
@@ -64,6 +66,11 @@ def expecting(n_fits: int) -> Iterator[None]:
         yield
     finally:
         _is_used_often.reset(token)
+
+
+def import_while_compiling(*modules: str) -> None:
+    """Compiling leaves the interpreter idle. If nothing needs compiling, they are imported where they are used."""
+    _wanted_later.extend(modules)
 
 
 def compiler_options(n_numbers: int) -> dict[str, Any]:
@@ -113,6 +120,8 @@ def load_or_compile(
 
 
 def _compile(lowered: Any, options: dict[str, Any]) -> Any:
+    if modules := [name for name in _wanted_later if name not in sys.modules]:
+        threading.Thread(target=lambda: list(map(import_module, modules))).start()
     while True:
         try:
             return lowered.compile(options)
