@@ -62,10 +62,11 @@ def residuals(data: Judgments, fitted: Fitted, rows: np.ndarray, unit: np.ndarra
     return Residuals(displacement, shares, _orthonormal(np.reshape(patterns, (-1, z.size)).T))
 
 
-def row_slopes(data: Judgments, fitted: Fitted) -> tuple[np.ndarray, np.ndarray]:
+def row_slopes(data: Judgments, fitted: Fitted, allows_own_response: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the slope of its log-likelihood in its margin, and its Fisher information.
 
-    A value's margin is minus its one distance.
+    A value's margin is minus its one distance. With `allows_own_response`, the slopes leave out what a person's own
+    scale, power and biases would account for.
     """
     space, loss, predicted = fitted.space, fitted.loss, fitted.predict(data)
     near, far = predicted.perceived(loss)
@@ -82,7 +83,8 @@ def row_slopes(data: Judgments, fitted: Fitted) -> tuple[np.ndarray, np.ndarray]
         nuisances.append(data.is_value)
         who = numbered(data.member, data.values.block, data.values.context)
         found = np.where(is_choice, found, _of_values(predicted, loss))
-    return _without(np.column_stack(nuisances), found[0], found[1], who), found[1]
+    slope, information = found
+    return _without(np.column_stack(nuisances), slope, information, who) if allows_own_response else slope, information
 
 
 def _merged(gradients: np.ndarray, pairs: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ Its fits cannot start from the map's own Z, so each fold lays it out anew from t
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from statistics import fmean
 from typing import NamedTuple
 
 from qoe_cli.arrays import Params
@@ -75,14 +76,10 @@ def compare_geometries(
     )
     in_full = [own, *(each for each in others if each.scored and each.scored.folds is euclidean.folds)]
     in_full.sort(key=lambda each: search.cost(_scored(each)))
-    winner = next((each for each in in_full if each is not own and contest.leads(_scored(each))), own)
-    tied = [
-        each
-        for each in in_full
-        if each is not winner
-        and each is not own
-        and not compare(_scored(each), _scored(winner)).is_clear(standard_errors=STANDARD_ERRORS)
-    ]
+    leading = [each for each in in_full if each is not own and contest.leads(_scored(each))] or [own]
+    # A held-out pair can hide what only it measures, such as the branch above two siblings. So the fit breaks a tie.
+    winner = min(_not_behind(leading[0], leading), key=lambda each: contest.expected_loss(_scored(each)))
+    tied = [each for each in _not_behind(winner, in_full) if each is not winner and each is not own]
     return Geometries([own, *others], winner, tied)
 
 
@@ -125,7 +122,7 @@ class _Contest:
         """In three stages, each of which costs more: on one fold, on all of them, and with every move made anew."""
         (origin, first), *others = ((each, self._best_on_first_fold(space, each)) for each in self.origins)
         for plain, own in others:
-            if own.loss < first.loss and self._expected_loss(own) < self._expected_loss(first):
+            if own.loss < first.loss and self.expected_loss(own) < self.expected_loss(first):
                 origin, first = plain, own
         gain = compare(self.on_first_fold, first)
         if -gain.nats > max(CHARGE_OF_A_TERM, FAR_BEHIND * gain.error):
@@ -154,6 +151,11 @@ class _Contest:
         theirs, ours = (each.totals(lambda side: side.errors) for each in (self.euclidean, scored))
         return Gain.of(theirs - ours, self.folds.totals(1.0)).is_clear(SHARE_OF_ERRORS * ours.sum(), STANDARD_ERRORS)
 
+    def expected_loss(self, scored: HeldOut) -> float:
+        """From the training answers alone."""
+        per_item = scored.model.space.freedom(scored.model.dim) + scored.model.has_item_effects
+        return fmean(each.nats for each in scored.solutions) + (OPTIMISM + CHARGE) * per_item * self.data.n_items
+
     def _best_on_first_fold(self, space: Space, origin: HeldOut) -> HeldOut:
         """By its training answers. A map in the wrong geometry gets further axes, so the dimension is walked down."""
 
@@ -165,9 +167,9 @@ class _Contest:
         model = in_geometry(self.origins[origin], space, dims[0])
         factors = SHARPNESS_IF_BOUNDED if space.is_periodic or space.has_constraint else ()
         versions = [replace(model, loss=model.loss.sharpened(each)) for each in factors if model.loss.can_be_calibrated]
-        best = min(map(fitted, versions or [model]), key=self._expected_loss)
+        best = min(map(fitted, versions or [model]), key=self.expected_loss)
         for dim in dims[1:]:
-            if self._expected_loss(lower := fitted(replace(best.model, dim=dim))) > self._expected_loss(best):
+            if self.expected_loss(lower := fitted(replace(best.model, dim=dim))) > self.expected_loss(best):
                 break
             best = lower
         return best
@@ -180,15 +182,16 @@ class _Contest:
         lowest = step if space.width(step) > 1 else 2
         return range(max(-(-dim // space.freedom(step)) * step, lowest), lowest - 1, -step)
 
-    def _expected_loss(self, scored: HeldOut) -> float:
-        per_item = scored.model.space.freedom(scored.model.dim) + scored.model.has_item_effects
-        return scored.solutions[0].nats + (OPTIMISM + CHARGE) * per_item * self.data.n_items
-
     def _start(self, model: Model, origin: HeldOut, fold: int) -> Params:
         if model.space.can_be_laid_out:
             return self.pulls(origin, fold).start(model)
         observations = self.folds.observations
         return starts.start(observations, model, self.folds.weights[fold], observations.stream("geometry", fold))
+
+
+def _not_behind(best: Candidate, candidates: list[Candidate]) -> list[Candidate]:
+    gains = ((each, compare(_scored(each), _scored(best))) for each in candidates)
+    return [each for each, gain in gains if each is best or not gain.is_clear(standard_errors=STANDARD_ERRORS)]
 
 
 def _is_plain(model: Model) -> bool:
