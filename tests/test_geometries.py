@@ -9,9 +9,10 @@ from helpers import SMALL, mostly_slow, qoe, refusal, run, start
 from scipy.spatial.distance import squareform
 
 import qoe_cli
-from benchmarks import geometry_truth, random_studies, random_truth
+from benchmarks import geometry_truth, random_studies, random_truth, truth
 from qoe_cli.results.tree import ItemTree
 from qoe_cli.spaces.branches import Branches, neighbour_joining
+from qoe_cli.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SEED = 3
@@ -40,7 +41,30 @@ def test_a_tree_is_written_with_every_support_and_cut_at_its_longest_branches():
     tree = five(["a", "b c", "it's", "d_e", "f(1)"])
     assert tree.newick() == "(('d_e':1,'it''s':1)60:2,('b c':2,a:1)100:4,'f(1)':3);\n"
     assert list(tree.cut(2)) == [1, 1, 2, 2, 2] and list(tree.cut(3)) == [1, 1, 2, 2, 3]
-    assert list(tree.cut(5)) == [1, 2, 3, 4, 5]
+    with pytest.raises(InputError, match="Its inner branches give at most 3"):
+        tree.cut(4)
+
+
+ITEM = np.arange(12)
+
+
+def test_siblings_that_only_their_own_pair_shows_make_a_tree_and_not_clusters():
+    distances = 1 + (ITEM[:, None] // 2 != ITEM // 2) + 1.5 * (ITEM[:, None] // 4 != ITEM // 4)
+    first, second = (np.tile(each, 12) for each in np.triu_indices(12, 1))
+    ratings = 7.5 - 6 * distances[first, second] / 3.5 + 0.6 * np.random.default_rng(1).normal(size=len(first))
+    answers = pd.DataFrame({"participant": ITEM.repeat(66), "item1": first, "item2": second})
+    found = truth.analysed(answers.assign(similarity=ratings.round().clip(1, 7)), 0, **truth.ONLY_THE_MAP)
+    assert found.row["space"] == "tree"
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_slips_in_sortings_break_no_category_of_the_tree(seed):
+    rng, sizes = np.random.default_rng(seed), np.tile([2, 4], 12).repeat(12)
+    piles = np.where(rng.random(len(sizes)) < 0.1, rng.integers(12 // sizes), np.tile(ITEM, 24) // sizes)
+    answers = pd.DataFrame({"participant": np.arange(24).repeat(12), "item": np.tile(ITEM, 24), "pile": piles})
+    clusters = truth.analysed(answers, 0, space="tree", **truth.ONLY_THE_MAP).tree().cut(3)
+    assert clusters.groupby(clusters.index.astype(int) // 4).nunique().eq(1).all()
 
 
 KINDS = ["clusters; triplets", "tree; ratings", "sphere; ratings", "circle; triplets"]

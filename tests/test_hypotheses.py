@@ -125,7 +125,7 @@ def test_groups_that_differ_only_by_age_do_not_differ_with_age_held_equal():
             qoe_cli.fit(study.answers, people_file=people[["participant", "group", *more]], **QUICK)
             for more in ([], ["age"])
         )
-        assert alone.row["group_p"] < 0.05 and "holds age equal" in glance.glance(held)
+        assert alone.row["group_p"] < 0.05 and "held equal: age" in glance.glance(held)
         verdicts.append([held.row["group_p"] < 0.05, not held.groups().differences().eval("low < 0 < high").all()])
     assert np.sum(verdicts, axis=0).max() <= 1
 

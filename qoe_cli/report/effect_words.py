@@ -52,7 +52,7 @@ def how_groups_differ(run: StoredRun) -> list[str]:
 def design_of_groups(run: StoredRun) -> str:
     if run.row["groups_within"]:
         return "each person was compared with themselves"
-    return f"the comparison holds {listing(run.tables['traits'].trait)} equal" if "traits" in run.tables else ""
+    return f"these traits were held equal: {listing(run.tables['traits'].trait)}" if "traits" in run.tables else ""
 
 
 def differences(run: StoredRun, interval: str = "") -> list[str]:
@@ -78,9 +78,10 @@ def separations(run: StoredRun, interval: str = "") -> list[str]:
     if "separations" not in run.tables:
         return []
     reference, *others = run.groups().separation().itertuples()
+    adjusted = " with the traits held equal" * ("traits" in run.tables and not run.row["groups_within"])
     return [
         f"{each.separation:.2f} in {each.group} and {reference.separation:.2f} in {reference.group}, a difference of "
-        f"{each.difference:+.2f} ({interval}{each.low:+.2f} to {each.high:+.2f}, {p_value(each.p)})"
+        f"{each.difference:+.2f}{adjusted} ({interval}{each.low:+.2f} to {each.high:+.2f}, {p_value(each.p)})"
         for each in others
     ]
 
@@ -97,7 +98,7 @@ def traits(run: StoredRun, interval: str = "") -> list[str]:
             best = own.iloc[_axis_to_tell(names)] if len(own) == 2 else clear.loc[clear.slope.abs().idxmax()]
             step = _step(values.get_group(trait))
             size, low, high = np.exp(beside_the_others(step * best[["slope", "low", "high"]].to_numpy(float), len(own)))
-            per = "where that holds" if " = " in str(trait) else f"for each {step:g} more"
+            per = "where that holds" if " = " in str(trait) else f"when it is higher by {step:g}"
             told += f": {per}, {names[int(best.axis) - 1]} weighs {size:.2f} times as much"
             told += f" ({interval}{low:.2f} to {high:.2f})"
         found.append(told)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib import rcParams
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import offset_copy
 
 from qoe_cli.report import maps
@@ -20,14 +21,16 @@ from qoe_cli.support.errors import InputError
 
 ROW, ROW_OF_IMAGES, TALLEST = 0.17, 0.36, 40  # inches
 MOST_BIASES = 40
+# On a wider linear axis, the geometries that tie could not be told apart.
+WIDEST_LINEAR = 10
 
 
 def geometries(run: StoredRun) -> Figure:
-    """Each one's paired difference from the Euclidean map. Some lose by far, so the axis is logarithmic."""
+    """Each one's paired difference from the Euclidean map. Those that lose by far get a logarithmic axis."""
     if "geometries" not in run.tables or run.tables["geometries"].skipped[1:].notna().all():
         raise InputError("This run compared no geometries. That takes space=auto, and a map with structure.")
     table = run.tables["geometries"].dropna(subset="gain").sort_values("gain", ascending=False, ignore_index=True)
-    figure, linear = canvas(6.4, 1.6 + 0.34 * len(table)), max(10.0, float(table.gain_se[1:].min()))
+    figure = canvas(6.4, 1.8 + 0.34 * len(table))
     axes = figure.subplots()
     for series, (label, rows) in enumerate({"chosen": table.chosen, "ties": table.ties}.items()):
         own = table[rows]
@@ -40,9 +43,16 @@ def geometries(run: StoredRun) -> Figure:
     sizes = table.dim.map(lambda dim: f", {dim:.0f}-D", na_action="ignore").fillna("")
     axes.set_yticks(table.index, [name + size for name, size in zip(names, sizes, strict=True)])
     axes.axvline(0, color="0.7", linewidth=1, zorder=0)
-    axes.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(linear)))
-    axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set(ylim=(len(table) - 0.5, -0.5), xlabel="held-out gain over the Euclidean map\n(nats, ± 2 standard errors)")
+    reach = table.gain.abs() + 2 * table.gain_se
+    label = "held-out gain over the Euclidean map\n(nats, ± 2 standard errors)"
+    of_the_best = max(reach[table.chosen | table.ties].max(), reach[reach > 0].min(), 1)
+    if reach.max() > WIDEST_LINEAR * of_the_best:
+        linear = 10 ** np.ceil(np.log10(of_the_best))
+        axes.set_xscale("symlog", linthresh=linear, linscale=3)
+        axes.xaxis.set_major_locator(FixedLocator(list(linear * np.r_[-np.logspace(5, 0, 6), -0.5, 0, 0.5, 1])))
+        label += f"\nThe axis is logarithmic below \N{MINUS SIGN}{linear:,.0f}."
+    axes.xaxis.set_major_formatter("{x:,g}")
+    axes.set(ylim=(len(table) - 0.5, -0.5), xlabel=label)
     figure.legend(loc="outside upper center", ncols=2)
     return figure
 

@@ -16,7 +16,6 @@ NAMES = {
     "clusters": "a set of clusters",
 }
 SURE = 0.95  # the support from which a branch is counted
-BIASES_TOLD = 3
 
 
 def named(space: str, dim: int | None = None) -> str:
@@ -94,10 +93,11 @@ def asymmetry(run: StoredRun) -> list[str]:
     if not is_asymmetric(row):
         what = "some responses are favoured" if of_confusions else "the order within a pair matters"
         return [f"There is no clear evidence that {what} ({test})."]
-    highest = listing(run.tables["response_biases"].nlargest(BIASES_TOLD, "bias").item)
+    lowest, *_, highest = run.tables["response_biases"].sort_values("bias").item
     if of_confusions:
         return [
-            f"Some responses are favoured whatever was shown ({test}), most of all {highest}. The fit allows for that."
+            f"Some responses are favoured whatever was shown ({test}): {highest} the most, and {lowest} the least. "
+            "The fit allows for that."
         ]
     return [
         f"The order within a pair matters ({test}): it accounts for {row['asymmetry']:.1%} of the variance, and a pair "

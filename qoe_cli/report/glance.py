@@ -47,7 +47,8 @@ def _groups(run: StoredRun) -> list[str]:
     if row["smallest_group_p"] is None or row["smallest_group_p"] >= SIGNIFICANT:
         return verdict_on_groups(row)
     verdict = "differ" if row["group_p"] < SIGNIFICANT else "show no clear difference"
-    how = effect_words.differences(run) + ["the difference is spread over many items"] * ("many_items" in differ_in)
+    how = effect_words.differences(run) or ["they weigh the axes differently"] * ("weights" in differ_in)
+    how += ["the difference is spread over many items"] * ("many_items" in differ_in)
     how += [f"these items moved: {listing(moved)}"] if (moved := moved_items(run)) else []
     how += [f"they differ in noise ({p_value(row['group_noise_p'])})"] if "noise" in differ_in else []
     return [
@@ -75,7 +76,7 @@ def _geometry(run: StoredRun) -> list[str]:
             remarks.append(f"it beats a Euclidean map by {winner.gain:,.0f} nats (SE {winner.gain_se:,.0f})")
         elif len(skipped) < len(table) - 1:
             remarks.append("no other geometry fits clearly better")
-        remarks += [f"it ties with {listing(table.space[table.ties])}"] * bool(table.ties.any())
+        remarks += [f"it ties with {listing(tied)}"] if (tied := geometry_words.ties(run)) else []
         remarks += [f"skipped {listing(own.space)}, since {reason}" for reason, own in skipped.groupby("skipped")]
     return [found, *["; ".join(remarks)] * bool(remarks)]
 

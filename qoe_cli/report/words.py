@@ -206,7 +206,7 @@ def reliability(row: Row) -> list[str]:
     if row["reliability"] is None:
         return []
     sentences = [f"The split-half reliability of the distances is {row['reliability']:.3f}."]
-    if (count := row["replicated_axes"]) is not None and row["rank"] > 1:
+    if (count := row["replicated_axes"]) is not None and row["rank"] > 1 and row["tree_loss"] is None:
         sentences.append(f"Of the {row['rank']} axes, {count} {'replicates' if count == 1 else 'replicate'}.")
         if count < row["rank"] and row["dim_auto"]:
             sentences.append("The others help to predict, but are too uncertain to be interpreted one by one.")

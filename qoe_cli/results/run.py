@@ -378,7 +378,10 @@ class StoredRun:
         return groups_of(self.tables, self.row["reference"], self.level)
 
     def traits(self) -> pd.DataFrame:
-        """For each trait and axis, the `slope` of the log weight per unit of the trait, and its corrected `p`."""
+        """For each trait and axis, the `slope` of the log weight per unit of the trait, and its corrected `p`.
+
+        Without participants=weights and two or more axes, there is only the `p`.
+        """
         if "traits" not in self.tables:
             raise InputError(
                 "This run tested no traits. Name a file with a row for each participant: dataset.people_file=FILE"

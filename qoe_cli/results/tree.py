@@ -64,15 +64,16 @@ class ItemTree:
         Without `k`, the clusters are those below the root, which for space=clusters are the fitted ones.
         """
         cluster, nodes = np.zeros(len(self.items), int), self.root.children
-        if k is not None and not 1 <= k <= len(self.items):
-            raise InputError(f"A tree of {len(self.items)} items cannot be cut into {k} clusters.")
         if k is not None:
             members, lengths = self.branches
             is_real = self.branches.is_inner & (lengths > self._shortest)
-            nodes = [Node(0, 0, np.flatnonzero(members[:, each])) for each in np.lexsort([-lengths, ~is_real])]
+            nodes = [Node(0, 0, np.flatnonzero(members[:, each])) for each in np.argsort(-lengths) if is_real[each]]
         for node in nodes:
             parted = pd.factorize(2 * cluster + np.isin(np.arange(len(cluster)), node.members))[0]
             cluster = parted if k is None or parted.max() < k else cluster
+        if k is not None and k != cluster.max() + 1:
+            most = f" Its inner branches give at most {cluster.max() + 1}." * (k > 0)
+            raise InputError(f"This tree cannot be cut into {k} clusters.{most}")
         return pd.Series(cluster + 1, pd.Index(self.items, name="item"), name="cluster")
 
     @cached_property
