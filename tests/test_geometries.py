@@ -63,8 +63,9 @@ def test_a_few_slips_in_sortings_break_no_category_of_the_tree(seed):
     rng, sizes = np.random.default_rng(seed), np.tile([2, 4], 12).repeat(12)
     piles = np.where(rng.random(len(sizes)) < 0.1, rng.integers(12 // sizes), np.tile(ITEM, 24) // sizes)
     answers = pd.DataFrame({"participant": np.arange(24).repeat(12), "item": np.tile(ITEM, 24), "pile": piles})
-    clusters = truth.analysed(answers, 0, space="tree", **truth.ONLY_THE_MAP).tree().cut(3)
-    assert clusters.groupby(clusters.index.astype(int) // 4).nunique().eq(1).all()
+    tree = truth.analysed(answers, 0, space="tree", **truth.ONLY_THE_MAP).tree()
+    categories = Branches(np.array(tree.items, int)[:, None] // 4 == np.arange(3), np.ones(3))
+    assert set(categories.splits) <= set(tree.branches.splits)
 
 
 KINDS = ["clusters; triplets", "tree; ratings", "sphere; ratings", "circle; triplets"]

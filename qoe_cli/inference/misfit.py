@@ -55,10 +55,8 @@ def lack_of_fit(data: Judgments, fitted: Fitted, unit: np.ndarray) -> Misfit | N
 
     n_independent = _independent_pairs(scatter, unit, pair)
     p = fdtrc(min(between, n_independent), len(pull) - len(total), ratio)
-    # Where one person's pairs move together, the resamples already vary more than each pair says: by a factor between
-    # 1 and this ratio, as more of that movement is one that a map can follow. The geometric mean is taken.
-    design_effect = max(n_pairs / n_independent, 1) ** 0.5 if data.has_dependent_rows.any() else 1
-    return Misfit(float(ratio), float(p), float(np.sqrt(1 + max(ratio - 1, 0) / design_effect)))
+    roughness = max((block.roughness for block in data.blocks), default=1.0)
+    return Misfit(float(ratio), float(p), float(roughness * np.sqrt(max(ratio, 1))))
 
 
 def _independent_pairs(scatter: np.ndarray, unit: np.ndarray, pair: np.ndarray) -> float:

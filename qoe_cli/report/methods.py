@@ -283,8 +283,9 @@ def _inference(run: StoredRun) -> list[str]:
         )
         if (row["widening"] or 0) >= 1.005:
             sentences.append(
-                f"They were widened by a factor of {row['widening']:.2f}, which follows from the ratio of the pairs' "
-                "lack of fit to the scatter of their answers."
+                f"They were widened by a factor of {row['widening']:.2f} for lack of fit, from the ratio of the pairs' "
+                "mean squared residual to the scatter of their answers"
+                f"{' and a fixed allowance for sortings' * ('sortings' in row['observations'])}."
             )
         if SPARE_AXIS in run.tables["replicates"]:
             sentences.append("Each had one further axis, and a weak prior round its own random distortion of the map.")

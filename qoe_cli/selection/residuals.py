@@ -62,11 +62,10 @@ def residuals(data: Judgments, fitted: Fitted, rows: np.ndarray, unit: np.ndarra
     return Residuals(displacement, shares, _orthonormal(np.reshape(patterns, (-1, z.size)).T))
 
 
-def row_slopes(data: Judgments, fitted: Fitted, allows_own_response: bool = True) -> tuple[np.ndarray, np.ndarray]:
+def row_slopes(data: Judgments, fitted: Fitted) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the slope of its log-likelihood in its margin, and its Fisher information.
 
-    A value's margin is minus its one distance. With `allows_own_response`, the slopes leave out what a person's own
-    scale, power and biases would account for.
+    A value's margin is minus its one distance.
     """
     space, loss, predicted = fitted.space, fitted.loss, fitted.predict(data)
     near, far = predicted.perceived(loss)
@@ -83,8 +82,7 @@ def row_slopes(data: Judgments, fitted: Fitted, allows_own_response: bool = True
         nuisances.append(data.is_value)
         who = numbered(data.member, data.values.block, data.values.context)
         found = np.where(is_choice, found, _of_values(predicted, loss))
-    slope, information = found
-    return _without(np.column_stack(nuisances), slope, information, who) if allows_own_response else slope, information
+    return _without(np.column_stack(nuisances), found[0], found[1], who), found[1]
 
 
 def _merged(gradients: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -120,7 +118,12 @@ def _under_own_noise(
 def _of_values(predicted: Predictions, loss: Loss) -> np.ndarray:
     """The same two by finite differences, under each person's fitted offset, range and slope."""
     nearer, at, farther = (predicted.losses_by_sharpness(loss)(1.0, each * STEP) for each in (-1, 0, 1))
-    return np.array([(farther - nearer) / (2 * STEP), ((farther - 2 * at + nearer) / STEP**2).clip(TINY)])
+    slope, curvature, data = (farther - nearer) / (2 * STEP), (farther - 2 * at + nearer) / STEP**2, predicted.data
+    assert data.values is not None
+    # The loss of two items in one pile has no curvature. With two outcomes, the slope gives the information.
+    is_binary = np.array([*(block.is_binary for block in data.blocks), False])[data.values.block]
+    information = np.where(is_binary, slope**2 / np.expm1(at.clip(TINY, -np.log(TINY))), curvature)
+    return np.array([slope, information.clip(TINY)])
 
 
 def _without(nuisances: np.ndarray, slope: np.ndarray, information: np.ndarray, member: np.ndarray) -> np.ndarray:

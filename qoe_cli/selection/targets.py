@@ -23,8 +23,7 @@ class Pulls:
     def __init__(self, observations: Observations, fitted: Fitted, weights: TrialWeights) -> None:
         self.data, self.fitted, self._counts = observations.data, fitted, weights.training[observations.trial]
         distances = root(fitted.space.squared(fitted.z, AllPairs())).clip(0)
-        # A person's own response function is barely known at the long distances, and would throw those about.
-        usual, (slope, information) = distances.mean() or 1, row_slopes(self.data, fitted, allows_own_response=False)
+        usual, (slope, information) = distances.mean() or 1, row_slopes(self.data, fitted)
         near, far = (fitted.loss.transform((distances + each) ** 2) for each in (0, usual / 100))
         steepness = (far - near) / (usual / 100)
         known = self._by_pair(information, information) * steepness**2

@@ -54,12 +54,15 @@ class Block(ABC):
     model: ClassVar[str]  # for the methods paragraph
     # Whether the rows of one context imply each other, as the pairs of one screen do.
     has_dependent_rows: ClassVar[bool] = False
+    is_binary: ClassVar[bool] = False  # whether a row has two possible values
     has_noise_law: ClassVar[bool] = True  # whether a rate of guessing and a power of the distance are fitted
     has_item_effects: ClassVar[bool] = True  # whether an item may add something of its own to its distances
     # About how many comparisons of two distances say as much as one row.
     worth: ClassVar[float]
     # Its noise, as a share of that of a choice. Priors on the map then suit every kind about equally.
     noise: ClassVar[float] = 1.0
+    # The factor on the intervals for an error of its likelihood that a map takes up, so that no misfit shows it.
+    roughness: ClassVar[float] = 1.0
 
     @abstractmethod
     def describe(self, rows: "Judgments") -> str:

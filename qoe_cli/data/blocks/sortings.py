@@ -35,6 +35,7 @@ class Sortings(Block):
         "sorter's own"
     )
     has_dependent_rows: ClassVar[bool] = True
+    is_binary: ClassVar[bool] = True
     # A rate of guessing would explain away the rare piles that join distant items, and with them a weak axis.
     # A power of the distance would trade against further axes.
     has_noise_law: ClassVar[bool] = False
@@ -42,6 +43,8 @@ class Sortings(Block):
     has_item_effects: ClassVar[bool] = False
     worth: ClassVar[float] = 0.3
     noise: ClassVar[float] = 2.0
+    # Whether two items share a pile also depends on what lies between them. It was set on simulated sorters.
+    roughness: ClassVar[float] = 1.3
 
     def describe(self, rows: Judgments) -> str:
         return counted(rows.n_contexts, "sorting")

@@ -76,9 +76,11 @@ def compare_geometries(
     )
     in_full = [own, *(each for each in others if each.scored and each.scored.folds is euclidean.folds)]
     in_full.sort(key=lambda each: search.cost(_scored(each)))
-    leading = [each for each in in_full if each is not own and contest.leads(_scored(each))] or [own]
-    # A held-out pair can hide what only it measures, such as the branch above two siblings. So the fit breaks a tie.
-    winner = min(_not_behind(leading[0], leading), key=lambda each: contest.expected_loss(_scored(each)))
+    ahead = [each for each in in_full if each is not own and contest.leads(_scored(each), 1)]
+    winner = next((each for each in ahead if contest.leads(_scored(each), STANDARD_ERRORS)), own)
+    if winner is not own:
+        # A held-out pair hides what only it measures, such as the branch above two siblings. So the fit breaks a tie.
+        winner = min(_not_behind(winner, ahead), key=lambda each: contest.expected_loss(_scored(each)))
     tied = [each for each in _not_behind(winner, in_full) if each is not winner and each is not own]
     return Geometries([own, *others], winner, tied)
 
@@ -137,10 +139,10 @@ class _Contest:
             scored = search.run(scored.model, [each.params for each in scored.solutions], is_warm=True)
         return Candidate(name, scored, compare(self.euclidean, scored), search)
 
-    def leads(self, scored: HeldOut) -> bool:
+    def leads(self, scored: HeldOut, standard_errors: float) -> bool:
         """After the charges, since a map that needs further axes to keep up with a geometry is the poorer account."""
         gain = compare(self.euclidean, scored)
-        is_ahead = gain.is_clear(CHARGE_OF_A_TERM) and self.search.is_behind(self.euclidean, scored, STANDARD_ERRORS)
+        is_ahead = gain.is_clear(CHARGE_OF_A_TERM) and self.search.is_behind(self.euclidean, scored, standard_errors)
         is_ahead &= scored.model.width > 1  # A line is Euclidean.
         is_rough = self.data.has_dependent_rows.all() or (
             self.data.has_choices and not scored.model.loss.can_be_calibrated
@@ -149,7 +151,7 @@ class _Contest:
             return is_ahead
         # A geometry can make up for a rough likelihood, as a sorting's or a fixed loss is. So the order must agree.
         theirs, ours = (each.totals(lambda side: side.errors) for each in (self.euclidean, scored))
-        return Gain.of(theirs - ours, self.folds.totals(1.0)).is_clear(SHARE_OF_ERRORS * ours.sum(), STANDARD_ERRORS)
+        return Gain.of(theirs - ours, self.folds.totals(1.0)).is_clear(SHARE_OF_ERRORS * ours.sum(), standard_errors)
 
     def expected_loss(self, scored: HeldOut) -> float:
         """From the training answers alone."""
