@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 import qoe_cli
 from benchmarks import geometry_truth, random_studies, random_truth, truth
 from qoe_cli.results.tree import ItemTree
-from qoe_cli.spaces.branches import Branches, neighbour_joining
+from qoe_cli.spaces.branches import Branches, average_linkage, neighbour_joining
 from qoe_cli.support.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -35,6 +35,13 @@ def five(names):
 
 def test_neighbour_joining_recovers_an_additive_tree():
     assert Branches(*neighbour_joining(FIVE.distances())).distances() == pytest.approx(FIVE.distances())
+
+
+@pytest.mark.parametrize("n_items", [3, 4, 12])
+def test_average_linkage_recovers_a_tree_whose_items_are_equally_far_from_the_root(n_items):
+    item = np.arange(n_items)[:, None]
+    distances = sum(1.0 * (item // size != item.T // size) for size in (1, 2, 4))
+    assert average_linkage(distances).distances() == pytest.approx(distances)
 
 
 def test_a_tree_is_written_with_every_support_and_cut_at_its_longest_branches():

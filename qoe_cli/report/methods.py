@@ -257,8 +257,8 @@ def _geometry(run: StoredRun) -> list[str]:
     elif "branches" in run.tables:
         sentences.append(
             f"{'The distances come from' if run.is_a_tree else 'We also show'} an additive tree (Sattath and Tversky, "
-            "1977), whose branches were found by neighbour joining (Saitou and Nei, 1987) and whose lengths were "
-            "fitted to the answers."
+            "1977), whose branches were found by neighbour joining (Saitou and Nei, 1987) or average linkage, "
+            "whichever fitted better, and whose lengths were fitted to the answers."
         )
     if "branches" in run.tables and "replicates" in run.tables:
         sentences.append("A branch's support is the share of resamples whose own tree has it (Felsenstein, 1985).")

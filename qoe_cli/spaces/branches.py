@@ -68,6 +68,21 @@ def neighbour_joining(distances: np.ndarray) -> Branches:
     return Branches(np.column_stack(members), lengths)
 
 
+def average_linkage(distances: np.ndarray) -> Branches:
+    """In the order of `neighbour_joining`. All items are equally far from the root."""
+    from scipy.cluster.hierarchy import linkage
+
+    n_items = len(distances)
+    merges, members = linkage(distances[np.triu_indices(n_items, 1)], "average"), list(np.eye(n_items, dtype=bool))
+    heights, lengths = np.r_[np.zeros(n_items), merges[:, 2] / 2], np.zeros(2 * n_items - 2)
+    for node, joined in enumerate(merges[:, :2].astype(int), n_items):
+        lengths[joined] = heights[node] - heights[joined]
+        members.append(members[joined[0]] | members[joined[1]])
+    # The two branches at the root are one.
+    lengths[int(merges[-1, :2].min())] += lengths[-1]
+    return Branches(np.column_stack(members[:-2]), lengths[:-1])
+
+
 def clustered(targets: Targets) -> Branches:
     """Twigs of one length, and a branch for each cluster of average linkage.
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from qoe_cli.arrays import Array, Params, namespace, resized
 from qoe_cli.spaces.base import Space
-from qoe_cli.spaces.branches import Branches, clustered, neighbour_joining
+from qoe_cli.spaces.branches import Branches, average_linkage, clustered, neighbour_joining
 from qoe_cli.spaces.pairs import AllPairs, Pairs
 from qoe_cli.spaces.targets import Targets
 
@@ -57,6 +57,9 @@ class Tree(Space):
     def grown(self, targets: Targets) -> Branches:
         return neighbour_joining(targets.distances)
 
+    def ways_to_grow(self) -> list["Tree"]:
+        return [self, _ByLinkage()]
+
     def branches(self, z: np.ndarray) -> Branches:
         members = np.hstack([np.eye(len(z)), self.clades]) > 0
         return Branches(members, np.concatenate([self._twigs(z), z[:, 1] ** 2]))
@@ -64,6 +67,14 @@ class Tree(Space):
     def _twigs(self, z: Array) -> Array:
         own = z[:, 0] ** 2
         return own + self.sameness * (own.mean() - own)
+
+
+@dataclass(frozen=True)
+class _ByLinkage(Tree):
+    """Neighbour joining relies on the long distances. Sortings leave those as a map has them, in a row for instance."""
+
+    def grown(self, targets: Targets) -> Branches:
+        return average_linkage(targets.distances)
 
 
 @dataclass(frozen=True)
@@ -77,3 +88,6 @@ class Clusters(Tree):
 
     def grown(self, targets: Targets) -> Branches:
         return clustered(targets)
+
+    def ways_to_grow(self) -> list[Tree]:
+        return [self]
