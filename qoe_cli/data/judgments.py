@@ -153,8 +153,13 @@ class Judgments:
     @cached_property
     def has_dependent_rows(self) -> np.ndarray:
         """For each row, whether others imply it, as the pairs of one sorting or screen imply each other."""
-        flags = np.array([*(block.has_dependent_rows for block in self.blocks), False])
-        return np.broadcast_to(False, len(self)) if self.values is None else flags[self.values.block]
+        return self.rows_of_blocks([block.has_dependent_rows for block in self.blocks])
+
+    def rows_of_blocks(self, flags: list[bool]) -> np.ndarray:
+        """For each row, its block's flag. A choice is in no block, and gets False."""
+        if self.values is None:
+            return np.broadcast_to(False, len(self))
+        return np.array([*flags, False])[self.values.block]
 
     @cached_property
     def smallest_unit(self) -> np.ndarray:

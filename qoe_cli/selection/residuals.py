@@ -119,9 +119,8 @@ def _of_values(predicted: Predictions, loss: Loss) -> np.ndarray:
     """The same two by finite differences, under each person's fitted offset, range and slope."""
     nearer, at, farther = (predicted.losses_by_sharpness(loss)(1.0, each * STEP) for each in (-1, 0, 1))
     slope, curvature, data = (farther - nearer) / (2 * STEP), (farther - 2 * at + nearer) / STEP**2, predicted.data
-    assert data.values is not None
     # The loss of two items in one pile has no curvature. With two outcomes, the slope gives the information.
-    is_binary = np.array([*(block.is_binary for block in data.blocks), False])[data.values.block]
+    is_binary = data.rows_of_blocks([block.is_binary for block in data.blocks])
     information = np.where(is_binary, slope**2 / np.expm1(at.clip(TINY, -np.log(TINY))), curvature)
     return np.array([slope, information.clip(TINY)])
 
